@@ -1,0 +1,192 @@
+//! Reads the `hooks` value that settings, plugins and skills share. A bad entry costs only itself.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::hook::{self, CommandHandler, Handler, Hook};
+use super::matcher::Matcher;
+use crate::bundle::Bundle;
+use crate::diagnostic::Place;
+use crate::document::Entry;
+use crate::permissions::{Anchors, Condition};
+use crate::source::{Origin, Source};
+use crate::wire::{self, Event, HandlerTypes};
+
+/// From here on, a timeout was more likely meant in milliseconds.
+const SUSPICIOUS_SECONDS: f64 = 1000.0;
+
+pub(crate) struct Reader<'a> {
+    pub origin: &'a Origin,
+    pub bundle: Option<&'a Arc<Bundle>>,
+    pub anchors: &'a Anchors,
+    /// What a single leading `/` means in an `if`.
+    pub rule_root: &'a Path,
+}
+
+impl Reader<'_> {
+    pub fn read(&self, hooks: &Entry<'_>) -> Vec<Hook> {
+        let Some(events) = hooks.expect_members() else { return self.misplaced(hooks, "\"hooks\" is not an object") };
+        let mut found = Vec::new();
+        for (name, groups) in events {
+            let Ok(event) = name.parse::<Event>() else {
+                groups.error("it is not a hook event, so its hooks never run");
+                continue;
+            };
+            match groups.expect_items() {
+                Some(groups) => found.extend(groups.iter().flat_map(|group| self.group(event, group))),
+                None => found.push(self.malformed(event, Matcher::default(), groups.place(), "it is not a list")),
+            }
+        }
+        found
+    }
+
+    /// Stands in for the guards that a value of the wrong shape seems to hold.
+    pub fn misplaced(&self, entry: &Entry<'_>, cause: &str) -> Vec<Hook> {
+        let text = entry.to_value().to_string();
+        let guards = Event::ALL.iter().filter(|event| event.is_guard() && text.contains(event.name()));
+        guards.map(|&event| self.malformed(event, Matcher::default(), entry.place(), cause)).collect()
+    }
+
+    /// Stands in for whatever guard a file that cannot be read may hold.
+    pub fn unreadable(&self, place: Place, cause: &str) -> Hook {
+        self.malformed(Event::PreToolUse, Matcher::default(), place, cause)
+    }
+
+    fn malformed(&self, event: Event, matcher: Matcher, place: Place, cause: &str) -> Hook {
+        Hook::new(event, matcher, Handler::Malformed(cause.to_owned()), "malformed hook", self.origin.at(place))
+    }
+
+    fn group(&self, event: Event, group: &Entry<'_>) -> Vec<Hook> {
+        let broken = |matcher, entry: &Entry<'_>, cause: &str| {
+            entry.error(cause);
+            vec![self.malformed(event, matcher, entry.place(), cause)]
+        };
+        let mut matcher = Matcher::default();
+        if let Some(entry) = group.get("matcher") {
+            matcher = match entry
+                .text()
+                .ok_or_else(|| "must be text".to_owned())
+                .and_then(|text| Matcher::new(text, event))
+            {
+                Ok(matcher) => matcher,
+                Err(cause) => return broken(matcher, &entry, &cause),
+            };
+            if let Some(prefix) = matcher.meant_prefix() {
+                entry.warn(format!("it is a regex, and matches other servers too; write \"{prefix}.*\""));
+            }
+        }
+        let (handlers, units_per_second) = match (group.get("hooks").map(|hooks| hooks.items()), group.get("config")) {
+            (Some(Some(handlers)), _) => (handlers, 1.0),
+            (None, Some(config)) => {
+                config.warn("Claude Code does not read \"config\"; use a \"hooks\" list, with the timeout in seconds");
+                (vec![config], 1000.0)
+            }
+            _ => return broken(matcher, group, "a group needs a \"hooks\" list of handlers"),
+        };
+        let hooks = handlers.iter().flat_map(|entry| match self.handler(event, &matcher, entry, units_per_second) {
+            Ok(hook) => vec![hook],
+            Err(cause) => broken(matcher.clone(), entry, &cause),
+        });
+        hooks.collect()
+    }
+
+    fn handler(
+        &self,
+        event: Event,
+        matcher: &Matcher,
+        entry: &Entry<'_>,
+        units_per_second: f64,
+    ) -> Result<Hook, String> {
+        let kind = required_text(entry, "type")?;
+        let is_taken = match (kind, event.facts().types) {
+            ("command" | "mcp_tool", _) | ("http" | "prompt" | "agent", HandlerTypes::All) => true,
+            ("http", types) => types != HandlerTypes::Local,
+            ("prompt", types) => types == HandlerTypes::NoAgent,
+            ("agent", _) => false,
+            _ => return Err(format!("{kind:?} is not a handler type")),
+        };
+        if !is_taken {
+            return Err(format!("{event} takes no {kind} handler"));
+        }
+        let (handler, label) = if kind == "command" {
+            let command = command(entry)?;
+            let label = [&command.command]
+                .into_iter()
+                .chain(command.args.iter().flatten())
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" ");
+            (Handler::Command(command), label)
+        } else {
+            entry.warn(format!("{kind} hooks are not supported, and count as failed"));
+            (Handler::Unsupported, format!("{kind} hook"))
+        };
+        let mut hook = Hook::new(event, matcher.clone(), handler, &label, self.origin.at(entry.place()));
+        hook.bundle = self.bundle.cloned();
+        hook.runs_once = self.origin.source == Source::Skill && flag(entry, "once");
+        hook.definition = entry.to_value();
+        if let Some(definition) = hook.definition.as_object_mut() {
+            definition.retain(|key, _| key != "timeout" && key != "statusMessage");
+        }
+        if let Some(entry) = entry.get("onFailure") {
+            hook.on_failure = entry
+                .expect_text()
+                .and_then(|text| wire::from_name("value", text).inspect_err(|error| entry.error(error)).ok());
+        }
+        if let Some(entry) = entry.get("timeout") {
+            hook.timeout = timeout(&entry, units_per_second).unwrap_or(hook.timeout);
+        }
+        if let Some(entry) = entry.get("if") {
+            if !event.is_about_a_tool() {
+                return Err(format!("a handler with \"if\" never runs on {event}"));
+            }
+            let condition = entry
+                .text()
+                .ok_or_else(|| "must be text".to_owned())
+                .and_then(|text| Condition::parse(text, self.rule_root, self.anchors));
+            hook.condition =
+                condition.inspect_err(|cause| entry.warn(format!("{cause}; the hook runs without it"))).ok();
+            hook.has_broken_condition = hook.condition.is_none();
+        }
+        Ok(hook)
+    }
+}
+
+fn required_text<'a>(entry: &Entry<'a>, key: &str) -> Result<&'a str, String> {
+    let text = entry.get(key).and_then(|value| value.text()).filter(|text| !text.trim().is_empty());
+    text.ok_or_else(|| format!("a handler needs {key:?}, as text"))
+}
+
+fn flag(entry: &Entry<'_>, key: &str) -> bool {
+    entry.get(key).and_then(|value| value.expect_bool()).unwrap_or(false)
+}
+
+fn timeout(entry: &Entry<'_>, units_per_second: f64) -> Option<std::time::Duration> {
+    let seconds = entry.expect_number()? / units_per_second;
+    if seconds >= SUSPICIOUS_SECONDS {
+        entry.warn(format!("it is in seconds, so this is {:.0} minutes", seconds / 60.0));
+    } else if seconds <= 0.0 {
+        entry.warn("it must be above zero; the default applies");
+    }
+    hook::timeout(seconds)
+}
+
+fn command(entry: &Entry<'_>) -> Result<CommandHandler, String> {
+    let command = required_text(entry, "command")?.to_owned();
+    let args = entry.get("args").map(|args| args.items().and_then(|items| items.iter().map(Entry::spelled).collect()));
+    let args = args.map(|args| args.ok_or("\"args\" must be a list of texts")).transpose()?;
+    if args.is_none() && command.contains("${user_config.") {
+        return Err("a shell would run the value of ${user_config.…}; pass it in \"args\"".into());
+    }
+    let uses_powershell = match entry.get("shell").map(|shell| shell.text()) {
+        None | Some(Some("bash")) => false,
+        Some(Some("powershell")) => true,
+        _ => return Err("\"shell\" must be bash or powershell".into()),
+    };
+    Ok(CommandHandler {
+        command,
+        args,
+        uses_powershell,
+        is_background: flag(entry, "async") || flag(entry, "asyncRewake"),
+    })
+}

@@ -1,0 +1,121 @@
+//! What the statements of an event's hooks add up to.
+
+use serde_json::Value;
+
+use super::{Selected, Statement};
+use crate::source::Owner;
+use crate::wire::{Behavior, Event, Failure, Outcome, TraceEntry, TraceKind};
+
+/// Values that replace an input field whole, and the field that each replaces.
+const REWRITES: [(&str, &str); 2] = [("updatedInput", "tool_input"), ("updatedToolOutput", "tool_response")];
+
+pub(crate) type Report = (Selected, Statement);
+
+#[derive(Default)]
+pub(crate) struct Folded {
+    pub outcome: Outcome,
+    /// The hooks' advice, before a guard without a verdict turns it into ask.
+    pub advice: Option<Behavior>,
+    pub silent_guard: Option<String>,
+    /// Who supplied the `updatedInput` that won.
+    pub rewriter: Option<Owner>,
+}
+
+impl Folded {
+    /// For a host that fires the event itself.
+    pub fn into_outcome(mut self) -> Outcome {
+        if self.silent_guard.is_some() && self.advice < Some(Behavior::Ask) {
+            (self.outcome.permission, self.outcome.reason) = (Some(Behavior::Ask), self.silent_guard);
+        }
+        self.outcome
+    }
+}
+
+pub(crate) fn trace(reports: &[Report]) -> impl Iterator<Item = TraceEntry> {
+    reports.iter().map(|(selected, said)| {
+        TraceEntry::new(TraceKind::Hook, &selected.hook.label, said.permission, &selected.hook.origin)
+    })
+}
+
+/// `is_original` tells whether a value equals the input field of that name. It is asked only about rewrites.
+pub(crate) fn fold(event: Event, mut reports: Vec<Report>, is_original: impl Fn(&str, &Value) -> bool) -> Folded {
+    let mut folded = Folded::default();
+    if reports.iter().any(|(_, said)| !said.values.is_empty()) {
+        for (selected, said) in &mut reports {
+            for (key, field) in REWRITES {
+                if said.values.get(key).is_some_and(|value| selected.is_borrowed || is_original(field, value)) {
+                    said.values.shift_remove(key);
+                }
+            }
+        }
+        merge_values(&reports, &mut folded);
+    }
+    let Folded { outcome, advice, silent_guard, .. } = &mut folded;
+    for (selected, said) in &mut reports {
+        // An allow covers only the input that its hook saw or made.
+        let is_for_other_input = said.values.get("updatedInput") != outcome.values.get("updatedInput");
+        if said.permission == Some(Behavior::Allow) && (!selected.may_allow || is_for_other_input) {
+            (said.permission, said.reason) = (None, None);
+        }
+        *advice = said.permission.max(*advice);
+        outcome.stopped |= said.stops;
+        outcome.blocked |= said.blocks;
+    }
+    if outcome.stopped && event.is_guard() {
+        *advice = Some(Behavior::Deny);
+    }
+    for (Selected { hook, .. }, said) in reports {
+        let reason = said.reason.filter(|_| said.blocks || said.permission == *advice);
+        for text in said.stop_reason.into_iter().chain(reason) {
+            outcome.reason = Some(outcome.reason.take().map_or_else(String::new, |earlier| earlier + "\n") + &text);
+        }
+        outcome.context.extend(said.context);
+        outcome.messages.extend(said.messages);
+        if let Some(message) = said.failure {
+            if said.is_silenced && event.is_guard() {
+                silent_guard.get_or_insert_with(|| {
+                    format!("the hook [{}] in {} gave no verdict: {message}", hook.label, hook.origin)
+                });
+            }
+            let (source, place) = (hook.origin.source, hook.origin.place.clone());
+            outcome.failures.push(Failure {
+                hook: hook.label.clone(),
+                message,
+                source,
+                file: place.file,
+                line: place.line,
+            });
+        }
+    }
+    outcome.blocked &= !outcome.stopped;
+    outcome.permission = *advice;
+    folded
+}
+
+/// Policy wins a conflict, then the host's callbacks, then the first in listing order.
+fn merge_values(reports: &[Report], folded: &mut Folded) {
+    let mut ranked: Vec<_> = reports.iter().collect();
+    ranked.sort_by_key(|(selected, _)| (selected.hook.origin.owner != Owner::Policy, !selected.hook.is_callback()));
+    let Outcome { values, messages, .. } = &mut folded.outcome;
+    for (selected, said) in ranked {
+        for (key, value) in &said.values {
+            match (values.get_mut(key), value) {
+                (None, _) => {
+                    values.insert(key.clone(), value.clone());
+                    if key == "updatedInput" {
+                        folded.rewriter = Some(selected.hook.origin.owner);
+                    }
+                }
+                (Some(held), _) if held == value => {}
+                (Some(Value::Array(all)), Value::Array(more)) if key != "updatedToolOutput" => {
+                    all.extend(more.iter().filter(|item| !all.contains(item)).cloned().collect::<Vec<_>>());
+                }
+                (Some(Value::Bool(held)), Value::Bool(more)) if key != "updatedToolOutput" => *held |= more,
+                (Some(held), _) if key == "action" && (*held == "accept" || *value == "decline") => {
+                    *held = value.clone()
+                }
+                _ => messages.push(format!("The {key} of the hook [{}] lost to another hook's.", selected.hook.label)),
+            }
+        }
+    }
+}

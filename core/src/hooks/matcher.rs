@@ -1,0 +1,61 @@
+//! A hook group's `matcher`: everything, exact names, or a regex.
+
+use fancy_regex::{Regex, RegexBuilder};
+
+use crate::limits;
+use crate::permissions::canonical_tool;
+use crate::wire::Event;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Matcher {
+    pub text: String,
+    pub(super) form: Form,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) enum Form {
+    #[default]
+    Everything,
+    Names(Vec<String>),
+    Regex(Box<Regex>),
+}
+
+impl Matcher {
+    pub fn new(text: &str, event: Event) -> Result<Self, String> {
+        let separators = if matches!(event, Event::FileChanged | Event::StopFailure) { "_|" } else { "_|, -" };
+        let form = if matches!(text.trim(), "" | "*") || event.matcher_field().is_none() {
+            Form::Everything
+        } else if text.chars().all(|c| c.is_ascii_alphanumeric() || separators.contains(c)) {
+            let names = text.split(['|', ',']).map(str::trim);
+            Form::Names(
+                names
+                    .map(|name| if event.is_about_a_tool() { canonical_tool(name) } else { name }.to_owned())
+                    .collect(),
+            )
+        } else {
+            let regex = RegexBuilder::new(text).backtrack_limit(limits::REGEX_BACKTRACKS).build();
+            Form::Regex(Box::new(regex.map_err(|_| {
+                let advice =
+                    text.split_once('(').map(|(tool, _)| format!("; use {tool:?}, and put the rule in \"if\""));
+                format!("{text:?} is not a regex{}", advice.unwrap_or_default())
+            })?))
+        };
+        Ok(Self { text: text.to_owned(), form })
+    }
+
+    /// A regex that runs out of steps counts as a match, so that no guard is skipped.
+    pub fn matches(&self, subject: &str) -> bool {
+        match &self.form {
+            Form::Everything => true,
+            Form::Names(names) => names.iter().any(|name| name == subject),
+            Form::Regex(regex) => regex.is_match(subject).unwrap_or(true),
+        }
+    }
+
+    /// `mcp__server__`, if this is `mcp__server__*`: meant as a glob, but as a regex it matches other servers too.
+    pub fn meant_prefix(&self) -> Option<&str> {
+        let prefix =
+            self.text.strip_suffix('*').filter(|prefix| prefix.starts_with("mcp__") && prefix.ends_with("__"))?;
+        prefix.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)).then_some(prefix)
+    }
+}

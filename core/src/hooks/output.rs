@@ -1,0 +1,52 @@
+//! A hook's JSON output, and how it is told from plain text.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::wire::{self, Object};
+
+const OUTPUT_KEYS: &[&str] = &["continue", "decision", "hookSpecificOutput", "stopReason", "systemMessage"];
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum TopLevelDecision {
+    Approve,
+    Block,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Output {
+    #[serde(rename = "continue")]
+    pub goes_on: Option<bool>,
+    pub stop_reason: Option<String>,
+    pub system_message: Option<String>,
+    pub decision: Option<TopLevelDecision>,
+    pub reason: Option<String>,
+    pub hook_specific_output: Option<Object>,
+}
+
+pub(super) enum Printed<'a> {
+    Text(&'a str),
+    Json(Value),
+    Broken(String),
+}
+
+/// A guard that meant to give a decision must not be taken to have said nothing.
+pub(super) fn classify(stdout: &str, is_guard: bool) -> Printed<'_> {
+    let text = stdout.trim_start_matches('\u{feff}').trim();
+    let objects = || text.lines().map(|line| wire::parse_lossy::<Object>(line.trim()).ok());
+    let is_output = |object: Object| OUTPUT_KEYS.iter().any(|key| object.contains_key(*key));
+    if text.starts_with('{') && (is_guard || text.ends_with('}')) {
+        return match wire::parse_lossy(text) {
+            Ok(value) => Printed::Json(value),
+            Err(_) if objects().all(|object| object.is_some_and(|object| !is_output(object))) => Printed::Text(text),
+            Err(error) => Printed::Broken(format!("its output is not valid JSON: {error}")),
+        };
+    }
+    let hides_decision = || objects().flatten().any(is_output) || text.contains("\"permissionDecision\"");
+    if is_guard && text.contains('{') && hides_decision() {
+        return Printed::Broken("its output has other text around the JSON".into());
+    }
+    Printed::Text(text)
+}

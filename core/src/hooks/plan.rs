@@ -1,0 +1,131 @@
+//! Which handlers an event selects: policy, trust, matcher, `if`, then duplicates.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::matcher::Form;
+use super::{Ending, Handler, Hook, HookPolicy};
+use crate::permissions::{Call, canonical_tool};
+use crate::source::{Owner, Source, Standing};
+use crate::wire::Event;
+
+#[derive(Debug)]
+struct EventHooks {
+    event: Event,
+    hooks: Vec<Arc<Hook>>,
+    /// Hooks with exact names are looked up, so that those for other tools cost nothing.
+    by_name: HashMap<String, Vec<usize>>,
+    unnamed: Vec<usize>,
+}
+
+/// Hooks by event, each in listing order.
+#[derive(Debug, Default)]
+pub(crate) struct HookTable(Vec<EventHooks>);
+
+impl HookTable {
+    pub fn new(hooks: impl IntoIterator<Item = Arc<Hook>>) -> Self {
+        let mut events: Vec<EventHooks> = Vec::new();
+        for hook in hooks {
+            let slot = events.iter().position(|own| own.event == hook.event).unwrap_or_else(|| {
+                events.push(EventHooks {
+                    event: hook.event,
+                    hooks: Vec::new(),
+                    by_name: HashMap::new(),
+                    unnamed: Vec::new(),
+                });
+                events.len() - 1
+            });
+            let own = &mut events[slot];
+            match &hook.matcher.form {
+                Form::Names(names) => {
+                    names.iter().for_each(|name| own.by_name.entry(name.clone()).or_default().push(own.hooks.len()))
+                }
+                _ => own.unnamed.push(own.hooks.len()),
+            }
+            own.hooks.push(hook);
+        }
+        Self(events)
+    }
+
+    fn visit(&self, event: Event, names: &[&str], mut visit: impl FnMut(&Arc<Hook>)) {
+        let Some(own) = self.0.iter().find(|own| own.event == event) else { return };
+        if own.hooks.len() <= 8 {
+            return own.hooks.iter().for_each(visit);
+        }
+        let named = names.iter().filter_map(|&name| own.by_name.get(name)).flatten();
+        let mut found: Vec<_> = named.chain(&own.unnamed).copied().collect();
+        found.sort_unstable();
+        found.dedup();
+        found.into_iter().for_each(|at| visit(&own.hooks[at]));
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Selected {
+    pub hook: Arc<Hook>,
+    /// It was written for this very call. If not, its deny counts and its allow does not.
+    pub may_allow: bool,
+    /// It is for `Bash` and the call is to `Monitor`, whose input it must not replace.
+    pub is_borrowed: bool,
+    /// How it ends, if it is not going to run.
+    pub excuse: Option<Box<Ending>>,
+}
+
+/// `subject` is the value of the event's matcher field. `call` is asked for only if a matching hook has an `if`; while
+/// it gives none, such a hook is selected.
+pub(crate) fn select<'a>(
+    tables: &[&HookTable],
+    policy: &HookPolicy,
+    event: Event,
+    subject: &str,
+    call: impl Fn() -> Option<&'a Call<'a>>,
+) -> Vec<Selected> {
+    let subject = match event {
+        Event::FileChanged => subject.rsplit('/').next().unwrap_or(subject),
+        _ if event.is_about_a_tool() => canonical_tool(subject),
+        _ => subject,
+    };
+    let names = if subject == "Monitor" && event.is_about_a_tool() { &[subject, "Bash"][..] } else { &[subject] };
+    let mut selected: Vec<Selected> = Vec::new();
+    let mut consider = |hook: &Arc<Hook>| {
+        let Some(matched) = names.iter().position(|name| hook.matcher.matches(name)) else { return };
+        let excuse = match policy.standing(hook) {
+            Standing::Disabled(_) | Standing::Shadowed(_) => return,
+            Standing::Held(cause) => Some(Ending::Held { cause, asks: policy.held_guards_ask }),
+            Standing::Invalid(cause) => Some(Ending::Failed(format!("it was skipped at load: {cause}"))),
+            Standing::Active => {
+                matches!(hook.handler, Handler::Unsupported).then(|| Ending::Failed("its type is not supported".into()))
+            }
+        };
+        let tested = hook.condition.as_ref().and_then(|condition| Some((condition, call()?)));
+        if tested.is_some_and(|(condition, call)| !condition.holds(call)) {
+            return;
+        }
+        let may_allow = matched == 0
+            && !hook.has_broken_condition
+            && tested.is_none_or(|(condition, call)| condition.covers(call))
+            && hook.matcher.meant_prefix().is_none_or(|prefix| subject.starts_with(prefix));
+        let this = Selected { hook: hook.clone(), may_allow, is_borrowed: matched > 0, excuse: excuse.map(Box::new) };
+        match selected.iter().position(|earlier| is_same_handler(&earlier.hook, hook)) {
+            Some(at)
+                if this.excuse.is_none() && (hook.origin.owner == Owner::Policy || selected[at].excuse.is_some()) =>
+            {
+                selected[at] = this
+            }
+            Some(_) => {}
+            None => selected.push(this),
+        }
+    };
+    tables.iter().for_each(|table| table.visit(event, names, &mut consider));
+    selected
+}
+
+/// The same handler in several settings files runs once. A plugin's or skill's copy has its own folder, so it stays.
+fn is_same_handler(earlier: &Hook, later: &Hook) -> bool {
+    let is_from_settings =
+        |hook: &Hook| !hook.definition.is_null() && !matches!(hook.origin.source, Source::Plugin | Source::Skill);
+    is_from_settings(later)
+        && is_from_settings(earlier)
+        && earlier.label == later.label
+        && earlier.definition == later.definition
+}

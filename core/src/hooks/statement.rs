@@ -1,0 +1,263 @@
+//! What one hook said: its exit code, output or return value, read by the rules of its event.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::output::{self, Output, Printed, TopLevelDecision};
+use super::{Handler, Hook, OnFailure};
+use crate::Answer;
+use crate::source::Source;
+use crate::wire::{Approval, Behavior, Blocking, Event, Honours, Object};
+
+const BLOCKING_EXIT: i32 = 2;
+/// Keys that people put at the top level, where they do nothing.
+const NESTED_KEYS: &[&str] = &["additionalContext", "permissionDecision", "updatedInput"];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Exit {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+    pub has_overflowed: bool,
+    /// A child of it still held its output open, so more might have come.
+    pub is_unfinished: bool,
+}
+
+/// How running a hook ended.
+#[derive(Clone, Debug)]
+pub(crate) enum Ending {
+    Exited(Exit),
+    Returned(Value),
+    TimedOut,
+    /// It could not start, died or raised.
+    Failed(String),
+    Held {
+        cause: String,
+        asks: bool,
+    },
+    /// It runs on in the background.
+    Detached,
+}
+
+impl From<Answer> for Ending {
+    fn from(answer: Answer) -> Self {
+        answer.map_or_else(|error| Self::Failed(format!("it raised {error}")), Self::Returned)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Statement {
+    pub permission: Option<Behavior>,
+    pub blocks: bool,
+    pub stops: bool,
+    pub(super) reason: Option<String>,
+    pub(super) stop_reason: Option<String>,
+    pub(super) context: Option<String>,
+    pub(super) messages: Vec<String>,
+    pub(super) values: Object,
+    pub failure: Option<String>,
+    /// The failure left a guard without a verdict.
+    pub(super) is_silenced: bool,
+}
+
+fn take<T: DeserializeOwned>(object: &mut Object, key: &str) -> Result<Option<T>, String> {
+    let value = object.shift_remove(key).unwrap_or_default();
+    serde_json::from_value(value).map_err(|error| format!("{key}: {error}"))
+}
+
+impl Statement {
+    /// `subject` is the value of the event's matcher field.
+    pub fn new(hook: &Hook, subject: &str, ending: Ending) -> Self {
+        let event = hook.event;
+        let mut statement = match ending {
+            Ending::Detached | Ending::Returned(Value::Null) => return Self::default(),
+            Ending::Held { cause, asks } => {
+                let is_silenced = asks && hook.on_failure != Some(OnFailure::Continue) && !hook.is_background();
+                return Self { is_silenced, ..Self::failed(format!("it is held, since {cause}")) };
+            }
+            Ending::Exited(exit) => Self::of_exit(hook, subject, &exit),
+            Ending::Returned(value) => Self::of_return(event, value)
+                .unwrap_or_else(|cause| Self::failed(format!("its answer is not valid: {cause}"))),
+            Ending::Failed(cause) => Self::failed(cause),
+            Ending::TimedOut => {
+                let mut statement = Self::failed(format!("it timed out after {} s", hook.timeout.as_secs_f64()));
+                let gates_input =
+                    matches!(event, Event::PreToolUse | Event::UserPromptSubmit | Event::UserPromptExpansion);
+                if hook.on_failure.is_none() && ((hook.is_callback() && gates_input) || event == Event::PreModelSwitch)
+                {
+                    statement.block_for_failure(hook);
+                }
+                statement
+            }
+        };
+        if statement.failure.is_some() {
+            statement.is_silenced &= hook.on_failure.is_none() && !hook.is_background();
+            let is_blocking =
+                hook.on_failure == Some(OnFailure::Block) && !event.block_continues_work() && !hook.is_background();
+            if is_blocking || matches!(event, Event::WorktreeCreate | Event::WorktreeRemove) {
+                statement.block_for_failure(hook);
+            }
+        }
+        statement
+    }
+
+    fn failed(cause: String) -> Self {
+        Self { failure: Some(cause), is_silenced: true, ..Self::default() }
+    }
+
+    fn block_for_failure(&mut self, hook: &Hook) {
+        let reason = format!("the hook [{}] failed: {}", hook.label, self.failure.as_deref().unwrap_or_default());
+        self.refuse(hook.event, Some(reason));
+    }
+
+    /// Blocks the event or denies its call, if it is one that can be refused.
+    fn refuse(&mut self, event: Event, reason: Option<String>) {
+        if event.facts().blocking == Blocking::Never && event != Event::PermissionRequest {
+            return self.messages.extend(reason);
+        }
+        if event.is_guard() || event == Event::PreModelSwitch {
+            self.permission = Some(Behavior::Deny);
+        }
+        self.reason = self.reason.take().filter(|_| self.blocks).or(reason);
+        self.blocks = true;
+    }
+
+    fn advise(&mut self, event: Event, behavior: Behavior, reason: Option<String>) {
+        if behavior == Behavior::Deny {
+            self.refuse(event, reason);
+        } else if (event.is_guard() || event == Event::PreModelSwitch) && self.permission < Some(behavior) {
+            (self.permission, self.reason) = (Some(behavior), reason);
+        }
+    }
+
+    fn of_exit(hook: &Hook, subject: &str, exit: &Exit) -> Self {
+        let (event, stderr) = (hook.event, exit.stderr.trim());
+        let printed = match exit.has_overflowed {
+            true => Printed::Broken("it printed more than the limit".into()),
+            false => output::classify(&exit.stdout, event.is_guard()),
+        };
+        let is_json = matches!(printed, Printed::Json(_));
+        let mut statement = match printed {
+            Printed::Json(value) => Self::of_output(event, value)
+                .unwrap_or_else(|cause| Self::failed(format!("its output is not valid: {cause}"))),
+            Printed::Broken(cause) => Self::failed(cause),
+            Printed::Text(text) if exit.code == 0 => Self::of_text(event, text),
+            Printed::Text(_) => Self::default(),
+        };
+        // `python3 missing.py` exits 2, which must not keep the agent working for ever.
+        let may_trap =
+            event.block_continues_work() || (event == Event::UserPromptSubmit && hook.origin.source == Source::Plugin);
+        let is_missing_script =
+            may_trap && exit.stdout.trim().is_empty() && stderr.contains("No such file") && stderr.contains("open");
+        if exit.code == BLOCKING_EXIT && !is_missing_script && event != Event::PermissionRequest {
+            let reason = match event {
+                Event::PreToolUse => format!("{event}:{subject} hook error: [{}]: {stderr}", hook.label),
+                _ if stderr.is_empty() => format!("the hook [{}] exited with 2", hook.label),
+                _ => stderr.to_owned(),
+            };
+            statement.refuse(event, Some(reason));
+        } else if exit.code != 0 {
+            // A shell reports these for a program that could not start, or that a signal ended.
+            let has_shell = matches!(&hook.handler, Handler::Command(command) if command.args.is_none());
+            let never_answered = matches!(exit.code, 126 | 127) || (has_shell && (129..160).contains(&exit.code));
+            if never_answered || !is_json || hook.on_failure == Some(OnFailure::Block) {
+                let detail = stderr.lines().next().map(|line| format!(": {line}")).unwrap_or_default();
+                statement.failure.get_or_insert_with(|| format!("it exited with {}{detail}", exit.code));
+                statement.is_silenced |= never_answered;
+            }
+        }
+        if exit.is_unfinished && statement.permission == Some(Behavior::Allow) {
+            statement.refuse(
+                event,
+                Some(format!(
+                    "the hook [{}] allowed the call, but left a child that holds its output open",
+                    hook.label
+                )),
+            );
+        }
+        statement
+    }
+
+    fn of_text(event: Event, text: &str) -> Self {
+        let mut statement = Self::default();
+        if event == Event::WorktreeCreate {
+            statement.values.extend(text.lines().last().map(|path| ("worktreePath".to_owned(), path.trim().into())));
+        } else if !text.is_empty() && event.facts().has_output("stdout") {
+            statement.context = Some(text.to_owned());
+        }
+        statement
+    }
+
+    /// A callback may also answer with `allow()`, `ask()` or `deny()`.
+    fn of_return(event: Event, value: Value) -> Result<Self, String> {
+        if value.get("behavior").is_none() {
+            return Self::of_output(event, value);
+        }
+        let mut statement = Self::default();
+        statement.approve(event, serde_json::from_value(value).map_err(|error| error.to_string())?);
+        Ok(statement)
+    }
+
+    fn approve(&mut self, event: Event, approval: Approval) {
+        self.stops |= approval.behavior == Behavior::Deny && approval.interrupt == Some(true);
+        self.advise(event, approval.behavior, approval.message);
+        if event.is_guard() && approval.behavior != Behavior::Deny {
+            self.values.extend(approval.updated_input.map(|input| ("updatedInput".to_owned(), input.into())));
+        }
+        if event == Event::PermissionRequest && approval.behavior == Behavior::Allow {
+            self.values
+                .extend(approval.updated_permissions.map(|updates| ("updatedPermissions".to_owned(), json!(updates))));
+        }
+    }
+
+    fn of_output(event: Event, value: Value) -> Result<Self, String> {
+        let Some(object) = value.as_object() else { return Err(format!("{value} is not an object")) };
+        let misplaced = NESTED_KEYS.iter().filter(|key| object.contains_key(**key));
+        let messages =
+            misplaced.map(|key| format!("A hook's {key} was ignored: it belongs in hookSpecificOutput.")).collect();
+        let output: Output = serde_json::from_value(value).map_err(|error| error.to_string())?;
+        let facts = event.facts();
+        let mut statement = Self { messages, ..Self::default() };
+        if facts.honours == Honours::Both && output.goes_on == Some(false) {
+            (statement.stops, statement.stop_reason) = (true, output.stop_reason);
+        }
+        statement.messages.extend(output.system_message.filter(|_| facts.honours != Honours::Neither));
+        if let Some(specific) = output.hook_specific_output {
+            statement.read_specific(event, specific)?;
+        }
+        match output.decision {
+            Some(TopLevelDecision::Block) if facts.blocking == Blocking::ByDecision || event.is_guard() => {
+                statement.refuse(event, output.reason)
+            }
+            Some(TopLevelDecision::Approve) if event == Event::PreToolUse => {
+                statement.advise(event, Behavior::Allow, output.reason)
+            }
+            _ => {}
+        }
+        Ok(statement)
+    }
+
+    fn read_specific(&mut self, event: Event, mut specific: Object) -> Result<(), String> {
+        let name = take::<String>(&mut specific, "hookEventName")?.unwrap_or_default();
+        if name != event.name() && (event, &*name) != (Event::PreSkillShellCommand, "PreToolUse") {
+            return Err(format!("hookSpecificOutput needs \"hookEventName\": \"{event}\""));
+        }
+        let reason = take(&mut specific, "permissionDecisionReason")?;
+        specific.retain(|key, value| !value.is_null() && key != "stdout" && event.facts().has_output(key));
+        self.context = take::<String>(&mut specific, "additionalContext")?.filter(|text| !text.is_empty());
+        if let Some(behavior) = take(&mut specific, "permissionDecision")? {
+            self.advise(event, behavior, reason);
+        }
+        if let Some(approval) = take(&mut specific, "decision")? {
+            self.approve(event, approval);
+        }
+        if specific.get("updatedInput").is_some_and(|input| !input.is_object()) {
+            return Err("updatedInput must be an object".into());
+        }
+        if let Some(output) = specific.shift_remove("updatedMCPToolOutput") {
+            specific.entry("updatedToolOutput").or_insert(output);
+        }
+        self.values.extend(specific);
+        Ok(())
+    }
+}

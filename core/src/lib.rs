@@ -1,0 +1,70 @@
+//! Claude Code's skills, hooks, permission rules, plugins and MCP servers, for any agent host.
+//!
+//! A [`Workspace`] is what is on disk, loaded and frozen. A [`Session`] is one conversation in it.
+//!
+//! ```
+//! use agentcore::{Behavior, CallbackOptions, Event, HostFunction, SessionOptions, ToolCall, Workspace, WorkspaceOptions};
+//! use serde_json::{Value, json};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let folder = || Some(folder.path().to_owned());
+//! # let options = WorkspaceOptions { cwd: folder(), home: folder(), managed_dir: folder(), ..Default::default() };
+//! let workspace = Workspace::open(options)?;
+//! let session = workspace.session(SessionOptions::default())?;
+//! let no_sudo = HostFunction::new(|event| match event["tool_input"]["command"].as_str() {
+//!     Some(command) if command.contains("sudo") => Ok(agentcore::deny("no sudo here")),
+//!     _ => Ok(Value::Null),
+//! });
+//! session.on(Event::PreToolUse, no_sudo, &CallbackOptions::matching("Bash"))?;
+//!
+//! let decision = session.authorize(ToolCall::new("Bash", json!({"command": "sudo ls"}))?).wait()?;
+//! assert_eq!(decision.behavior, Behavior::Deny);
+//! # Ok::<(), agentcore::Error>(())
+//! ```
+
+// Without the runtime nothing calls the synchronous modules. That build only proves that they need none.
+#![cfg_attr(not(feature = "runtime"), expect(dead_code, unused_imports, reason = "see above"))]
+
+mod bundle;
+mod diagnostic;
+mod document;
+mod error;
+mod files;
+mod hooks;
+mod host;
+mod limits;
+#[cfg(feature = "runtime")]
+mod mcp;
+mod permissions;
+mod plugins;
+#[cfg(feature = "runtime")]
+mod runtime;
+#[cfg(feature = "runtime")]
+mod session;
+mod settings;
+mod skills;
+mod source;
+mod wire;
+#[cfg(feature = "runtime")]
+mod workspace;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use error::{Error, ErrorKind, Result};
+pub use hooks::{CallbackOptions, OnFailure};
+pub use host::{Answer, Argument, HostFunction, allow, ask, deny};
+pub use limits::JSON_DEPTH;
+pub use permissions::Programs;
+#[cfg(feature = "runtime")]
+pub use session::{HostCall, Invoker, Operation, Plan, Session, SessionOptions, Step, ToolCall};
+pub use source::{Source, Trust};
+pub use wire::{
+    Approval, Behavior, DecidedCall, Decision, Destination, Event, Failure, Invocation, Mode, Object, Outcome,
+    PermissionUpdate, RuleValue, Tool, ToolResult, TraceEntry, TraceKind, UpdateType, from_json, parse_json,
+};
+#[cfg(feature = "runtime")]
+pub use workspace::{
+    CallbackId, HookEntry, Inventory, PluginEntry, Review, ReviewItem, ReviewKind, RuleEntry, ServerEntry, SkillEntry,
+    State, Workspace, WorkspaceOptions,
+};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

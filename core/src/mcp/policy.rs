@@ -1,0 +1,141 @@
+//! The gates that a server passes before it may start: policy, trust, approval, and the user's own switch.
+
+use super::config::{ServerConfig, expand};
+use crate::document::Entry;
+use crate::settings::{Environment, Settings};
+use crate::source::{Owner, Source, Standing, Trust};
+
+/// An entry of `allowedMcpServers` or `deniedMcpServers`.
+enum Pattern {
+    Name(String),
+    Command(Vec<String>),
+    Url,
+    Unreadable,
+}
+
+impl Pattern {
+    fn read(entry: &Entry<'_>, environment: &Environment) -> Self {
+        let value_of = |name: &str| environment.get(name, Owner::Policy).map(str::to_owned);
+        let name = || entry.get("serverName")?.text().map(|name| Self::Name(name.to_owned()));
+        let command = || {
+            entry
+                .get("serverCommand")?
+                .items()?
+                .iter()
+                .map(|word| expand(word, &value_of))
+                .collect::<Option<_>>()
+                .map(Self::Command)
+        };
+        name().or_else(command).or_else(|| entry.get("serverUrl").map(|_| Self::Url)).unwrap_or_else(|| {
+            entry.error("must hold serverName, serverCommand or serverUrl");
+            Self::Unreadable
+        })
+    }
+
+    fn matches(&self, server: &ServerConfig) -> bool {
+        match self {
+            Self::Name(name) => *name == server.name,
+            Self::Command(argv) => *argv == server.argv,
+            Self::Url | Self::Unreadable => false,
+        }
+    }
+}
+
+pub(super) struct ServerPolicy<'a> {
+    trust: Trust,
+    /// `managed-mcp.json` exists.
+    is_exclusive: bool,
+    is_plugin_only: bool,
+    refuses_sideloading: bool,
+    denied: Vec<Pattern>,
+    allowed: Option<Vec<Pattern>>,
+    approves_all: bool,
+    approved_names: Vec<&'a str>,
+    approved_digests: &'a [String],
+    rejected: Vec<&'a str>,
+    turned_off: Vec<&'a str>,
+}
+
+impl<'a> ServerPolicy<'a> {
+    /// `project` is this project's record in `~/.claude.json`.
+    pub fn load(
+        settings: &'a Settings<'a>,
+        environment: &Environment,
+        project: Option<&Entry<'a>>,
+        is_exclusive: bool,
+        approved_digests: &'a [String],
+    ) -> Self {
+        let patterns = |list: Entry<'_>| match list.expect_items() {
+            Some(entries) => entries.iter().map(|entry| Pattern::read(entry, environment)).collect(),
+            None => vec![Pattern::Unreadable],
+        };
+        let values =
+            |key| settings.heeded(key).map(|(_, entry)| entry).chain(project.and_then(|project| project.get(key)));
+        let names = |key| values(key).flat_map(|list| list.expect_texts()).collect();
+        let is_managed_only = settings.lock("allowManagedMcpServersOnly");
+        let allowlists = settings
+            .heeded("allowedMcpServers")
+            .filter(|(origin, _)| !is_managed_only || origin.owner == Owner::Policy);
+        let mut allowlists = allowlists.map(|(_, list)| patterns(list)).peekable();
+        let switches = settings.heeded("enableAllProjectMcpServers").next_back().map(|(_, entry)| entry);
+        Self {
+            trust: settings.trust,
+            is_exclusive,
+            is_plugin_only: settings.is_plugin_only("mcp"),
+            refuses_sideloading: settings.lock("disableSideloadFlags"),
+            denied: settings.heeded("deniedMcpServers").flat_map(|(_, list)| patterns(list)).collect(),
+            allowed: allowlists.peek().is_some().then(|| allowlists.flatten().collect()),
+            approves_all: switches
+                .or_else(|| project?.get("enableAllProjectMcpServers"))
+                .and_then(|entry| entry.expect_bool())
+                == Some(true),
+            approved_names: names("enabledMcpjsonServers"),
+            approved_digests,
+            rejected: names("disabledMcpjsonServers"),
+            turned_off: names("disabledMcpServers"),
+        }
+    }
+
+    fn is_allowed(&self, server: &ServerConfig) -> bool {
+        self.allowed.as_ref().is_none_or(|patterns| {
+            // Once the list names a command, a name alone admits no stdio server.
+            let needs_command = patterns.iter().any(|pattern| matches!(pattern, Pattern::Command(_)));
+            patterns
+                .iter()
+                .any(|pattern| pattern.matches(server) && (!needs_command || matches!(pattern, Pattern::Command(_))))
+        })
+    }
+
+    pub fn standing(&self, server: &ServerConfig, needs_approval: bool) -> Standing {
+        let (name, owner) = (&&*server.name, server.origin.owner);
+        let is_approved =
+            self.approves_all || self.approved_names.contains(name) || self.approved_digests.contains(&server.digest);
+        let refusals = [
+            (
+                self.is_exclusive && server.origin.source != Source::Managed,
+                "managed-mcp.json lists the only servers that may run",
+            ),
+            (
+                self.is_plugin_only && owner != Owner::Policy && server.bundle.is_none(),
+                "policy sets strictPluginOnlyCustomization",
+            ),
+            (self.refuses_sideloading && server.origin.source == Source::Host, "policy sets disableSideloadFlags"),
+            (self.denied.iter().any(|pattern| pattern.matches(server)), "deniedMcpServers names it"),
+            (
+                self.denied.iter().any(|pattern| matches!(pattern, Pattern::Unreadable)),
+                "an entry of deniedMcpServers cannot be read",
+            ),
+            (!self.is_allowed(server), "allowedMcpServers does not name it"),
+            (needs_approval && self.rejected.contains(name), "disabledMcpjsonServers names it"),
+            (self.turned_off.contains(name), "disabledMcpServers names it"),
+        ];
+        match refusals.into_iter().find(|(applies, _)| *applies) {
+            Some((_, cause)) => Standing::Disabled(cause.into()),
+            None if !self.trust.admits(owner) => self.trust.hold(),
+            None if needs_approval && !is_approved => {
+                Standing::Held("it needs approval: name it in enabledMcpjsonServers, or pass its digest".into())
+            }
+            None => Standing::Active,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The specifier of a `Bash(..)` or `PowerShell(..)` rule.
+
+use super::shell;
+use super::wildcard::Wildcard;
+
+/// Allowing any arguments to one of these allows any code.
+const RUNNERS: &[&str] = &[
+    "", "bash", "bun", "bun run", "bunx", "deno", "env", "eval", "exec", "node", "npm", "npm run", "npx", "perl",
+    "php", "pnpm", "pnpm run", "python", "python3", "ruby", "sh", "ssh", "sudo", "tsx", "uv", "uv run", "xargs",
+    "yarn", "yarn run", "zsh",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shell {
+    Bash,
+    PowerShell,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct CommandPattern {
+    pub shell: Shell,
+    /// It matches if any of these does: `ls *` is `ls *` or `ls`.
+    forms: Vec<Wildcard>,
+    /// Text that every match contains.
+    pub needle: String,
+    pub is_exact: bool,
+    /// It holds an operator, which no single part of a command does.
+    pub spans_parts: bool,
+}
+
+/// Splits at each star. With `unescape`, `\*`, `\(`, `\)` and `\\` lose their backslash; `\*` is never a wildcard.
+fn pieces(pattern: &str, unescape: bool) -> Vec<String> {
+    let (mut pieces, mut piece) = (Vec::new(), String::new());
+    let mut characters = pattern.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (character, (character == '\\').then(|| characters.next_if(|next| "*()\\".contains(*next))).flatten()) {
+            ('*', _) => pieces.push(std::mem::take(&mut piece)),
+            (_, Some(escaped)) if unescape => piece.push(escaped),
+            (_, escaped) => piece.extend([character].into_iter().chain(escaped)),
+        }
+    }
+    pieces.push(piece);
+    pieces
+}
+
+impl CommandPattern {
+    pub fn new(shell: Shell, specifier: &str) -> Self {
+        let mut pattern = specifier
+            .strip_suffix(":*")
+            .map_or_else(|| specifier.to_owned(), |prefix| format!("{} *", prefix.trim_end()));
+        if shell == Shell::PowerShell {
+            pattern = pattern.to_lowercase().replace('\\', "/");
+            let (name, arguments) = pattern.split_at(pattern.find(' ').unwrap_or(pattern.len()));
+            pattern = shell::powershell_name(name) + arguments;
+        }
+        let mut forms = Vec::new();
+        for unescape in [false, true] {
+            let pieces = pieces(&pattern, unescape);
+            let bare = match &pieces[..] {
+                [prefix, end] if end.is_empty() => prefix.strip_suffix(' ').map(|bare| vec![bare.to_owned()]),
+                _ => None,
+            };
+            forms.extend([pieces].into_iter().chain(bare).map(Wildcard::from_pieces));
+            if !pattern.contains('\\') {
+                break;
+            }
+        }
+        let needle = forms[0].longest_piece().split('\\').max_by_key(|piece| piece.len()).unwrap_or_default();
+        let (needle, is_exact) = (needle.trim_end().to_owned(), forms[0].is_exact());
+        Self { shell, forms, needle, is_exact, spans_parts: pattern.contains(['|', ';', '&', '>', '<']) }
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.forms.iter().any(|form| form.matches(text))
+    }
+
+    pub fn may_match(&self, text: &str) -> bool {
+        self.forms.iter().any(|form| form.may_match(text))
+    }
+
+    /// The literal text before the first star.
+    pub fn prefix(&self) -> &str {
+        self.forms[0].prefix()
+    }
+
+    /// Whether it says more than a program's name.
+    pub fn tests_arguments(&self) -> bool {
+        let prefix = self.prefix().trim_end();
+        prefix.contains(' ') || !self.matches(prefix)
+    }
+
+    pub fn allows_any_code(&self) -> bool {
+        !self.is_exact && RUNNERS.contains(&self.prefix().trim_end())
+    }
+
+    /// As in `git * main`, which also matches `git -c core.pager=evil log main`.
+    pub fn has_star_for_subcommand(&self) -> bool {
+        self.prefix().strip_suffix(' ').is_some_and(|program| !program.contains(' ') && !self.matches(program))
+    }
+}

@@ -1,0 +1,128 @@
+//! The checks on one path, whether a file tool or a shell command names it.
+
+use std::path::Path;
+
+use ignore::WalkBuilder;
+use ignore::overrides::OverrideBuilder;
+
+use super::assess::{Assessor, Gate, note};
+use super::path::{Access, Location, Reach};
+use super::rule::Rule;
+use super::safety;
+use crate::limits;
+use crate::wire::Behavior;
+
+impl<'a> Gate<'a> {
+    /// The deny and ask rules that match, less those that a later `!` rule of the same file exempts.
+    fn restrictions_on(&self, path: &Path, access: Access) -> Vec<&'a Rule> {
+        let mut matched: Vec<&Rule> = Vec::new();
+        for rule in self.rules.iter().flat_map(|set| set.for_path(path)).filter(|rule| rule.is_restriction()) {
+            match rule.path(access).filter(|pattern| pattern.matches(path)) {
+                Some(pattern) if pattern.is_exemption => matched.retain(|earlier| {
+                    let key = |rule: &'a Rule| {
+                        (rule.origin.source, &rule.origin.place.file, rule.behavior, rule.path(Access::Read).is_some())
+                    };
+                    key(earlier) != key(rule)
+                }),
+                Some(_) => matched.push(rule),
+                None => {}
+            }
+        }
+        matched
+    }
+
+    fn allowance_for(&self, path: &Path, access: Access) -> Option<&'a Rule> {
+        let mut rules = self.rules.iter().flat_map(|set| set.for_path(path));
+        rules.find(|rule| {
+            rule.behavior == Behavior::Allow && rule.path(access).is_some_and(|pattern| pattern.matches(path))
+        })
+    }
+
+    /// Whether using a whole folder may take in a file that a rule or safety check guards. One too large to search may.
+    /// `spreads` is for a folder that is copied or moved, whose protected files would take effect elsewhere.
+    pub(super) fn holds_guarded_file(&self, location: &Location, reach: &Reach, access: Access, spreads: bool) -> bool {
+        let reaches_in = |rule: &Rule| {
+            rule.path(access).is_some_and(|pattern| location.forms().any(|form| pattern.reaches_into(form)))
+        };
+        if *reach == Reach::Itself || !(spreads || self.restrictions().any(reaches_in)) {
+            return false;
+        }
+        location.real.iter().filter(|folder| folder.is_dir()).any(|folder| {
+            let mut walk = WalkBuilder::new(folder);
+            walk.standard_filters(false);
+            if let Reach::Unignored(glob) = reach {
+                let mut only = OverrideBuilder::new(folder);
+                // A list of globs is the host's own syntax, so it narrows nothing here.
+                let is_understood = glob.as_ref().is_none_or(|glob| {
+                    !glob.contains(' ')
+                        && (glob.contains('{') || !glob.contains(','))
+                        && !glob.contains('/')
+                        && only.add(glob).is_ok()
+                });
+                if let (true, Ok(only)) = (is_understood, only.build()) {
+                    walk.overrides(only)
+                        .parents(true)
+                        .git_ignore(true)
+                        .ignore(true)
+                        .add_custom_ignore_filename(".rgignore");
+                }
+            }
+            walk.build().flatten().enumerate().any(|(count, entry)| {
+                let below = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+                count >= limits::SCANNED_FILES
+                    || (spreads && safety::is_protected(below, &[]))
+                    || location.forms().any(|form| !self.restrictions_on(&form.join(below), access).is_empty())
+            })
+        })
+    }
+}
+
+impl Assessor<'_> {
+    /// Applies the deny and ask rules and the protected paths. Either form of a link is enough.
+    pub fn restrict_path(&mut self, location: &Location, access: Access) {
+        for form in location.forms() {
+            for rule in self.gate.restrictions_on(form, access) {
+                self.apply(rule, Some(&form.to_string_lossy()));
+            }
+            if access == Access::Write && safety::is_protected(form, self.gate.configuration) {
+                note(&mut self.found.protected, || format!("{} is a protected path", form.display()));
+            }
+        }
+        self.found.changes_files |= access == Access::Write;
+    }
+
+    /// Whether an allow rule covers the path both as it is named and where it leads.
+    pub fn allow_path(&mut self, location: &Location, access: Access) -> bool {
+        let rule = location.named.iter().find_map(|named| self.gate.allowance_for(named, access));
+        let rule = rule.filter(|_| location.real.iter().all(|real| self.gate.allowance_for(real, access).is_some()));
+        rule.inspect(|rule| self.apply(rule, Some(&location.name()))).is_some()
+    }
+
+    pub fn assess_file(&mut self, access: Access, location: &Location, reach: &Reach, is_tool_allowed: bool) {
+        let gate = self.gate;
+        self.found.is_read_only = access == Access::Read;
+        self.restrict_path(location, access);
+        let is_inside = location.is_within(gate.directories);
+        let is_settings = |path: &Path| {
+            path.parent().is_some_and(|folder| folder.ends_with(".claude"))
+                && crate::files::file_name(path).starts_with("settings")
+        };
+        if gate.blocks_outside(access) && (!is_inside || (access == Access::Write && location.forms().any(is_settings)))
+        {
+            note(&mut self.found.denied, || format!("The settings keep {} from {}.", self.call.tool, location.name()));
+        }
+        if self.found.denied.is_some() || is_tool_allowed || self.allow_path(location, access) {
+            return;
+        }
+        let objection = match access {
+            _ if !is_inside => "is outside the working directories",
+            Access::Write if !gate.accepts_edits() => "would be changed, and no rule allows that",
+            Access::Read if gate.holds_guarded_file(location, reach, access, false) => {
+                "may hold a file that a rule guards"
+            }
+            _ => return,
+        };
+        note(&mut self.found.unapproved, || format!("{} {objection}", location.name()));
+        self.found.suggestions.for_file(location, access, is_inside, gate);
+    }
+}

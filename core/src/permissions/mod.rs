@@ -1,0 +1,26 @@
+//! Permission rules, and the fixed order in which they, the hooks' advice and the mode decide a call.
+
+mod assess;
+mod call;
+mod command;
+mod domain;
+mod file_checks;
+mod path;
+mod rule;
+mod rule_set;
+mod safety;
+mod shell;
+mod shell_checks;
+mod suggest;
+mod tools;
+mod verdict;
+mod wildcard;
+
+pub(crate) use assess::{Assessment, Gate};
+pub(crate) use call::{Call, Known};
+pub(crate) use path::Anchors;
+pub(crate) use rule::{Condition, Rule};
+pub(crate) use rule_set::{Gap, RuleSet};
+pub use shell::Programs;
+pub(crate) use tools::{canonical_tool, mcp_name, path_field};
+pub(crate) use verdict::{Advice, Asked, Verdict};

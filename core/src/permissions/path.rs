@@ -1,0 +1,195 @@
+//! The specifier of a `Read(..)` or `Edit(..)` rule, and the forms of a path that it is tested against.
+
+use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+
+use crate::files;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// How much of a folder a use of it covers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Itself,
+    Tree,
+    /// What ripgrep would search, with this `--glob` if any.
+    Unignored(Option<String>),
+}
+
+/// The directories that rules start from, as real paths.
+#[derive(Clone, Debug)]
+pub(crate) struct Anchors {
+    pub start: PathBuf,
+    pub home: PathBuf,
+    /// Those of the two that the host named through a link, and where they lead.
+    aliases: Vec<(PathBuf, PathBuf)>,
+}
+
+/// One path, in every form that a rule might mean.
+#[derive(Clone, Debug)]
+pub(crate) struct Location {
+    /// As it was named. Never empty.
+    pub named: Vec<PathBuf>,
+    /// Where it leads. A tool may remove `..` before or after links are followed, so there can be two.
+    pub real: Vec<PathBuf>,
+}
+
+impl Location {
+    pub fn forms(&self) -> impl Iterator<Item = &Path> {
+        self.named.iter().chain(self.real.iter().filter(|real| !self.named.contains(real))).map(PathBuf::as_path)
+    }
+
+    pub fn is_within(&self, directories: &[PathBuf]) -> bool {
+        self.real.iter().all(|real| directories.iter().any(|directory| real.starts_with(directory)))
+    }
+
+    pub fn name(&self) -> String {
+        self.named[0].to_string_lossy().into_owned()
+    }
+}
+
+impl Anchors {
+    pub fn new(start: &Path, home: &Path) -> Self {
+        let [start, home] = [start, home].map(|given| (files::normalize(given), files::resolve(given)));
+        let aliases = [&start, &home].into_iter().filter(|(given, real)| given != real).cloned().collect();
+        Self { start: start.1, home: home.1, aliases }
+    }
+
+    /// Makes a path from a file or a tool absolute, expanding `~`.
+    pub fn absolute(&self, path: &str, from: &Path) -> PathBuf {
+        Path::new(path).strip_prefix("~").map_or_else(|_| from.join(path), |below| self.home.join(below))
+    }
+
+    pub fn locate(&self, absolute: &Path) -> Location {
+        let normal = files::normalize(absolute);
+        let mut real = vec![files::resolve(&normal)];
+        if absolute.iter().any(|name| name == "..") {
+            real.push(files::resolve(absolute));
+        }
+        let rebased = self.aliases.iter().find_map(|(given, real)| Some(real.join(normal.strip_prefix(given).ok()?)));
+        Location { named: [normal].into_iter().chain(rebased).collect(), real }
+    }
+}
+
+/// How a pattern is read.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    /// Ignore case and follow links in the pattern, so that no other spelling gets past it.
+    pub is_wide: bool,
+    /// `dir/**` matches `dir` at any depth.
+    pub floats: bool,
+}
+
+/// A line of `.gitignore`, below an anchor.
+#[derive(Clone, Debug)]
+pub(super) struct PathPattern {
+    /// The anchor with the pattern's leading literal folders: a path, never a pattern.
+    bases: Vec<PathBuf>,
+    /// `None` matches the base and everything below it.
+    glob: Option<Pattern>,
+    ignores_case: bool,
+    /// It starts with `!`, and exempts what earlier rules of its file matched.
+    pub is_exemption: bool,
+    /// Text that every match contains.
+    pub needle: String,
+}
+
+/// A segment's text if it holds no wildcard, else the segment in the `glob` crate's syntax.
+fn translate(segment: &str) -> Result<String, String> {
+    let (mut literal, mut glob, mut is_wild) = (String::new(), String::new(), false);
+    let mut characters = segment.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '*' if glob.ends_with('*') && segment != "**" => {}
+            '^' if glob.ends_with('[') => glob.push('!'),
+            '*' | '?' | '[' | ']' => {
+                is_wild |= character != ']';
+                glob.push(character);
+                literal.push(character);
+            }
+            _ => {
+                let plain = if character == '\\' { characters.next().unwrap_or('\\') } else { character };
+                literal.push(plain);
+                glob.push_str(&Pattern::escape(plain.encode_utf8(&mut [0; 4])));
+            }
+        }
+    }
+    if is_wild { Err(glob) } else { Ok(literal) }
+}
+
+/// Makes a path match only itself within a pattern.
+pub(super) fn escape(path: &str) -> String {
+    path.chars().flat_map(|c| "\\*?[]".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+fn lowercase(path: &Path) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
+}
+
+impl PathPattern {
+    /// `root` is what a single leading `/` means in the rule's file.
+    pub fn new(specifier: &str, reading: Reading, root: &Path, anchors: &Anchors) -> Result<Self, String> {
+        let (is_exemption, specifier) = specifier.strip_prefix('!').map_or((false, specifier), |rest| (true, rest));
+        // An exemption widens what is allowed, so it is read narrowly.
+        let is_wide = reading.is_wide && !is_exemption;
+        let prefixes = [("//", Path::new("/")), ("~/", &anchors.home), ("/", root)];
+        let anchored =
+            prefixes.into_iter().find_map(|(prefix, anchor)| Some((anchor, specifier.strip_prefix(prefix)?)));
+        let anchored = anchored.or((specifier == "~").then_some((&anchors.home, "")));
+        let (anchor, pattern) = anchored.unwrap_or((&anchors.start, specifier));
+
+        let mut segments: Vec<_> = pattern.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
+        let names_contents = segments.pop_if(|last| *last == "**").is_some();
+        if anchored.is_none() && matches!(segments[..], [name] if name != "..") && (reading.floats || !names_contents) {
+            segments.insert(0, "**");
+        }
+        let translated: Vec<_> = segments.iter().map(|segment| translate(segment)).collect();
+        let literals = translated.iter().take_while(|segment| segment.is_ok()).count();
+        let base = files::normalize(
+            &translated[..literals].iter().flatten().fold(anchor.to_owned(), |base, name| base.join(name)),
+        );
+        let globs = translated[literals..]
+            .iter()
+            .map(|segment| segment.clone().map_or_else(|glob| glob, |text| Pattern::escape(&text)));
+        let glob = globs.collect::<Vec<_>>().join("/");
+
+        let mut bases = vec![base];
+        if is_wide {
+            bases.push(files::resolve(&bases[0]));
+            bases.dedup();
+        }
+        let plain_runs = glob.split('[').next().unwrap_or_default().split(['*', '?', '/']);
+        let base_name = if bases.len() == 1 { files::file_name(&bases[0]) } else { String::new() };
+        let needle = plain_runs.rev().find(|run| !run.is_empty()).map_or(base_name, str::to_owned);
+
+        let ignores_case = is_wide || cfg!(any(target_os = "macos", windows));
+        let glob = if ignores_case { glob.to_lowercase() } else { glob };
+        let glob = (!glob.is_empty()).then(|| Pattern::new(&glob)).transpose().map_err(|error| error.msg.to_owned())?;
+        let bases = if ignores_case { bases.iter().map(|base| lowercase(base)).collect() } else { bases };
+        Ok(Self { bases, glob, ignores_case, is_exemption, needle })
+    }
+
+    /// A match on a folder covers what it holds.
+    pub fn matches(&self, path: &Path) -> bool {
+        let folded = self.ignores_case.then(|| lowercase(path));
+        let path = folded.as_deref().unwrap_or(path);
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        self.bases.iter().filter_map(|base| path.strip_prefix(base).ok()).any(|below| {
+            let mut folders = below.ancestors().filter(|folder| !folder.as_os_str().is_empty());
+            self.glob
+                .as_ref()
+                .is_none_or(|glob| folders.any(|folder| glob.matches_with(&folder.to_string_lossy(), options)))
+        })
+    }
+
+    /// Whether anything below `folder` could match.
+    pub fn reaches_into(&self, folder: &Path) -> bool {
+        let folder = if self.ignores_case { lowercase(folder) } else { folder.to_owned() };
+        self.bases.iter().any(|base| base.starts_with(&folder) || folder.starts_with(base))
+    }
+}

@@ -1,0 +1,65 @@
+//! Writes and removals that need a person's approval whatever the allow rules say.
+
+use std::path::{Path, PathBuf};
+
+const PROTECTED_FOLDERS: &[&str] =
+    &[".agents", ".cargo", ".claude", ".devcontainer", ".git", ".husky", ".idea", ".mvn", ".vscode", ".yarn"];
+const PROTECTED_FILES: &[&str] = &[
+    ".bash_aliases",
+    ".bash_login",
+    ".bash_logout",
+    ".bash_profile",
+    ".bashrc",
+    ".bazeliskrc",
+    ".bazelrc",
+    ".bazelversion",
+    ".bunfig.toml",
+    ".claude.json",
+    ".devcontainer.json",
+    ".envrc",
+    ".gitconfig",
+    ".gitmodules",
+    ".lefthook.yaml",
+    ".lefthook.yml",
+    ".mcp.json",
+    ".npmrc",
+    ".pnp.cjs",
+    ".pnp.loader.mjs",
+    ".pnpmfile.cjs",
+    ".pre-commit-config.yaml",
+    ".profile",
+    ".ripgreprc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    ".zlogin",
+    ".zlogout",
+    ".zprofile",
+    ".zshenv",
+    ".zshrc",
+    "bunfig.toml",
+    "gradle-wrapper.properties",
+    "lefthook.yaml",
+    "lefthook.yml",
+    "maven-wrapper.properties",
+    "pyrightconfig.json",
+];
+
+/// Whether writing here could make code run later, or change the rules. `configuration` lists further such folders.
+pub(super) fn is_protected(path: &Path, configuration: &[PathBuf]) -> bool {
+    let folded = path.to_string_lossy().to_lowercase();
+    let names: Vec<_> = folded.split('/').collect();
+    let is_protected_folder = |(at, name): (usize, &&str)| match (*name, names.get(at + 1)) {
+        (".claude", Some(&"worktrees")) => false,
+        (".config", Some(&"git")) => true,
+        _ => PROTECTED_FOLDERS.contains(name),
+    };
+    names.iter().enumerate().any(is_protected_folder)
+        || names.last().is_some_and(|name| PROTECTED_FILES.contains(name))
+        || configuration.iter().any(|folder| path.starts_with(folder))
+}
+
+/// Whether removing `path` takes a system folder, or one of `precious` with it.
+pub(super) fn is_critical<'a>(path: &Path, precious: impl IntoIterator<Item = &'a Path>) -> bool {
+    let is_near_root = path.parent().is_none_or(|parent| parent.parent().is_none() || parent == Path::new("/private"));
+    is_near_root || precious.into_iter().any(|folder| folder.starts_with(path))
+}

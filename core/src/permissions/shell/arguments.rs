@@ -1,0 +1,81 @@
+//! Sorts a program's words into options and operands, as `getopt` would.
+
+use super::programs::Names;
+use super::{HOLE, Word};
+
+pub(super) struct Arguments<'a> {
+    pub options: Vec<(String, Option<Word>)>,
+    pub operands: Vec<&'a Word>,
+    /// Every option is a listed one, and no expansion can add another.
+    pub are_understood: bool,
+}
+
+pub(super) struct Syntax<'a> {
+    pub flags: &'a [&'a Names],
+    pub valued: &'a [&'a Names],
+    /// The first operand ends the options, as with a wrapper.
+    pub stops_at_operand: bool,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn read(words: &'a [Word], syntax: &Syntax<'_>) -> Self {
+        let mut arguments = Self { options: Vec::new(), operands: Vec::new(), are_understood: true };
+        let mut words = words.iter();
+        while let Some(word) = words.next() {
+            if word.text == "--" {
+                break;
+            }
+            if word.text.len() > 1 && word.text.starts_with('-') && !word.splits {
+                arguments.read_option(word, &mut words, syntax);
+                continue;
+            }
+            arguments.operands.push(word);
+            if syntax.stops_at_operand {
+                break;
+            }
+            arguments.are_understood &= !word.splits && !word.text.starts_with(HOLE);
+        }
+        arguments.operands.extend(words);
+        arguments
+    }
+
+    fn read_option(&mut self, word: &Word, rest: &mut std::slice::Iter<'a, Word>, syntax: &Syntax<'_>) {
+        let is_in = |lists: &[&Names], name: &str| lists.iter().any(|names| names.has(name));
+        // Gives whether the option took a value.
+        let mut add = |name: &str, joined: Option<&str>| {
+            let takes_value = is_in(syntax.valued, name);
+            let value = match joined {
+                _ if !takes_value => None,
+                Some(value) => Some(Word::literal(if word.is_glob() { "\0" } else { value })),
+                None => rest.next().cloned().inspect(|value| {
+                    let is_option_like = value.text.starts_with("--") || value.text.starts_with(HOLE);
+                    self.are_understood &= !value.splits && !value.is_glob() && !is_option_like;
+                }),
+            };
+            self.are_understood &= takes_value || is_in(syntax.flags, name);
+            self.options.push((name.to_owned(), value));
+            takes_value
+        };
+        if word.text.starts_with("--") {
+            let (name, joined) =
+                word.text.split_once('=').map_or((&*word.text, None), |(name, value)| (name, Some(value)));
+            add(name, joined);
+            return;
+        }
+        for (at, letter) in word.text.char_indices().skip(1) {
+            let counts = letter.is_ascii_digit() && is_in(syntax.flags, "-#");
+            let joined = Some(&word.text[at + letter.len_utf8()..]).filter(|joined| !joined.is_empty());
+            if !counts && add(&format!("-{letter}"), joined) {
+                break;
+            }
+        }
+    }
+
+    pub fn has_any(&self, names: &Names) -> bool {
+        self.options.iter().any(|(name, _)| names.has(name))
+    }
+
+    pub fn values_of(&self, names: &Names) -> impl Iterator<Item = &Word> {
+        self.options.iter().filter(|(name, _)| names.has(name)).filter_map(|(_, value)| value.as_ref())
+    }
+}

@@ -1,0 +1,52 @@
+//! The only door to `rable`, whose recursion and running time we have to bound ourselves.
+
+use std::{panic, thread};
+
+use rable::Node;
+
+use crate::limits;
+
+/// Up to this many marks and blanks, parsing fits on any thread's stack.
+const SHALLOW: usize = 64;
+const STACK_BASE: usize = 32 << 20;
+const STACK_PER_MARK: usize = 16 << 10;
+/// Nested substitutions are parsed again at each level, so their count squared times the length bounds the work.
+const SUBSTITUTION_WORK: usize = 64 << 20;
+/// Each `{` may start a scan to the end of its word.
+const BRACE_WORK: usize = 256 << 20;
+
+/// Parses `source` and hands the tree to `visit`, on a stack that is deep enough for both.
+pub(super) fn with_tree(source: &str, visit: impl FnOnce(&[Node]) + Send) -> Result<(), &'static str> {
+    let (mut marks, mut blanks, mut substitutions, mut braces, mut previous) = (0, 0, 0, 0, b' ');
+    for byte in source.bytes() {
+        marks += usize::from(b"({[;&|!`\n".contains(&byte));
+        blanks += usize::from(b" \t-+~=?".contains(&byte));
+        substitutions += usize::from(byte == b'(' && b"$<>\n".contains(&previous));
+        braces += usize::from(byte == b'{');
+        previous = byte;
+    }
+    if marks > limits::SHELL_MARKS
+        || substitutions > limits::SHELL_SUBSTITUTIONS
+        || (substitutions * substitutions).saturating_mul(source.len()) > SUBSTITUTION_WORK
+        || braces.saturating_mul(source.len()) > BRACE_WORK
+    {
+        return Err("too many brackets and operators");
+    }
+    // Arithmetic recurses on every operator. Inside `((` they are marks too.
+    let has_arithmetic = source.contains("((") || source.contains("(\\\n");
+    if has_arithmetic && source.len() > limits::SHELL_MARKS {
+        return Err("arithmetic in a very long command");
+    }
+    let depth = if has_arithmetic { source.len() } else { marks };
+    let parse = || {
+        let tree = panic::catch_unwind(|| rable::parse(source, false)).ok().and_then(Result::ok);
+        tree.map(|nodes| visit(&nodes)).ok_or("text that does not parse")
+    };
+    if depth + blanks <= SHALLOW {
+        return parse();
+    }
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK_BASE + depth * STACK_PER_MARK).spawn_scoped(scope, parse);
+        worker.ok().and_then(|worker| worker.join().ok()).unwrap_or(Err("too much text for the memory at hand"))
+    })
+}

@@ -1,0 +1,134 @@
+//! The tables of what programs do. `programs.json` holds the built-in ones, and a host can add to them.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// Names separated by spaces. `-abc` stands for `-a -b -c`, `-#` for any number, and `*` for anything.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Names(String);
+
+impl Names {
+    pub(super) fn has(&self, name: &str) -> bool {
+        let letter = name.strip_prefix('-').filter(|letter| letter.len() == 1 && *letter != "-");
+        self.0.split(' ').any(|listed| match letter {
+            _ if listed == "*" => true,
+            Some(letter) => listed.starts_with('-') && !listed.starts_with("--") && listed.contains(letter),
+            None => !listed.is_empty() && listed == name,
+        })
+    }
+
+    pub(super) fn is_everything(&self) -> bool {
+        self.0 == "*"
+    }
+}
+
+/// What a program does with the words that are not options.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Operands {
+    /// It must have none.
+    #[default]
+    None,
+    /// They name no file.
+    Text,
+    /// Files that it reads.
+    Read,
+    /// Paths that it describes; the current directory if there is none.
+    List,
+    /// A pattern, then files that it reads.
+    Search,
+    /// Files that it changes.
+    Write,
+    /// Files that it deletes.
+    Remove,
+    /// Sources, then a destination.
+    Copy,
+    /// Sources that it deletes, then a destination.
+    Move,
+}
+
+/// A program that does nothing but read or change its operands, as long as it is given only the options listed.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Program {
+    /// Options that take no value, or only one joined by `=`.
+    pub flags: Names,
+    /// Options that take a value.
+    pub options: Names,
+    /// Options whose value is a file that it reads.
+    pub file_options: Names,
+    /// Options that supply the pattern of a search.
+    pub pattern_options: Names,
+    /// Flags that make it descend into folders; `*` if it always does.
+    pub recursive: Names,
+    /// It is read-only only with one of these flags.
+    pub requires: Option<Names>,
+    pub operands: Operands,
+    pub max_operands: Option<usize>,
+    /// A file name could act as a harmful option, so an unquoted glob needs approval.
+    pub fears_globs: bool,
+}
+
+/// A program that runs the command given after its own options.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wrapper {
+    /// Options that take no value.
+    pub flags: Names,
+    /// Options that take a value.
+    pub options: Names,
+    /// Flags with which it runs nothing.
+    pub inert: Names,
+    /// How many operands come before the command.
+    pub operands: usize,
+    /// `NAME=value` may come before the command.
+    pub assigns: bool,
+    /// It changes nothing about what the command may do, so a rule that allows the command allows both.
+    pub harmless: bool,
+    /// Only a rule without wildcards allows it.
+    pub needs_exact_rule: bool,
+}
+
+/// What is known of shell programs.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Programs {
+    /// By name, with up to two subcommands: `git stash list`.
+    pub commands: HashMap<String, Program>,
+    pub wrappers: HashMap<String, Wrapper>,
+    /// By program, the options with a value that may come before its subcommand.
+    pub global_options: HashMap<String, Names>,
+    /// Variables that may be set before an allowed command.
+    pub harmless_variables: Names,
+}
+
+static BUILT_IN: LazyLock<Programs> =
+    LazyLock::new(|| serde_json::from_str(include_str!("programs.json")).expect("the built-in tables are valid"));
+
+impl Programs {
+    pub(super) fn command(&self, name: &str) -> Option<&Program> {
+        self.commands.get(name).or_else(|| BUILT_IN.commands.get(name))
+    }
+
+    pub(super) fn wrapper(&self, name: &str) -> Option<&Wrapper> {
+        self.wrappers.get(name).or_else(|| BUILT_IN.wrappers.get(name))
+    }
+
+    pub(super) fn global_options_of(&self, name: &str) -> Option<&Names> {
+        self.global_options.get(name).or_else(|| BUILT_IN.global_options.get(name))
+    }
+
+    pub(super) fn is_harmless_assignment(&self, assignment: &str) -> bool {
+        let Some((name, value)) = assignment.split_once('=') else { return false };
+        if matches!(name, "LANG" | "LC_ALL") {
+            // Other encodings change how text splits into characters.
+            return matches!(value, "C" | "POSIX")
+                || (value.ends_with(".UTF-8") && !value.contains(['/', super::HOLE]));
+        }
+        self.harmless_variables.has(name) || BUILT_IN.harmless_variables.has(name)
+    }
+}

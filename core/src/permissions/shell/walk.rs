@@ -1,0 +1,450 @@
+//! Walks a command's syntax tree in the order in which it would run, following `cd`.
+
+use std::mem;
+use std::path::PathBuf;
+
+use rable::{ListItem, ListOperator, Node, NodeKind};
+
+use super::effects::{self, Site};
+use super::heredoc::{self, Body};
+use super::layers::{self, Inner};
+use super::word::WordBuilder;
+use super::{Directories, Effect, FileUse, Part, Script, Setting, Word, parse};
+use crate::permissions::path::Access;
+use crate::{files, limits};
+
+const MAX_DIRECTORIES: usize = 16;
+const FREE_TARGETS: &[&str] = &["/dev/null", "/dev/stdout", "/dev/stderr"];
+const UNREAD_EXPANSION: &str = "an expansion that may run code";
+
+pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
+    let start: Directories = Some([setting.cwd.to_owned()].into());
+    let mut walker = Walker {
+        setting,
+        script: Script::default(),
+        current: start.clone(),
+        visited: start,
+        loop_variables: Vec::new(),
+        bodies: Vec::new(),
+        depth: 0,
+        is_indirect: false,
+    };
+    walker.source(command);
+    walker.script
+}
+
+struct Walker<'a> {
+    setting: Setting<'a>,
+    script: Script,
+    /// Where the shell stands if the last command succeeded.
+    current: Directories,
+    /// Wherever it may stand if not.
+    visited: Directories,
+    loop_variables: Vec<String>,
+    bodies: Vec<Body>,
+    depth: usize,
+    is_indirect: bool,
+}
+
+impl Walker<'_> {
+    fn source(&mut self, text: &str) {
+        if text.len() > limits::SHELL_BYTES || self.depth > limits::SHELL_NESTING || text.contains('\0') {
+            return self.script.mark_unknown("text that is too long, too deeply nested or binary");
+        }
+        self.depth += 1;
+        let outer_bodies = mem::take(&mut self.bodies);
+        if !self.source_with_heredocs(text) {
+            self.tree(text);
+        }
+        self.bodies = outer_bodies;
+        self.depth -= 1;
+    }
+
+    /// Gives false, having changed nothing, if `text` has no heredocs or they were guessed wrongly.
+    fn source_with_heredocs(&mut self, text: &str) -> bool {
+        let Some((lifted, bodies)) = heredoc::lift(text) else { return false };
+        let (script, directories) = (&self.script, (self.current.clone(), self.visited.clone()));
+        let before = (script.parts.len(), script.redirects.len(), script.opaque, script.unknown);
+        self.bodies = bodies;
+        self.tree(&lifted);
+        let is_confirmed = mem::take(&mut self.bodies).iter().all(|body| body.confirmed);
+        if !is_confirmed {
+            self.script.parts.truncate(before.0);
+            self.script.redirects.truncate(before.1);
+            (self.script.opaque, self.script.unknown) = (before.2, before.3);
+            (self.current, self.visited) = directories;
+        }
+        is_confirmed
+    }
+
+    fn tree(&mut self, text: &str) {
+        if let Err(cause) = parse::with_tree(text, |nodes| nodes.iter().for_each(|node| self.statement(node))) {
+            self.script.mark_unknown(cause);
+        }
+    }
+
+    /// A command after which the shell goes on whether or not it succeeded.
+    fn statement(&mut self, node: &Node) {
+        self.node(node);
+        self.current = self.visited.clone();
+    }
+
+    fn subshell(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outer = (self.current.clone(), self.visited.clone());
+        self.visited = self.current.clone();
+        walk(self);
+        (self.current, self.visited) = outer;
+    }
+
+    fn node(&mut self, node: &Node) {
+        match &node.kind {
+            NodeKind::Command { .. } => self.command(node, false),
+            NodeKind::List { items } => self.list(items),
+            NodeKind::Pipeline { commands, .. } => {
+                for (index, stage) in commands.iter().enumerate() {
+                    self.subshell(|walker| match stage.kind {
+                        NodeKind::Command { .. } => walker.command(stage, index > 0),
+                        _ => walker.node(stage),
+                    });
+                }
+            }
+            NodeKind::Negation { pipeline } | NodeKind::Time { pipeline, .. } => self.statement(pipeline),
+            NodeKind::Subshell { body, redirects } => {
+                self.redirects(redirects);
+                self.subshell(|walker| walker.node(body));
+            }
+            NodeKind::If { condition, then_body, else_body, redirects } => {
+                self.redirects(redirects);
+                [condition, then_body].into_iter().chain(else_body).for_each(|branch| self.statement(branch));
+            }
+            NodeKind::While { condition, body, redirects } | NodeKind::Until { condition, body, redirects } => {
+                self.redirects(redirects);
+                self.repeat(&[condition, body]);
+            }
+            NodeKind::For { var, words, body, redirects } | NodeKind::Select { var, words, body, redirects } => {
+                self.redirects(redirects);
+                self.for_each(var, words.as_deref(), body);
+            }
+            NodeKind::BraceGroup { body, redirects } => {
+                self.script.mark_opaque("a brace group");
+                self.redirects(redirects);
+                self.statement(body);
+            }
+            NodeKind::Case { word, patterns, redirects } => {
+                self.script.mark_opaque("a `case`");
+                self.redirects(redirects);
+                self.word(word);
+                for pattern in patterns {
+                    pattern.patterns.iter().for_each(|word| drop(self.word(word)));
+                    pattern.body.iter().for_each(|body| self.statement(body));
+                }
+            }
+            NodeKind::Function { body, .. } | NodeKind::Coproc { command: body, .. } => {
+                self.script.mark_opaque("a function or coprocess");
+                self.lose_directory();
+                self.statement(body);
+            }
+            NodeKind::ConditionalExpr { body, redirects } => {
+                self.script.mark_opaque("a `[[ ]]` test");
+                self.redirects(redirects);
+                if !is_plain_condition(body) {
+                    self.script.mark_unknown(UNREAD_EXPANSION);
+                }
+            }
+            NodeKind::ForArith { body, .. } => {
+                self.script.mark_unknown("arithmetic on variables");
+                self.repeat(&[body]);
+            }
+            NodeKind::Empty | NodeKind::Comment { .. } => {}
+            _ => self.script.mark_unknown("arithmetic on variables"),
+        }
+    }
+
+    fn list(&mut self, items: &[ListItem]) {
+        let mut may_be_skipped = false;
+        for item in items {
+            if item.operator == Some(ListOperator::Background) {
+                self.script.mark_opaque("a background job");
+            }
+            self.node(&item.command);
+            let needs_success = item.operator == Some(ListOperator::And) || std::ptr::eq(item, &items[items.len() - 1]);
+            let is_sequenced = matches!(item.operator, Some(ListOperator::Background | ListOperator::Or));
+            if may_be_skipped || is_sequenced || !needs_success {
+                self.current = self.visited.clone();
+            }
+            may_be_skipped |= item.operator == Some(ListOperator::Or);
+        }
+    }
+
+    fn repeat(&mut self, nodes: &[&Node]) {
+        let (before, parts, redirects) = (self.visited.clone(), self.script.parts.len(), self.script.redirects.len());
+        nodes.iter().for_each(|node| self.statement(node));
+        // Each round starts where the last one ended.
+        if self.visited != before || self.script.parts[parts..].iter().any(|part| changes_directory(part).is_some()) {
+            self.lose_directory();
+            let operands = self.script.parts[parts..].iter_mut().flat_map(|part| &mut part.files);
+            operands.chain(&mut self.script.redirects[redirects..]).for_each(|file| file.directories = None);
+        }
+    }
+
+    fn for_each(&mut self, variable: &str, words: Option<&[Node]>, body: &Node) {
+        // The loop assigns to its variable, which must not be one that programs or shells read.
+        let is_private = !variable.contains(|c: char| c.is_ascii_uppercase() || c == '[')
+            && !variable.ends_with("_proxy")
+            && !variable.starts_with("npm_")
+            && !matches!(variable, "path" | "cdpath" | "fpath");
+        if layers::is_powerful_name(&Word::literal(variable)) {
+            self.script.mark_unknown("an assignment that changes how the shell works");
+        } else if !is_private || words.is_none() {
+            self.script.mark_opaque("a loop over an environment variable");
+        }
+        words.into_iter().flatten().for_each(|word| drop(self.word(word)));
+        self.loop_variables.push(variable.to_owned());
+        self.repeat(&[body]);
+        self.loop_variables.pop();
+    }
+
+    fn lose_directory(&mut self) {
+        (self.current, self.visited) = (None, None);
+    }
+
+    fn command(&mut self, node: &Node, is_piped: bool) {
+        let NodeKind::Command { assignments, words, redirects } = &node.kind else { return };
+        let nodes = || assignments.iter().chain(words);
+        let is_single_spaced = nodes().zip(nodes().skip(1)).all(|(word, next)| next.span.start == word.span.end + 1);
+        let words: Vec<_> = nodes().map(|word| self.word(word)).collect();
+        if words[..assignments.len()].iter().any(layers::is_powerful_name) {
+            self.script.mark_unknown("an assignment that changes how the shell works");
+        }
+        self.redirects(redirects);
+        let part = Part { words, is_single_spaced, ..Part::default() };
+        self.run(part, assignments.len(), is_piped && redirects.is_empty());
+    }
+
+    fn run(&mut self, mut part: Part, assignments: usize, is_piped: bool) {
+        if part.words.is_empty() {
+            return;
+        }
+        part.is_indirect = self.is_indirect;
+        let inners = layers::peel(&mut part, assignments, self.setting.programs);
+        if let Some(&start) = part.programs.last() {
+            let site = Site { setting: self.setting, directories: &self.current, is_piped };
+            let (words, program) = (&part.words[start..], &part.words[start]);
+            (part.effect, part.files) = effects::of(words, &site);
+            if program.text == "export"
+                && words.len() > 1
+                && words[1..].iter().all(|word| self.setting.programs.is_harmless_assignment(&word.text))
+            {
+                part.effect = Effect::ReadOnly;
+            }
+            // `./ls` is not `ls`, and `sudo ls` is not harmless.
+            if part.harmless != start || program.raw.contains(['/', '\'', '"', '\\']) {
+                part.effect = Effect::Other;
+            }
+            if program.text == "[" {
+                self.script.mark_opaque("a `[ ]` test");
+            }
+        } else if part.harmless == part.words.len() {
+            part.effect = Effect::ReadOnly;
+        }
+        self.follow(&part);
+        self.script.parts.push(part);
+        inners.into_iter().for_each(|inner| self.inner(inner));
+    }
+
+    fn inner(&mut self, inner: Inner) {
+        let was_indirect = mem::replace(&mut self.is_indirect, true);
+        let (opaque, loop_variables) = (self.script.opaque, mem::take(&mut self.loop_variables));
+        match inner {
+            Inner::Unknown(cause) => self.script.mark_unknown(cause),
+            // Not as a subshell, since `eval` moves the shell itself.
+            Inner::Script(text) => self.source(&text),
+            Inner::Command(_, _) if self.depth > limits::SHELL_NESTING => self.script.mark_unknown("too many wrappers"),
+            Inner::Command(words, is_elsewhere) => self.subshell(|walker| {
+                if is_elsewhere {
+                    walker.lose_directory();
+                }
+                walker.depth += 1;
+                walker.run(Part { words, ..Part::default() }, 0, false);
+                walker.depth -= 1;
+            }),
+        }
+        // Whoever approves `sh -c` approves whatever constructs it holds.
+        (self.script.opaque, self.loop_variables, self.is_indirect) = (opaque, loop_variables, was_indirect);
+    }
+
+    /// Moves to where `part` leaves the shell.
+    fn follow(&mut self, part: &Part) {
+        let Some(words) = changes_directory(part) else { return };
+        let (Some(current), Some(visited), [program, target]) = (&self.current, &self.visited, words) else {
+            return self.lose_directory();
+        };
+        if program.text != "cd"
+            || target.fixed().is_none_or(|text| text.starts_with('-'))
+            || visited.len() > MAX_DIRECTORIES
+        {
+            return self.lose_directory();
+        }
+        let moved: Vec<PathBuf> =
+            current.iter().map(|from| files::normalize(&target.path(from, self.setting.home))).collect();
+        let new = moved.iter().filter(|directory| !visited.contains(directory));
+        self.visited = Some(visited.iter().chain(new).cloned().collect());
+        // Behind a wrapper such as `env`, `cd` may be a program that moves only itself.
+        self.current = if part.programs.len() == 1 && !program.raw.contains('/') {
+            Some(moved.into())
+        } else {
+            self.visited.clone()
+        };
+    }
+
+    fn redirects(&mut self, nodes: &[Node]) {
+        for node in nodes {
+            match &node.kind {
+                NodeKind::Redirect { varfd: Some(_), .. } => {
+                    self.script.mark_unknown("a redirect that sets a variable")
+                }
+                NodeKind::Redirect { op, target, .. } => self.redirect(op, target),
+                NodeKind::HereDoc { delimiter, content, .. } => self.heredoc(delimiter, content),
+                _ => self.script.mark_unknown("a redirect that is not known"),
+            }
+        }
+    }
+
+    fn redirect(&mut self, operator: &str, target: &Node) {
+        let word = self.word(target);
+        let is_descriptor =
+            operator.contains('&') && !operator.starts_with('&') && word.text.bytes().all(|byte| byte.is_ascii_digit());
+        if operator == "<<<" || is_descriptor || word.fixed().is_some_and(|path| FREE_TARGETS.contains(&path)) {
+            return;
+        }
+        // Bash expands the target of `>&` twice.
+        if operator == ">&"
+            && word.fixed().is_none_or(|path| path.contains(['$', '`', '(', '\\', '\'', '"', '*', '?', '[', '~', '{']))
+        {
+            self.script.mark_unknown(UNREAD_EXPANSION);
+        }
+        if operator.contains('<') {
+            self.script.redirects.push(FileUse::new(word.clone(), Access::Read, &self.current));
+        }
+        if operator.contains('>') {
+            self.script.redirects.push(FileUse::new(word, Access::Write, &self.current));
+        }
+    }
+
+    fn heredoc(&mut self, delimiter: &str, content: &str) {
+        let body = heredoc::index(content).and_then(|index| self.bodies.get_mut(index));
+        let Some(body) = body.filter(|body| body.delimiter == delimiter && !body.confirmed) else {
+            return self.script.mark_unknown("a heredoc whose end is unclear");
+        };
+        body.confirmed = true;
+        let text = mem::take(&mut body.expandable);
+        if !text.contains(['$', '`']) {
+            return;
+        }
+        // It expands as double-quoted text does, except that a quote is plain outside substitutions.
+        let has_substitution = ["$(", "${", "$[", "`"].iter().any(|opener| text.contains(opener));
+        if has_substitution && text.contains('"') {
+            return self.script.mark_unknown("a heredoc that mixes quotes and substitutions");
+        }
+        let parsed = parse::with_tree(&format!(": \"{}\"", text.replace('"', "x")), |nodes| match nodes {
+            [Node { kind: NodeKind::Command { words, redirects, .. }, .. }]
+                if words.len() == 2 && redirects.is_empty() =>
+            {
+                self.word(&words[1]);
+            }
+            _ => self.script.mark_unknown(UNREAD_EXPANSION),
+        });
+        parsed.unwrap_or_else(|cause| self.script.mark_unknown(cause));
+    }
+
+    fn word(&mut self, node: &Node) -> Word {
+        let NodeKind::Word { value, parts, .. } = &node.kind else {
+            self.script.mark_unknown(UNREAD_EXPANSION);
+            return Word::supplied();
+        };
+        let mut builder = WordBuilder::new(value);
+        for piece in parts {
+            self.piece(piece, value, &mut builder);
+        }
+        let (word, is_understood) = builder.finish();
+        if !is_understood || parts.is_empty() {
+            self.script.mark_unknown(UNREAD_EXPANSION);
+        }
+        word
+    }
+
+    fn piece(&mut self, piece: &Node, raw: &str, builder: &mut WordBuilder) {
+        match &piece.kind {
+            NodeKind::WordLiteral { value } => return builder.push_source(value),
+            NodeKind::AnsiCQuote { content, decoded } => {
+                let is_simple = content.split('\\').skip(1).all(|escape| escape.starts_with(['n', 't', 'r', '\'']));
+                return if is_simple { builder.push_value(decoded) } else { builder.push_hole(false) };
+            }
+            NodeKind::BraceExpansion { content } if !content.contains(['$', '`', '(', '\'', '"', '\\']) => {
+                self.script.mark_opaque("a brace expansion");
+                return builder.push_hole(true);
+            }
+            NodeKind::CommandSubstitution { command, brace: false } | NodeKind::ProcessSubstitution { command, .. } => {
+                // Between backticks a backslash hides nothing, and the parser does not know that.
+                if raw.contains('`') && raw.contains('\\') {
+                    self.script.mark_unknown(UNREAD_EXPANSION);
+                }
+                self.subshell(|walker| walker.node(command));
+            }
+            NodeKind::ParamExpansion { param, op, arg } if is_plain_parameter(param, op.as_deref(), arg.as_deref()) => {
+                self.script.expands = true;
+                let is_known =
+                    op.is_none() && (matches!(&**param, "HOME" | "PWD" | "?") || self.loop_variables.contains(param));
+                if !is_known {
+                    self.script.mark_opaque("a variable");
+                }
+                if param != "HOME" || op.is_some() || !builder.push_home() {
+                    builder.push_hole(param == "@");
+                }
+                return;
+            }
+            NodeKind::ParamLength { param } if is_plain_parameter(param, None, None) => {
+                self.script.mark_opaque("a variable")
+            }
+            NodeKind::ArithmeticExpansion { .. }
+                if !raw.replace("$((", "").contains(|c: char| c.is_alphabetic() || "_$`".contains(c)) => {}
+            _ => self.script.mark_unknown(UNREAD_EXPANSION),
+        }
+        self.script.expands = true;
+        builder.push_hole(false);
+    }
+}
+
+/// The words from the program on, if it moves the shell.
+fn changes_directory(part: &Part) -> Option<&[Word]> {
+    let words = &part.words[*part.programs.last()?..];
+    matches!(&*words[0].text, "cd" | "pushd" | "popd").then_some(words)
+}
+
+/// Whether `${name op argument}` only gives text. Subscripts, offsets and `@P` evaluate a variable's value.
+fn is_plain_parameter(name: &str, operator: Option<&str>, argument: Option<&str>) -> bool {
+    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_textual =
+        |operator: &str| operator.trim_start_matches(':').starts_with(['-', '+', '?', '#', '%', '/', '^', ',']);
+    (is_name || matches!(name, "@" | "*" | "?" | "#" | "$" | "!" | "-"))
+        && operator.is_none_or(is_textual)
+        && argument.is_none_or(|text| !text.contains(['$', '`', '(', '{', '}', '\'', '"', '\\']))
+}
+
+/// Whether a `[[ ]]` only compares text and looks at files. Comparing numbers evaluates both sides.
+fn is_plain_condition(node: &Node) -> bool {
+    match &node.kind {
+        NodeKind::CondTerm { value, .. } => {
+            !value.contains(['`', '(']) && !value.contains("${") && !value.contains("$[")
+        }
+        NodeKind::UnaryTest { op, operand } => op != "-v" && is_plain_condition(operand),
+        NodeKind::BinaryTest { op, left, right } => {
+            !op.starts_with('-') && is_plain_condition(left) && is_plain_condition(right)
+        }
+        NodeKind::CondAnd { left, right } | NodeKind::CondOr { left, right } => {
+            is_plain_condition(left) && is_plain_condition(right)
+        }
+        NodeKind::CondNot { operand: inner } | NodeKind::CondParen { inner } => is_plain_condition(inner),
+        _ => false,
+    }
+}

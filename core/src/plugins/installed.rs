@@ -1,0 +1,137 @@
+//! Claude Code's records of installed plugins and known marketplaces, which we only read.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::plugin::Candidate;
+use crate::document::{Document, Entry};
+use crate::files;
+use crate::settings::{Layout, Settings};
+use crate::source::{Origin, Standing};
+
+pub(super) struct Records<'a> {
+    installed: Document,
+    marketplaces: Document,
+    catalogues: HashMap<PathBuf, Document>,
+    /// Why one of the records could not be read.
+    fault: Option<String>,
+    projects: [PathBuf; 2],
+    root: &'a Path,
+    settings: &'a Settings<'a>,
+}
+
+fn text<'a>(entry: &Entry<'a>, key: &str) -> Option<&'a str> {
+    entry.get(key)?.text()
+}
+
+impl<'a> Records<'a> {
+    pub fn load(root: &'a Path, layout: &Layout, settings: &'a Settings<'a>) -> Self {
+        let mut fault = None;
+        let [installed, marketplaces] = ["installed_plugins.json", "known_marketplaces.json"].map(|name| {
+            let document = Document::read(&root.join(name), settings.diagnostics);
+            document.unwrap_or_else(|unreadable| fault.replace(unreadable.to_string()).and(None)).unwrap_or_default()
+        });
+        if let Some(version) = installed
+            .root(settings.diagnostics)
+            .get("version")
+            .filter(|version| version.to_value() != 1 && version.to_value() != 2)
+        {
+            version.warn("this version is not known; it is read as version 2");
+        }
+        let projects = [layout.anchors.start.clone(), layout.project_root()];
+        Self { installed, marketplaces, catalogues: HashMap::new(), fault, projects, root, settings }
+    }
+
+    /// The most specific record that applies to this project.
+    fn install_path(&self, id: &str) -> Option<PathBuf> {
+        let records = self.installed.root(self.settings.diagnostics).get("plugins")?.get(id)?.one_or_many();
+        let is_here = |record: &Entry<'_>| {
+            text(record, "projectPath").is_some_and(|path| self.projects.contains(&files::resolve(Path::new(path))))
+        };
+        let rank = |record: &Entry<'_>| match text(record, "scope") {
+            Some("local") => is_here(record).then_some(2),
+            Some("project") => is_here(record).then_some(1),
+            _ => Some(0),
+        };
+        let best = records.iter().filter(|record| rank(record).is_some()).max_by_key(|record| rank(record))?;
+        Some(self.root.join(text(best, "installPath")?))
+    }
+
+    /// Whether policy lets plugins come from a marketplace with this `source`.
+    fn is_permitted(&self, source: &Value) -> bool {
+        let list = |key| {
+            self.settings
+                .managed(key)
+                .map(|list| list.expect_items().unwrap_or_default())
+                .reduce(|all, more| [all, more].concat())
+        };
+        let is_pattern = |entry: &Entry<'_>| {
+            let is_pattern = text(entry, "source").is_some_and(|kind| kind.ends_with("Pattern"));
+            if is_pattern {
+                entry.warn("patterns are not supported: this allows no marketplace, or blocks every one");
+            }
+            is_pattern
+        };
+        let names_it = |entry: &Entry<'_>| {
+            entry.members().is_some_and(|keys| keys.iter().all(|(key, value)| source[key] == value.to_value()))
+        };
+        let allowed = list("strictKnownMarketplaces").or_else(|| list("allowedMarketplaces"));
+        allowed.is_none_or(|entries| entries.iter().any(|entry| !is_pattern(entry) && names_it(entry)))
+            && !list("blockedMarketplaces").unwrap_or_default().iter().any(|entry| is_pattern(entry) || names_it(entry))
+    }
+
+    /// `origin` is the setting that enables it.
+    pub fn find(&mut self, id: &str, origin: &Origin) -> Option<Candidate> {
+        let diagnostics = self.settings.diagnostics;
+        let (name, marketplace) = id.rsplit_once('@').unwrap_or((id, ""));
+        let known = self.marketplaces.root(diagnostics).get(marketplace);
+        let source =
+            known.as_ref().and_then(|known| known.get("source")).map(|source| source.to_value()).unwrap_or_default();
+        let location = known.and_then(|known| text(&known, "installLocation")).map(|location| self.root.join(location));
+        let entry = location.as_ref().and_then(|location| {
+            let read = || {
+                Document::read(&location.join(".claude-plugin/marketplace.json"), diagnostics)
+                    .ok()
+                    .flatten()
+                    .unwrap_or_default()
+            };
+            let entries = self
+                .catalogues
+                .entry(location.clone())
+                .or_insert_with(read)
+                .root(diagnostics)
+                .get("plugins")?
+                .items()?;
+            entries.into_iter().find(|entry| text(entry, "name") == Some(name)).map(|entry| entry.detach())
+        });
+        let relative = entry
+            .as_ref()
+            .and_then(|entry| text(&entry.root(diagnostics), "source"))
+            .filter(|path| path.starts_with("./") && !path.contains(".."));
+        let in_place = location
+            .zip(relative)
+            .filter(|_| source["source"] == "directory")
+            .map(|(location, path)| location.join(path));
+        let root = in_place.or_else(|| self.install_path(id)).filter(|root| root.is_dir());
+        let standing = match (&root, &self.fault) {
+            (None, None) => {
+                diagnostics.warn(&origin.place, format!("the plugin {id} is enabled, but not installed"));
+                return None;
+            }
+            (None, Some(fault)) => Standing::Invalid(fault.clone()),
+            _ if !self.is_permitted(&source) => Standing::Disabled("policy does not permit its marketplace".into()),
+            _ => Standing::Active,
+        };
+        let root = root.unwrap_or_else(|| self.root.join(id));
+        Some(Candidate {
+            root,
+            name: Some(name.to_owned()),
+            marketplace: marketplace.to_owned(),
+            owner: origin.owner,
+            entry,
+            standing,
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! Plugins: folders that bundle skills, commands, hooks and MCP servers. We load what is on disk and install nothing.
+
+mod installed;
+mod plugin;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use installed::Records;
+use plugin::Candidate;
+pub(crate) use plugin::{Declared, Plugin};
+
+use crate::diagnostic::Place;
+use crate::files;
+use crate::settings::{Layout, Settings};
+use crate::source::{Origin, Owner, Source, Standing};
+
+/// What `enabledPlugins` says of each id, and where. The highest file wins.
+fn switches(settings: &Settings<'_>) -> Vec<(String, bool, Origin)> {
+    let mut switches: Vec<(String, bool, Origin)> = Vec::new();
+    for (origin, entry) in settings.heeded("enabledPlugins") {
+        for (id, value) in entry.expect_members().unwrap_or_default() {
+            let Some(is_on) = value.expect_bool() else { continue };
+            // A project that repeats the user's choice does not make the plugin its own.
+            if origin.owner != Owner::Workspace
+                || !switches.iter().any(|(own, was_on, _)| own == id && *was_on == is_on)
+            {
+                switches.retain(|(own, ..)| own != id);
+                switches.push((id.to_owned(), is_on, origin.at(value.place())));
+            }
+        }
+    }
+    switches.sort_by(|(left, ..), (right, ..)| left.cmp(right));
+    switches
+}
+
+/// Folders among the skills that have a manifest.
+fn in_skills_folders(layout: &Layout, settings: &Settings<'_>) -> Vec<Candidate> {
+    let bases = [(Source::User, layout.config.clone()), (Source::Project, layout.anchors.start.join(".claude"))];
+    let bases = bases.into_iter().filter(|(source, _)| layout.loads(*source) && settings.trust.heeds((*source).into()));
+    let folders = bases.flat_map(|(source, base)| {
+        files::list(&base.join("skills")).unwrap_or_default().into_iter().map(move |root| (source, root))
+    });
+    let plugins = folders.filter(|(_, root)| root.join(".claude-plugin/plugin.json").exists());
+    plugins.map(|(source, root)| Candidate::in_place(root, "skills-dir", source.into())).collect()
+}
+
+/// Those that policy forces, then the host's `given` folders, then the rest by id. The first of a name wins.
+pub(crate) fn load(
+    layout: &Layout,
+    settings: &Settings<'_>,
+    given: &[PathBuf],
+    plugins_root: &std::path::Path,
+) -> Vec<Plugin> {
+    let switches = switches(settings);
+    let mut candidates: Vec<_> =
+        given.iter().map(|root| Candidate::in_place(root.clone(), "inline", Owner::User)).collect();
+    let enabled: Vec<_> = switches
+        .iter()
+        .filter(|(id, is_on, _)| *is_on && !id.ends_with("@inline") && !id.ends_with("@skills-dir"))
+        .collect();
+    if !enabled.is_empty() {
+        let mut records = Records::load(plugins_root, layout, settings);
+        candidates.extend(enabled.into_iter().filter_map(|(id, _, origin)| records.find(id, origin)));
+    }
+    candidates.extend(in_skills_folders(layout, settings));
+    candidates.sort_by_key(|candidate| candidate.owner != Owner::Policy);
+
+    let refuses_sideloading = settings.lock("disableSideloadFlags");
+    let mut holders: HashMap<String, String> = HashMap::new();
+    let mut plugins: Vec<_> =
+        candidates.into_iter().map(|candidate| Plugin::load(candidate, plugins_root, settings)).collect();
+    for plugin in &mut plugins {
+        let is_inline = plugin.id.ends_with("@inline");
+        let names_it = |id: &str, origin: &Origin| {
+            id == plugin.id
+                || (is_inline && origin.owner == Owner::Policy && id.split('@').next() == Some(&plugin.name))
+        };
+        if let Some((_, _, origin)) = switches.iter().find(|(id, is_on, origin)| !is_on && names_it(id, origin)) {
+            plugin.standing = Standing::Disabled(format!("{origin} turns it off"));
+        } else if is_inline && refuses_sideloading {
+            settings.diagnostics.error(
+                &Place::of(&plugin.bundle.root),
+                "policy sets disableSideloadFlags, so this plugin is not loaded",
+            );
+            plugin.standing = Standing::Disabled("policy sets disableSideloadFlags".into());
+        } else if plugin.standing.is_active() {
+            match holders.get(&plugin.name) {
+                Some(holder) => plugin.standing = Standing::Shadowed(format!("{holder} has the same name")),
+                None => drop(holders.insert(plugin.name.clone(), plugin.id.clone())),
+            }
+        }
+    }
+    plugins
+}

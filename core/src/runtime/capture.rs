@@ -1,0 +1,125 @@
+//! Runs a short-lived command to its end: feeds it, collects its output, and enforces its timeout.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::unix::pipe::{Receiver, Sender};
+use tokio::sync::watch;
+use tokio::time::timeout;
+
+use super::{Child, Pipes};
+use crate::limits;
+
+/// How long to go on reading after the process has exited, if a child of it holds the pipes open.
+const LAST_WORDS: Duration = Duration::from_millis(100);
+const GROUP_POLL: Duration = Duration::from_millis(250);
+
+pub(crate) struct Captured {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    pub has_overflowed: bool,
+    /// A child of it still held a pipe open.
+    pub is_unfinished: bool,
+}
+
+/// Ties commands, and what they leave in the background, to a workspace.
+#[derive(Clone)]
+pub(crate) struct Lingering(watch::Sender<bool>);
+
+impl Default for Lingering {
+    fn default() -> Self {
+        Self(watch::channel(false).0)
+    }
+}
+
+impl Lingering {
+    /// Ends them all, and waits for that.
+    pub async fn end(&self) {
+        self.0.send_replace(true);
+        self.0.closed().await;
+    }
+
+    pub fn ticket(&self) -> Ticket {
+        Ticket(self.0.subscribe())
+    }
+}
+
+/// Held for as long as a command's group may have a member.
+pub(crate) struct Ticket(watch::Receiver<bool>);
+
+impl Ticket {
+    /// When the workspace is closed or dropped.
+    async fn ended(&mut self) {
+        drop(self.0.wait_for(|is_ended| *is_ended).await);
+    }
+}
+
+/// Keeps up to the limit, and drains the rest so that the writer does not stall.
+async fn collect(pipe: OwnedFd, kept: &mut Vec<u8>) -> io::Result<()> {
+    let mut pipe = Receiver::from_owned_fd(pipe)?;
+    (&mut pipe).take(limits::OUTPUT_BYTES as u64 + 1).read_to_end(kept).await?;
+    if kept.len() > limits::OUTPUT_BYTES {
+        tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await?;
+    }
+    Ok(())
+}
+
+async fn communicate(child: &mut Child, pipes: Pipes, input: &str) -> io::Result<Captured> {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let (status, is_unfinished) = {
+        // A command need not read its input.
+        let feed = async {
+            drop(Sender::from_owned_fd(pipes.stdin)?.write_all(input.as_bytes()).await);
+            io::Result::Ok(())
+        };
+        let read = async { tokio::try_join!(collect(pipes.stdout, &mut stdout), collect(pipes.stderr, &mut stderr)) };
+        let exit = child.wait();
+        tokio::pin!(feed, read, exit);
+        let (mut is_fed, mut is_read) = (false, false);
+        let status = loop {
+            tokio::select! {
+                biased;
+                fed = &mut feed, if !is_fed => is_fed = fed.map(|()| true)?,
+                read = &mut read, if !is_read => is_read = read.map(|_| true)?,
+                status = &mut exit => break status?,
+            }
+        };
+        (status, !is_read && timeout(LAST_WORDS, read).await.ok().transpose()?.is_none())
+    };
+    let has_overflowed = stdout.len().max(stderr.len()) > limits::OUTPUT_BYTES;
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ok(Captured { status, stdout, stderr, has_overflowed, is_unfinished })
+}
+
+/// On the background thread only. A timeout is `ErrorKind::TimedOut`, and ends the whole group.
+pub(crate) async fn capture(
+    mut child: Child,
+    pipes: Pipes,
+    input: Arc<str>,
+    limit: Duration,
+    mut ticket: Ticket,
+) -> io::Result<Captured> {
+    let result = tokio::select! {
+        biased;
+        result = timeout(limit, communicate(&mut child, pipes, &input)) => result.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into())),
+        () = ticket.ended() => Err(io::Error::other("the workspace was closed")),
+    };
+    if child.has_members() {
+        let may_linger = result.is_ok();
+        tokio::spawn(async move {
+            tokio::select! {
+                () = child.wait_for_group(GROUP_POLL), if may_linger => {}
+                () = ticket.ended(), if may_linger => {}
+                else => {}
+            }
+            child.end().await;
+            drop(ticket);
+        });
+    }
+    result
+}

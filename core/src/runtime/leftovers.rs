@@ -1,0 +1,53 @@
+//! Process groups and temporary files that must not outlive the host, even if it exits without closing anything.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{MutexGuard, Once};
+
+use super::{generation, lock, process};
+
+#[derive(Default)]
+pub(super) struct Leftovers {
+    pub groups: HashSet<libc::pid_t>,
+    files: HashSet<PathBuf>,
+}
+
+pub(super) fn leftovers() -> MutexGuard<'static, Leftovers> {
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| process::at_exit(sweep));
+    lock(&generation().leftovers)
+}
+
+extern "C" fn sweep() {
+    let Leftovers { groups, files } = std::mem::take(&mut *lock(&generation().leftovers));
+    for group in groups {
+        process::signal_group(group, libc::SIGKILL);
+    }
+    files.into_iter().for_each(|file| drop(std::fs::remove_file(file)));
+}
+
+/// An empty file that only the user can read. It holds no descriptor.
+#[derive(Debug)]
+pub(crate) struct ScratchFile(PathBuf);
+
+impl ScratchFile {
+    pub fn new(suffix: &str) -> io::Result<Self> {
+        let path = tempfile::Builder::new().prefix("agentcore-").suffix(suffix).tempfile()?.into_temp_path().keep()?;
+        leftovers().files.insert(path.clone());
+        Ok(Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for ScratchFile {
+    fn drop(&mut self) {
+        // In a forked child it is not listed, and stays the parent's.
+        if leftovers().files.remove(&self.0) {
+            drop(std::fs::remove_file(&self.0));
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! "May this call run?", from the PreToolUse hooks to the point where only the user could say.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Context, Operation, Session};
+use crate::hooks::{Ending, Folded, Selected};
+use crate::permissions::{Advice, Asked, Assessment, Verdict, path_field};
+use crate::source::Owner;
+use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Mode, Object, Outcome, TraceEntry, TraceKind};
+use crate::{Error, Result, files};
+
+/// A call that the model wants to make.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolCall {
+    pub tool: String,
+    pub input: Object,
+    /// The model's id for it, which hooks get as `tool_use_id`.
+    pub id: Option<String>,
+    /// Where the host's shell now stands. By default, the start directory.
+    pub cwd: Option<PathBuf>,
+}
+
+impl ToolCall {
+    /// `input` must be an object.
+    pub fn new(tool: impl Into<String>, input: Value) -> Result<Self> {
+        let Value::Object(input) = input else { return Err(Error::invalid_input("a tool's input must be an object")) };
+        Ok(Self { tool: tool.into(), input, id: None, cwd: None })
+    }
+}
+
+impl Decision {
+    pub(super) fn settle(&mut self, behavior: Behavior, reason: Option<String>) {
+        (self.behavior, self.reason) = (behavior, reason);
+        if behavior != Behavior::Ask {
+            self.suggestions.clear();
+        }
+    }
+
+    /// Takes in what hooks said besides their advice, and gives that.
+    pub(super) fn absorb(&mut self, folded: Folded) -> (Advice, Object) {
+        let Outcome { stopped, reason, context, messages, failures, values, .. } = folded.outcome;
+        self.stopped |= stopped;
+        self.context.extend(context);
+        self.messages.extend(messages);
+        self.failures.extend(failures);
+        (Advice { behavior: folded.advice, reason, silent_guard: folded.silent_guard, has_rewritten: false }, values)
+    }
+
+    /// Gives whether `values` held a new input.
+    pub(super) fn rewrite(&mut self, values: &mut Object) -> bool {
+        let Some(Value::Object(input)) = values.shift_remove("updatedInput") else { return false };
+        self.input = input;
+        true
+    }
+}
+
+impl Session {
+    /// Decides a call short of asking the user, so the answer may be `ask`.
+    pub fn authorize(&self, call: ToolCall) -> Operation<Decision> {
+        self.operate(|context| async move {
+            let mut decision = context.authorize(call).await?;
+            context.report_denial(&mut decision).await?;
+            Ok(decision)
+        })
+    }
+
+    /// What the rules and the mode say, with the hooks that would run in its trace. It runs and changes nothing.
+    pub fn explain(&self, call: ToolCall) -> Result<Decision> {
+        let context = Context { view: self.view()?, session: self.clone(), port: Default::default() };
+        let mut decision = context.undecided(call);
+        let call = context.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
+        let (selected, assessment) =
+            (context.view.select(Event::PreToolUse, &decision.tool, || Some(&call)), context.view.assess(&call, None));
+        let traced =
+            |selected: &Selected| TraceEntry::new(TraceKind::Hook, &selected.hook.label, None, &selected.hook.origin);
+        decision.trace.extend(selected.iter().map(traced));
+        // A hook that cannot run has a known ending, and the others are taken to say nothing.
+        let endings: Vec<_> =
+            selected.iter().map(|selected| selected.excuse.as_deref().cloned().unwrap_or(Ending::Detached)).collect();
+        let folded =
+            crate::hooks::fold(Event::PreToolUse, super::dispatch::reports(selected, "", endings), |_, _| false);
+        let (advice, _) = decision.absorb(folded);
+        context.conclude(&mut decision, assessment, advice);
+        context.deny_if_unaskable(&mut decision);
+        Ok(decision)
+    }
+
+    /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error.
+    pub fn finish(&self, call: DecidedCall, result: std::result::Result<Value, String>) -> Operation<Outcome> {
+        self.operate(|context| async move { context.finish(&call, result).await })
+    }
+}
+
+impl Context {
+    /// A decision that nothing has approved yet.
+    pub(super) fn undecided(&self, call: ToolCall) -> Decision {
+        let start = self.view.start();
+        let cwd = call.cwd.map_or_else(
+            || start.to_string_lossy().into_owned(),
+            |cwd| files::normalize(&start.join(cwd)).to_string_lossy().into_owned(),
+        );
+        Decision {
+            behavior: Behavior::Ask,
+            reason: None,
+            tool: call.tool,
+            id: call.id.unwrap_or_else(|| self.session.next_call_id()),
+            cwd,
+            input: call.input,
+            context: Vec::new(),
+            messages: Vec::new(),
+            stopped: false,
+            failures: Vec::new(),
+            suggestions: Vec::new(),
+            requested: Vec::new(),
+            trace: Vec::new(),
+        }
+    }
+
+    /// Hooks get a file tool's path absolute and without `..`, since scripts compare it as text.
+    pub(super) fn tool_fields(&self, call: &DecidedCall) -> Object {
+        let mut input = call.input.clone();
+        if let Some(Value::String(path)) = path_field(&call.tool).and_then(|field| input.get_mut(field)) {
+            let absolute = self.view.workspace.layout.anchors.absolute(path, Path::new(&call.cwd));
+            *path = files::normalize(&absolute).to_string_lossy().into_owned();
+        }
+        let DecidedCall { tool, id, cwd, .. } = call;
+        wire::object([
+            ("cwd", cwd.as_str().into()),
+            ("tool_name", tool.as_str().into()),
+            ("tool_input", input.into()),
+            ("tool_use_id", id.as_str().into()),
+        ])
+    }
+
+    pub(super) async fn authorize(&self, call: ToolCall) -> Result<Decision> {
+        let mut decision = self.undecided(call);
+        let (selected, unhooked) = {
+            let call = self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
+            let selected = self.view.select(Event::PreToolUse, &decision.tool, || Some(&call));
+            let unhooked = selected.is_empty().then(|| self.view.assess(&call, None));
+            (selected, unhooked)
+        };
+        let (assessment, advice) = match unhooked {
+            Some(assessment) => (assessment, Advice::default()),
+            // The rules read the input after the hooks, which may have changed it and the files that it names.
+            None => {
+                let advice = Box::pin(self.consult_hooks(&mut decision, selected)).await;
+                (self.assess(&decision), advice)
+            }
+        };
+        if let Some(asked) = self.conclude(&mut decision, assessment, advice) {
+            Box::pin(self.consult_stand_ins(&mut decision, asked)).await?;
+        }
+        Ok(decision)
+    }
+
+    pub(super) fn assess(&self, decision: &Decision) -> Assessment {
+        self.view.assess(&self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd)), None)
+    }
+
+    async fn run_guards(&self, decision: &mut Decision, selected: Vec<Selected>) -> (Advice, Option<Owner>) {
+        let fields = self.tool_fields(&DecidedCall::from(&*decision));
+        let folded = self.run(Event::PreToolUse, &decision.tool, selected, fields, &mut decision.trace).await;
+        let rewriter = folded.rewriter;
+        let (mut advice, mut values) = decision.absorb(folded);
+        advice.has_rewritten = advice.behavior != Some(Behavior::Defer) && decision.rewrite(&mut values);
+        let rewriter = rewriter.filter(|_| advice.has_rewritten);
+        (advice, rewriter)
+    }
+
+    async fn consult_hooks(&self, decision: &mut Decision, selected: Vec<Selected>) -> Advice {
+        let (mut advice, rewriter) = self.run_guards(decision, selected).await;
+        if rewriter.is_some_and(|owner| owner != Owner::Policy) && advice.behavior != Some(Behavior::Deny) {
+            let policy = self.consult_policy(decision).await;
+            // Neither another hook's allow nor policy's earlier one covers what policy has now rewritten.
+            if policy.behavior > advice.behavior || (policy.has_rewritten && advice.behavior == Some(Behavior::Allow)) {
+                (advice.behavior, advice.reason) = (policy.behavior, policy.reason);
+            }
+            advice.silent_guard = advice.silent_guard.or(policy.silent_guard);
+        }
+        advice
+    }
+
+    /// Policy's guards judge an input that something else has rewritten.
+    pub(super) async fn consult_policy(&self, decision: &mut Decision) -> Advice {
+        let mut selected = {
+            let call = self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
+            self.view.select(Event::PreToolUse, &decision.tool, || Some(&call))
+        };
+        selected.retain(|selected| selected.hook.origin.owner == Owner::Policy);
+        self.run_guards(decision, selected).await.0
+    }
+
+    /// Gives who may answer, if the call has to be asked about.
+    pub(super) fn conclude(
+        &self,
+        decision: &mut Decision,
+        mut assessment: Assessment,
+        advice: Advice,
+    ) -> Option<Asked> {
+        let verdict = assessment.verdict(advice, self.view.mode);
+        decision.trace.append(&mut assessment.trace);
+        match verdict {
+            Verdict::Allow(reason) => decision.settle(Behavior::Allow, reason),
+            Verdict::Defer(reason) => decision.settle(Behavior::Defer, reason),
+            Verdict::Deny(reason) => decision.settle(Behavior::Deny, Some(reason)),
+            Verdict::Ask { reason, .. } if self.view.mode == Mode::DontAsk => {
+                decision.settle(
+                    Behavior::Deny,
+                    Some(format!("The call needs approval, which dontAsk mode never gives: {reason}")),
+                );
+            }
+            Verdict::Ask { reason, of, suggestions } => {
+                decision.settle(Behavior::Ask, Some(reason));
+                if !self.view.permissions.settings.managed_rules_only {
+                    decision.suggestions = suggestions;
+                }
+                return Some(of);
+            }
+        }
+        None
+    }
+
+    pub(super) async fn report_denial(&self, decision: &mut Decision) -> Result<()> {
+        if decision.behavior == Behavior::Deny
+            && !self.view.select(Event::PermissionDenied, &decision.tool, || None).is_empty()
+        {
+            let mut fields = self.tool_fields(&DecidedCall::from(&*decision));
+            fields.insert("reason".into(), decision.reason.clone().into());
+            let folded = Box::pin(self.fire(Event::PermissionDenied, fields, &mut decision.trace)).await?;
+            decision.absorb(folded);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn finish(
+        &self,
+        call: &DecidedCall,
+        result: std::result::Result<Value, String>,
+    ) -> Result<Outcome> {
+        let (event, field, value) = match result {
+            Ok(output) => (Event::PostToolUse, "tool_response", output),
+            Err(error) => (Event::PostToolUseFailure, "error", error.into()),
+        };
+        let mut fields = self.tool_fields(call);
+        fields.insert(field.into(), value);
+        Ok(self.fire(event, fields, &mut Vec::new()).await?.into_outcome())
+    }
+}

@@ -1,0 +1,186 @@
+//! Our tools for the model, and a whole tool call: gate, run, after-hooks.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use serde_json::{Value, json};
+
+use super::{Context, Operation, Session, ToolCall};
+use crate::mcp::{Server, ServerConfig};
+use crate::wire::{self, Behavior, DecidedCall, Decision, Object, Outcome, Tool, ToolResult};
+use crate::{Argument, HostFunction, Result};
+
+enum Runner {
+    Host(HostFunction),
+    Skill,
+    /// With the server's own name for the tool.
+    Server(Arc<Server>, String),
+}
+
+fn skill_tool() -> Tool {
+    let properties = json!({
+        "skill": {"type": "string", "description": "The skill's name, as listed"},
+        "args": {"type": "string", "description": "Arguments for the skill"},
+    });
+    Tool {
+        name: "Skill".into(),
+        description: "Loads the instructions of a listed skill. Use it when a skill's description fits the task."
+            .into(),
+        schema: wire::object([("type", "object".into()), ("properties", properties), ("required", json!(["skill"]))]),
+    }
+}
+
+/// A tool's output as content blocks: they themselves, an MCP result that holds them, text, or any JSON as text.
+fn content(mut output: Value) -> Vec<Object> {
+    let are_blocks =
+        |value: &Value| value.as_array().is_some_and(|blocks| blocks.iter().all(|block| block["type"].is_string()));
+    if are_blocks(&output["content"]) {
+        output = output["content"].take();
+    }
+    match output {
+        Value::Null => Vec::new(),
+        Value::String(text) => vec![wire::text_block(text)],
+        blocks if are_blocks(&blocks) => serde_json::from_value(blocks).unwrap_or_default(),
+        other => vec![wire::text_block(other.to_string())],
+    }
+}
+
+fn result(decision: Decision, content: Vec<Object>, error: bool, after: Outcome) -> ToolResult {
+    // A block after the fact undoes nothing: its reason goes to the model. A stop's reason goes to the user.
+    let (for_model, for_user) = if after.stopped { (None, after.reason) } else { (after.reason, None) };
+    ToolResult {
+        content,
+        error,
+        context: decision.context.iter().cloned().chain(after.context).chain(for_model).collect(),
+        messages: decision.messages.iter().cloned().chain(after.messages).chain(for_user).collect(),
+        failures: decision.failures.iter().cloned().chain(after.failures).collect(),
+        stopped: decision.stopped || after.stopped,
+        decision,
+    }
+}
+
+fn refusal(decision: Decision) -> ToolResult {
+    let reason = decision.reason.clone().unwrap_or_else(|| "A hook deferred this call.".into());
+    result(decision, vec![wire::text_block(reason)], true, Outcome::default())
+}
+
+impl Session {
+    /// `Skill` and every MCP tool, in a stable order. This starts the servers; the inventory says why one is missing.
+    pub fn tools(&self) -> Operation<Vec<Tool>> {
+        self.operate(|context| async move {
+            let view = &context.view;
+            let servers: Vec<_> = view
+                .snapshot
+                .servers
+                .iter()
+                .filter(|config| config.standing.is_active())
+                .map(|config| context.server(config))
+                .collect();
+            let lists = join_all(servers.iter().map(|server| server.tools())).await;
+            let mut lists: Vec<_> =
+                view.snapshot.servers.iter().filter(|config| config.standing.is_active()).zip(lists).collect();
+            // Where two servers could spell the same name, calls go to the one with the longer name.
+            lists.sort_by_key(|(config, _)| std::cmp::Reverse(config.tool_prefix.len()));
+            let listed =
+                lists.iter().filter_map(|(_, list)| list.as_deref().ok()).flatten().map(|listed| listed.tool.clone());
+            let mut tools: Vec<_> =
+                (!view.skills_for_model().is_empty()).then(skill_tool).into_iter().chain(listed).collect();
+            tools.retain(|tool| !view.hides(&tool.name));
+            tools.sort_by(|left, right| left.name.cmp(&right.name));
+            tools.dedup_by(|later, earlier| later.name == earlier.name);
+            Ok(tools)
+        })
+    }
+
+    /// Decides a call, asks the user if need be, runs it and fires the after-hooks. `run` takes the input and gives the
+    /// output; without it the tool must be one of [`tools`](Self::tools). A denied or failed call is a result too.
+    pub fn call_tool(&self, call: ToolCall, run: Option<HostFunction>) -> Operation<ToolResult> {
+        self.operate(|context| async move {
+            let runner = match run {
+                Some(function) => Ok(Runner::Host(function)),
+                // No server is started for a tool that is denied whatever its input.
+                None if context.view.hides(&call.tool) => return Ok(refusal(context.approve(call).await?)),
+                None => context.runner(&call.tool).await,
+            };
+            match runner {
+                Ok(runner) => context.call_tool(call, runner).await,
+                Err(cause) => {
+                    Ok(refusal(Decision { behavior: Behavior::Deny, reason: Some(cause), ..context.undecided(call) }))
+                }
+            }
+        })
+    }
+}
+
+impl Context {
+    fn server(&self, config: &Arc<ServerConfig>) -> Arc<Server> {
+        self.view.workspace.pool.server(config, &self.view.snapshot.environment, self.view.start())
+    }
+
+    async fn runner(&self, tool: &str) -> Result<Runner, String> {
+        if tool == "Skill" {
+            return Ok(Runner::Skill);
+        }
+        let mut failure = None;
+        for server in self.view.servers_of(tool).into_iter().map(|config| self.server(config)).collect::<Vec<_>>() {
+            match server.tools().await {
+                Ok(tools) => {
+                    if let Some(listed) = tools.iter().find(|listed| listed.tool.name == tool) {
+                        return Ok(Runner::Server(server, listed.own_name.clone()));
+                    }
+                }
+                Err(cause) => failure = Some(cause),
+            }
+        }
+        let mut named = self
+            .view
+            .snapshot
+            .servers
+            .iter()
+            .filter(|config| tool.starts_with(&format!("mcp__{}__", config.tool_prefix)));
+        let withheld = || {
+            named.find_map(|config| {
+                Some(format!("MCP server {:?} is not started: {}", config.name, config.standing.reason()?))
+            })
+        };
+        Err(failure.or_else(withheld).unwrap_or_else(|| format!("There is no tool named {tool:?}.")))
+    }
+
+    async fn call_tool(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {
+        let decision = self.approve(call).await?;
+        if decision.behavior != Behavior::Allow {
+            return Ok(refusal(decision));
+        }
+        // The user may have taken a while to answer.
+        self.session.view()?;
+        let failed = |cause: String| (vec![wire::text_block(&cause)], cause);
+        let output = match runner {
+            Runner::Host(function) => {
+                self.port.ask(&function, Argument::Json(Arc::new(decision.input.clone().into()))).await.map_err(failed)
+            }
+            Runner::Skill => self
+                .run_skill_tool(&decision.input)
+                .await
+                .map(|skill| skill.text.into())
+                .map_err(|error| failed(error.message)),
+            Runner::Server(server, name) => match server.call(&name, decision.input.clone()).await {
+                Ok((blocks, false)) => Ok(blocks.into()),
+                Ok((blocks, true)) => {
+                    let text =
+                        blocks.iter().filter_map(|block| block.get("text")?.as_str()).collect::<Vec<_>>().join("\n");
+                    Err((blocks, text))
+                }
+                Err(cause) => Err(failed(cause)),
+            },
+        };
+        let call = DecidedCall::from(&decision);
+        match output {
+            Ok(output) => {
+                let mut after = self.finish(&call, Ok(output.clone())).await?;
+                let output = after.values.shift_remove("updatedToolOutput").unwrap_or(output);
+                Ok(result(decision, content(output), false, after))
+            }
+            Err((blocks, text)) => Ok(result(decision, blocks, true, self.finish(&call, Err(text)).await?)),
+        }
+    }
+}

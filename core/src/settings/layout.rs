@@ -1,0 +1,85 @@
+//! The folders that configuration is read from.
+
+use std::path::{Path, PathBuf};
+
+use crate::files;
+use crate::permissions::Anchors;
+use crate::source::Source;
+
+const GIT_POINTER_BYTES: usize = 1 << 20;
+
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub anchors: Anchors,
+    /// `~/.claude`, or `CLAUDE_CONFIG_DIR`.
+    pub config: PathBuf,
+    /// `~/.claude.json`.
+    pub state_file: PathBuf,
+    pub managed: PathBuf,
+    pub repository: Option<PathBuf>,
+    sources: Vec<Source>,
+}
+
+/// The checkout that a linked worktree belongs to.
+fn main_checkout(root: &Path) -> Option<PathBuf> {
+    let read = |path: PathBuf| files::read_text(&path, GIT_POINTER_BYTES).ok().flatten();
+    let own = root.join(read(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
+    let common = files::resolve(&own.join(read(own.join("commondir"))?.trim()));
+    common.ends_with(".git").then(|| common.parent().map(Path::to_owned))?
+}
+
+impl Layout {
+    pub fn new(anchors: Anchors, config: Option<PathBuf>, managed: PathBuf, sources: Vec<Source>) -> Self {
+        let state_file = config.as_ref().unwrap_or(&anchors.home).join(".claude.json");
+        let config = config.unwrap_or_else(|| anchors.home.join(".claude"));
+        let repository = anchors.start.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+        Self { anchors, config, state_file, managed, repository, sources }
+    }
+
+    pub fn loads(&self, source: Source) -> bool {
+        self.sources.contains(&source)
+    }
+
+    /// The start directory, then its parents as long as no other user could have written to them.
+    pub fn upwards(&self) -> impl Iterator<Item = &Path> {
+        let start = &*self.anchors.start;
+        start.ancestors().take_while(move |folder| *folder == start || files::has_same_owner(folder, start))
+    }
+
+    /// The folder that stands for the whole project, worktrees included.
+    pub fn project_root(&self) -> PathBuf {
+        let start = &self.anchors.start;
+        let root = self.repository.as_ref().map(|root| main_checkout(root).unwrap_or_else(|| root.clone()));
+        let is_own =
+            |root: &PathBuf| [".", ".git", ".claude"].iter().all(|name| files::has_same_owner(&root.join(name), start));
+        root.filter(|root| *root != self.anchors.home && is_own(root)).unwrap_or_else(|| start.clone())
+    }
+
+    pub fn settings_file(&self, source: Source) -> PathBuf {
+        match source {
+            Source::User => self.config.join("settings.json"),
+            Source::Project => self.anchors.start.join(".claude/settings.json"),
+            _ => self.project_root().join(".claude/settings.local.json"),
+        }
+    }
+
+    /// Lowest rank first. Started in the home directory, the project's file is the user's.
+    pub fn settings_files(&self) -> Vec<(Source, PathBuf)> {
+        let mut files =
+            [Source::User, Source::Project, Source::Local].map(|source| (source, self.settings_file(source))).to_vec();
+        files.insert(2, (Source::Local, self.anchors.start.join(".claude/settings.local.json")));
+        files.dedup_by(|(_, later), (_, earlier)| later == earlier);
+        files.retain(|(source, _)| self.loads(*source));
+        files
+    }
+
+    /// The real path of a working directory that a setting or an update names.
+    pub fn directory(&self, path: &str) -> PathBuf {
+        files::resolve(&self.anchors.absolute(path, &self.anchors.start))
+    }
+
+    /// What a single leading `/` means in a path rule from `source`.
+    pub fn rule_root(&self, source: Source) -> &Path {
+        if source == Source::User { &self.config } else { &self.anchors.start }
+    }
+}

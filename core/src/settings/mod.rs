@@ -1,0 +1,109 @@
+//! The settings files: where they are, which of them counts for what, and how to change one.
+
+mod environment;
+mod layout;
+mod permissions;
+mod save;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+pub(crate) use environment::Environment;
+pub(crate) use layout::Layout;
+pub(crate) use permissions::PermissionSettings;
+pub(crate) use save::save;
+
+use crate::diagnostic::{Diagnostics, Place};
+use crate::document::{Document, Entry, Unreadable};
+use crate::source::{Origin, Owner, Source, Trust};
+use crate::{Error, ErrorKind, Result, files};
+
+/// Keys that change what may run in Claude Code, and that we do not act on.
+const UNSUPPORTED_KEYS: &[&str] = &["managedSourcesBehavior", "parentSettingsBehavior", "policyHelper", "sandbox"];
+
+pub(crate) struct SettingsFile {
+    pub origin: Origin,
+    document: Document,
+}
+
+/// Every settings file that was found, lowest rank first.
+pub(crate) struct Settings<'a> {
+    files: Vec<SettingsFile>,
+    /// Files that may have held deny rules or guards.
+    pub unreadable: Vec<Unreadable>,
+    pub trust: Trust,
+    pub diagnostics: &'a Diagnostics,
+}
+
+fn managed_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let drop_ins = folder.join("managed-settings.d");
+    let listed = files::list(&drop_ins);
+    let listed = listed.map_err(|error| {
+        Error::new(ErrorKind::InvalidSettings, format!("{} cannot be read: {error}", drop_ins.display()))
+    })?;
+    let is_drop_in =
+        |path: &PathBuf| path.extension().is_some_and(|end| end == "json") && !files::file_name(path).starts_with('.');
+    Ok([folder.join("managed-settings.json")].into_iter().chain(listed.into_iter().filter(is_drop_in)).collect())
+}
+
+impl<'a> Settings<'a> {
+    pub fn load(layout: &Layout, host: Option<&Value>, trust: Trust, diagnostics: &'a Diagnostics) -> Result<Self> {
+        let mut settings = Self { files: Vec::new(), unreadable: Vec::new(), trust, diagnostics };
+        for (source, path) in layout.settings_files() {
+            match Document::read(&path, diagnostics) {
+                Ok(document) => settings.add(source, document),
+                Err(unreadable) => settings.unreadable.push(unreadable),
+            }
+        }
+        settings.add(Source::Host, host.map(|value| Document::new(Place::default(), value.into())));
+        for path in managed_files(&layout.managed)? {
+            let document =
+                Document::read(&path, diagnostics).map_err(|error| Error::new(ErrorKind::InvalidSettings, error))?;
+            settings.add(Source::Managed, document);
+        }
+        for (_, entry) in UNSUPPORTED_KEYS.iter().flat_map(|key| settings.everywhere(key)) {
+            entry.warn("it is not supported, and has no effect");
+        }
+        Ok(settings)
+    }
+
+    fn add(&mut self, source: Source, document: Option<Document>) {
+        self.files.extend(
+            document.map(|document| SettingsFile { origin: Origin::new(source, document.place.clone()), document }),
+        );
+    }
+
+    pub fn roots(&self) -> impl DoubleEndedIterator<Item = (&Origin, Entry<'_>)> {
+        self.files.iter().map(|file| (&file.origin, file.document.root(self.diagnostics)))
+    }
+
+    /// The value of a dotted key in every file, trusted or not: for what can only restrict.
+    pub fn everywhere(&self, key: &'static str) -> impl DoubleEndedIterator<Item = (&Origin, Entry<'_>)> {
+        self.roots().filter_map(move |(origin, root)| {
+            Some((origin, key.split('.').try_fold(root, |entry, name| entry.get(name))?))
+        })
+    }
+
+    /// The same, without a workspace that is not trusted.
+    pub fn heeded(&self, key: &'static str) -> impl DoubleEndedIterator<Item = (&Origin, Entry<'_>)> {
+        self.everywhere(key).filter(|(origin, _)| self.trust.heeds(origin.owner))
+    }
+
+    pub fn managed(&self, key: &'static str) -> impl DoubleEndedIterator<Item = Entry<'_>> {
+        self.everywhere(key).filter(|(origin, _)| origin.owner == Owner::Policy).map(|(_, entry)| entry)
+    }
+
+    /// A switch that only policy can set. A malformed value turns it on.
+    pub fn lock(&self, key: &'static str) -> bool {
+        self.managed(key).next_back().is_some_and(|entry| entry.expect_bool().unwrap_or(true))
+    }
+
+    /// Whether policy lets this kind of thing come only from plugins and itself.
+    pub fn is_plugin_only(&self, kind: &str) -> bool {
+        self.managed("strictPluginOnlyCustomization").any(|entry| match entry.items() {
+            Some(_) => entry.expect_texts().contains(&kind),
+            None => entry.expect_bool().unwrap_or(true),
+        })
+    }
+}

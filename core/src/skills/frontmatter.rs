@@ -1,0 +1,103 @@
+//! Splits a Markdown file from its header, and reads the YAML that people really write.
+
+use serde_saphyr::DuplicateKeyPolicy;
+
+use crate::diagnostic::{Diagnostics, Place};
+use crate::document::Node;
+use crate::limits;
+
+/// Repairing parses each line alone, so a header longer than any real one is not repaired.
+const REPAIRED_LINES: usize = 1000;
+
+pub(super) struct Frontmatter<'a> {
+    pub header: Node,
+    pub body: &'a str,
+    /// It has a header that could not be used, which may have said `disable-model-invocation`.
+    pub is_lost: bool,
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
+/// The header with its opening line, so that YAML's line numbers are the file's, and the body.
+fn split(text: &str) -> Option<(&str, &str)> {
+    let mut lines = text.split_inclusive('\n');
+    let mut offset = lines.next().filter(|line| is_fence(line))?.len();
+    for line in lines {
+        if is_fence(line) {
+            return Some((&text[..offset], &text[offset + line.len()..]));
+        }
+        offset += line.len();
+    }
+    None
+}
+
+fn parse(yaml: &str) -> Result<Node, serde_saphyr::Error> {
+    let options = serde_saphyr::options! {
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        strict_booleans: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_depth: limits::YAML_DEPTH, max_nodes: limits::YAML_NODES, max_events: 2 * limits::YAML_NODES },
+    };
+    serde_saphyr::from_str_with_options(yaml, options)
+}
+
+/// Quotes each top-level value that does not parse alone, with its indented lines, and turns leading tabs to spaces.
+fn repair(header: &str) -> String {
+    let lines: Vec<_> = header
+        .lines()
+        .map(|line| {
+            let text = line.trim_start_matches('\t');
+            "  ".repeat(line.len() - text.len()) + text
+        })
+        .collect();
+    let entries = lines.chunk_by(|_, next| next.is_empty() || next.starts_with(' ') || next.starts_with("- "));
+    entries
+        .map(|entry| {
+            let text = entry.join("\n") + "\n";
+            match entry[0].split_once(": ").filter(|(_, value)| !value.trim().is_empty() && parse(&text).is_err()) {
+                Some((key, first)) => {
+                    let words: Vec<_> =
+                        [first].into_iter().chain(entry[1..].iter().map(String::as_str)).map(str::trim).collect();
+                    format!("{key}: {}{}", serde_json::Value::from(words.join(" ").trim()), "\n".repeat(entry.len()))
+                }
+                None => text,
+            }
+        })
+        .collect()
+}
+
+pub(super) fn read<'a>(text: &'a str, place: &Place, diagnostics: &Diagnostics) -> Frontmatter<'a> {
+    let Some((header, body)) = split(text) else {
+        let mut start = text
+            .lines()
+            .enumerate()
+            .take(10)
+            .skip_while(|(_, line)| line.trim().is_empty() || line.starts_with("<!--"));
+        let fence = start.next().filter(|(_, line)| is_fence(line.trim_start()));
+        if let Some((index, _)) = fence {
+            diagnostics.warn(
+                &place.at(index as u32 + 1),
+                "a header must open with --- on the first line and close with another; this is read as body",
+            );
+        }
+        return Frontmatter {
+            header: Node::default(),
+            body: text,
+            is_lost: fence.is_some() && text.contains("disable-model-invocation"),
+        };
+    };
+    if header.lines().skip(1).all(|line| line.trim().is_empty() || line.starts_with('#')) {
+        return Frontmatter { header: Node::default(), body, is_lost: false };
+    }
+    let parsed = parse(header)
+        .or_else(|error| if header.lines().count() <= REPAIRED_LINES { parse(&repair(header)) } else { Err(error) });
+    let (line, cause) = match parsed {
+        Ok(header) if header.is_map() => return Frontmatter { header, body, is_lost: false },
+        Ok(_) => (2, "it is not a map of keys".to_owned()),
+        Err(error) => (error.location().map_or(1, |location| location.line() as u32), error.to_string()),
+    };
+    diagnostics.error(&place.at(line), format!("the header is ignored, and only the user can invoke this: {cause}"));
+    Frontmatter { header: Node::default(), body, is_lost: true }
+}

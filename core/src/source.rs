@@ -1,0 +1,149 @@
+//! Where configuration comes from, and how far the host trusts it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Place;
+use crate::{Error, wire};
+
+/// Who supplied an entry. Declared in the order in which hooks are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    User,
+    Project,
+    Local,
+    Host,
+    Managed,
+    Plugin,
+    Skill,
+    Session,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Who answers for an entry. Unlike [`Source`], this tells a plugin that policy forces from one a repository enables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Host,
+    Policy,
+    User,
+    Workspace,
+}
+
+impl From<Source> for Owner {
+    fn from(source: Source) -> Self {
+        match source {
+            Source::Host | Source::Session => Self::Host,
+            Source::Managed => Self::Policy,
+            Source::User => Self::User,
+            Source::Project | Source::Local | Source::Plugin | Source::Skill => Self::Workspace,
+        }
+    }
+}
+
+/// The provenance that every rule, hook, skill and server carries.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Origin {
+    pub source: Source,
+    pub owner: Owner,
+    pub place: Place,
+}
+
+impl Origin {
+    pub fn new(source: Source, place: Place) -> Self {
+        Self { source, owner: source.into(), place }
+    }
+
+    pub fn at(&self, place: Place) -> Self {
+        Self { source: self.source, owner: self.owner, place }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.place.file, self.source) {
+            (None, Source::Session) => f.write_str("this session"),
+            _ => self.place.fmt(f),
+        }
+    }
+}
+
+/// How much of what is on disk may run. The host states it; it is never inferred.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Trust {
+    /// Only what the host gives in code runs.
+    #[default]
+    Untrusted,
+    /// The user's and the administrator's configuration runs too.
+    Restricted,
+    /// The workspace's own files run too.
+    Trusted,
+}
+
+impl Trust {
+    /// The trust gate: whether `owner` may start processes and hand out grants.
+    pub(crate) fn admits(self, owner: Owner) -> bool {
+        match owner {
+            Owner::Host => true,
+            Owner::Policy | Owner::User => self >= Self::Restricted,
+            Owner::Workspace => self == Self::Trusted,
+        }
+    }
+
+    /// Whether `owner`'s settings count in full. A workspace that is not trusted can only restrict.
+    pub(crate) fn heeds(self, owner: Owner) -> bool {
+        owner != Owner::Workspace || self == Self::Trusted
+    }
+
+    pub(crate) fn hold(self) -> Standing {
+        Standing::Held(format!("the workspace is {self}"))
+    }
+}
+
+impl fmt::Display for Trust {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Trust {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        wire::from_name("trust", name)
+    }
+}
+
+/// Whether an entry is in force, and if not, why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Active,
+    Held(String),
+    Shadowed(String),
+    Disabled(String),
+    Invalid(String),
+}
+
+impl Standing {
+    pub fn is_active(&self) -> bool {
+        *self == Self::Active
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Active => None,
+            Self::Held(reason) | Self::Shadowed(reason) | Self::Disabled(reason) | Self::Invalid(reason) => {
+                Some(reason)
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! JSON as other languages write it.
+
+use std::borrow::Cow;
+
+use serde::de::value::StrDeserializer;
+use serde::de::{self, DeserializeOwned};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Result};
+
+pub type Object = serde_json::Map<String, Value>;
+
+fn escaped_unit(text: &[u8], at: usize) -> Option<u16> {
+    let digits = text.get(at..at + 6)?.strip_prefix(br"\u")?;
+    u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+/// Replaces each escaped half of a surrogate pair with U+FFFD. JavaScript and Python write them when they cut an
+/// emoji in two, and refusing the text could lose a deny.
+pub(crate) fn mend_surrogates(text: &str) -> Cow<'_, str> {
+    let mut mended = Cow::Borrowed(text);
+    let mut resume = 0;
+    for (at, _) in text.match_indices('\\') {
+        if at < resume {
+            continue;
+        }
+        resume = at + 2;
+        match (escaped_unit(text.as_bytes(), at), escaped_unit(text.as_bytes(), at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => resume = at + 12,
+            (Some(0xD800..=0xDFFF), _) => mended.to_mut().replace_range(at..at + 6, r"\ufffd"),
+            _ => {}
+        }
+    }
+    mended
+}
+
+pub(crate) fn parse_lossy<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(&mend_surrogates(text.trim_start_matches('\u{feff}')))
+}
+
+/// Parses JSON text from a host. `what` names it in the error.
+pub fn parse_json<T: DeserializeOwned>(what: &str, text: &str) -> Result<T> {
+    parse_lossy(text).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+}
+
+/// Reads a host's JSON value as `T`. `what` names it in the error.
+pub fn from_json<T: DeserializeOwned>(what: &str, value: Value) -> Result<T> {
+    serde_json::from_value(value).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+}
+
+/// The variant of an enum that has this wire name.
+pub(crate) fn from_name<T: DeserializeOwned>(what: &str, name: &str) -> Result<T> {
+    T::deserialize(StrDeserializer::<de::value::Error>::new(name))
+        .map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+}
+
+/// Text as it is, and anything else as JSON.
+pub(crate) fn spell(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// SHA-256 in hex, whatever the order of keys.
+pub(crate) fn digest(mut value: Value) -> String {
+    value.sort_all_objects();
+    Sha256::digest(value.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
+}

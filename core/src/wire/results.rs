@@ -1,0 +1,179 @@
+//! What a session answers.
+
+use std::fmt;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Object, PermissionUpdate};
+use crate::source::{Origin, Source};
+
+/// Weakest first, so that combining is `max`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Behavior {
+    Allow,
+    Ask,
+    Defer,
+    Deny,
+}
+
+impl fmt::Display for Behavior {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A hook that did not end well.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Failure {
+    /// Its command, or its type if it has none.
+    pub hook: String,
+    pub message: String,
+    pub source: Source,
+    pub file: Option<Arc<str>>,
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TraceKind {
+    Rule,
+    Hook,
+}
+
+/// A rule or hook that mattered to a decision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct TraceEntry {
+    pub kind: TraceKind,
+    /// The rule as written, or the hook's command.
+    pub text: String,
+    /// What it said. None for a hook that had no opinion, or that was not run.
+    pub behavior: Option<Behavior>,
+    /// The part of the command, or the path, that a rule matched.
+    pub part: Option<String>,
+    pub source: Source,
+    pub file: Option<Arc<str>>,
+    pub line: Option<u32>,
+}
+
+impl TraceEntry {
+    pub(crate) fn new(kind: TraceKind, text: &str, behavior: Option<Behavior>, origin: &Origin) -> Self {
+        let (source, file, line) = (origin.source, origin.place.file.clone(), origin.place.line);
+        Self { kind, text: text.to_owned(), behavior, part: None, source, file, line }
+    }
+}
+
+/// Whether a tool call may run.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Decision {
+    pub behavior: Behavior,
+    /// Give a deny's reason to the model; show the others to the user.
+    pub reason: Option<String>,
+    pub tool: String,
+    /// The call's id, as hooks saw it.
+    pub id: String,
+    /// The directory that the call was judged in.
+    pub cwd: String,
+    /// The input to run the tool with. A hook may have rewritten it.
+    pub input: Object,
+    /// Text for the model.
+    pub context: Vec<String>,
+    /// Text for the user.
+    pub messages: Vec<String>,
+    /// A hook or the user stopped the agent.
+    pub stopped: bool,
+    pub failures: Vec<Failure>,
+    /// Updates that would allow such calls from now on.
+    pub suggestions: Vec<PermissionUpdate>,
+    /// Updates that a hook asked for and only the host may apply.
+    pub requested: Vec<PermissionUpdate>,
+    pub trace: Vec<TraceEntry>,
+}
+
+/// The part of a [`Decision`] that says which call it was.
+#[derive(Clone, Debug, Deserialize)]
+pub struct DecidedCall {
+    pub tool: String,
+    pub id: String,
+    pub cwd: String,
+    pub input: Object,
+}
+
+impl From<&Decision> for DecidedCall {
+    fn from(decision: &Decision) -> Self {
+        let Decision { tool, id, cwd, input, .. } = decision;
+        Self { tool: tool.clone(), id: id.clone(), cwd: cwd.clone(), input: input.clone() }
+    }
+}
+
+/// What the hooks of one event said, together.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Outcome {
+    /// A hook blocked what the event announces.
+    pub blocked: bool,
+    /// A hook stopped the agent.
+    pub stopped: bool,
+    pub reason: Option<String>,
+    /// Text for the model.
+    pub context: Vec<String>,
+    /// Text for the user.
+    pub messages: Vec<String>,
+    pub failures: Vec<Failure>,
+    /// The hooks' advice on a tool call or model switch. No rule has been consulted.
+    pub permission: Option<Behavior>,
+    /// The event's own values under their keys in hook output, such as `updatedInput` and `updatedToolOutput`.
+    pub values: Object,
+}
+
+/// A rendered skill.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Invocation {
+    pub name: String,
+    /// What to add to the conversation.
+    pub text: String,
+    /// The same as MCP content blocks.
+    pub content: Vec<Object>,
+    /// Rules that the skill allows until the next user message.
+    pub grants: Vec<String>,
+    /// The type of subagent that should take the text as its task, if the skill asks for one.
+    pub fork: Option<String>,
+    /// Text for the model, from hooks.
+    pub context: Vec<String>,
+}
+
+/// A whole tool call.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct ToolResult {
+    /// MCP content blocks for the model.
+    pub content: Vec<Object>,
+    /// The call was refused, or failed.
+    pub error: bool,
+    pub decision: Decision,
+    /// Text for the model, from the hooks before and after.
+    pub context: Vec<String>,
+    /// Text for the user, from the hooks before and after.
+    pub messages: Vec<String>,
+    pub failures: Vec<Failure>,
+    /// A hook or the user stopped the agent.
+    pub stopped: bool,
+}
+
+/// A tool to offer to the model.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// The JSON Schema of its input.
+    pub schema: Object,
+}
+
+pub(crate) fn object<const N: usize>(members: [(&str, Value); N]) -> Object {
+    members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+pub(crate) fn text_block(text: impl Into<String>) -> Object {
+    object([("type", "text".into()), ("text", text.into().into())])
+}

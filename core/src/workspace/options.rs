@@ -1,0 +1,88 @@
+//! What a host says when it opens a workspace.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::permissions::{Anchors, Programs};
+use crate::settings::Layout;
+use crate::wire::Object;
+use crate::{Error, Result, Source, Trust, files};
+
+const MANAGED_DIR: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+const SOURCES: [Source; 3] = [Source::User, Source::Project, Source::Local];
+
+/// How to open a workspace.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkspaceOptions {
+    /// The start directory. By default, the current one.
+    pub cwd: Option<PathBuf>,
+    pub trust: Trust,
+    /// A digest from `review()`. It replaces `trust`: trusted while it matches, and restricted once it does not.
+    pub approved: Option<String>,
+    /// Which of user, project and local to load. By default, all three.
+    pub sources: Option<Vec<Source>>,
+    /// Stands for `~`, and is `HOME` for children.
+    pub home: Option<PathBuf>,
+    /// Stands for `~/.claude`. By default, `CLAUDE_CONFIG_DIR` if that is set.
+    pub config_dir: Option<PathBuf>,
+    /// Where an administrator's settings are.
+    pub managed_dir: Option<PathBuf>,
+    /// Further working directories, whose skills load too.
+    pub add_dirs: Vec<PathBuf>,
+    pub plugin_dirs: Vec<PathBuf>,
+    /// As in a settings file. It counts at every level of trust.
+    pub settings: Option<Object>,
+    /// As under `mcpServers` in `.mcp.json`. They start at every level of trust.
+    pub mcp_servers: Option<Object>,
+    /// The digests, from `inventory()`, of project servers that the user has approved.
+    pub approved_servers: Vec<String>,
+    /// Additions to the tables of read-only commands and wrappers.
+    pub programs: Programs,
+}
+
+fn absolute(option: &str, path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|error| Error::invalid_input(format!("{option}: {}: {error}", path.display())))
+}
+
+fn folder(option: &str, path: &Path) -> Result<PathBuf> {
+    if path.is_dir() {
+        absolute(option, path)
+    } else {
+        Err(Error::invalid_input(format!("{option}: {} is not a directory", path.display())))
+    }
+}
+
+pub(super) fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+impl WorkspaceOptions {
+    /// Fixes every path, so that a later change of the host's directory means nothing.
+    pub(super) fn settle(&mut self) -> Result<Layout> {
+        let start = folder("cwd", self.cwd.as_deref().unwrap_or(Path::new(".")))?;
+        let home = self
+            .home
+            .clone()
+            .or_else(std::env::home_dir)
+            .ok_or_else(|| Error::invalid_input("home: there is none; name one"))?;
+        let config = self.config_dir.clone().or_else(|| path_variable("CLAUDE_CONFIG_DIR"));
+        let config = config.map(|config| absolute("config_dir", &config)).transpose()?;
+        let managed = absolute("managed_dir", self.managed_dir.as_deref().unwrap_or(Path::new(MANAGED_DIR)))?;
+        for (option, paths) in [("add_dirs", &mut self.add_dirs), ("plugin_dirs", &mut self.plugin_dirs)] {
+            for path in paths {
+                *path = files::resolve(&folder(option, path)?);
+            }
+        }
+        let sources = self.sources.clone().unwrap_or(SOURCES.to_vec());
+        if let Some(source) = sources.iter().find(|source| !SOURCES.contains(source)) {
+            return Err(Error::invalid_input(format!(
+                "sources: {source} cannot be chosen; use user, project or local"
+            )));
+        }
+        Ok(Layout::new(Anchors::new(&start, &absolute("home", &home)?), config, managed, sources))
+    }
+}

@@ -1,0 +1,133 @@
+//! What trusting a workspace would run, contact and grant, with a digest to tie consent to.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::snapshot::{Permissions, Snapshot};
+use crate::diagnostic::Place;
+use crate::settings::Settings;
+use crate::source::{Origin, Owner};
+use crate::wire::{self, Behavior};
+
+/// Keys with which a project can loosen something, besides rules, directories, `env`, hooks and servers.
+const LOOSENING_KEYS: &[&str] = &[
+    "allowedMcpServers",
+    "disableAllHooks",
+    "enableAllProjectMcpServers",
+    "enabledMcpjsonServers",
+    "enabledPlugins",
+    "permissions.defaultMode",
+    "skillOverrides",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReviewKind {
+    Hook,
+    Server,
+    /// An allow rule, of a settings file or a skill.
+    Grant,
+    Directory,
+    Env,
+    Setting,
+    /// A skill's inline shell.
+    Command,
+    /// A skill whose file lies outside the project.
+    Link,
+}
+
+/// One thing that only a trusted workspace may do.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct ReviewItem {
+    pub kind: ReviewKind,
+    pub text: String,
+    pub file: Option<Arc<str>>,
+    pub line: Option<u32>,
+}
+
+/// What trusting a workspace means. It covers configuration, not the contents of the scripts that it names.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Review {
+    /// Pass it as `approved` to trust the workspace for as long as this list stays the same.
+    pub digest: String,
+    pub entries: Vec<ReviewItem>,
+}
+
+fn item(kind: ReviewKind, text: impl Into<String>, place: &Place) -> ReviewItem {
+    ReviewItem { kind, text: text.into(), file: place.file.clone(), line: place.line }
+}
+
+fn is_own(origin: &Origin) -> bool {
+    origin.owner == Owner::Workspace
+}
+
+pub(super) fn settings_items(settings: &Settings<'_>) -> Vec<ReviewItem> {
+    let own = |key| settings.everywhere(key).filter(|(origin, _)| is_own(origin)).map(|(_, entry)| entry);
+    let variables = own("env").flat_map(|env| env.members().unwrap_or_default());
+    let variables = variables.map(|(name, value)| {
+        item(ReviewKind::Env, format!("{name}={}", wire::spell(&value.to_value())), &value.place())
+    });
+    let keys = LOOSENING_KEYS.iter().flat_map(|key| {
+        own(key).map(move |entry| item(ReviewKind::Setting, format!("{key}: {}", entry.to_value()), &entry.place()))
+    });
+    variables.chain(keys).collect()
+}
+
+/// Of a snapshot that was loaded as trusted.
+pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
+    let mut entries = snapshot.reviewed_settings.clone();
+    let grants = permissions
+        .settings
+        .rules
+        .iter()
+        .filter(|rule| is_own(&rule.origin) && rule.behavior == Behavior::Allow && rule.in_force().is_some());
+    entries.extend(grants.map(|rule| item(ReviewKind::Grant, &rule.text, &rule.origin.place)));
+    let directories =
+        permissions.settings.directories.iter().filter(|(source, _)| Owner::from(*source) == Owner::Workspace);
+    entries.extend(directories.map(|(_, path)| item(ReviewKind::Directory, path.to_string_lossy(), &Place::default())));
+
+    let hooks = snapshot.hooks.iter().chain(snapshot.powers.iter().flat_map(|powers| &powers.hooks));
+    entries.extend(hooks.filter(|hook| is_own(&hook.origin) && !hook.definition.is_null()).map(|hook| {
+        item(
+            ReviewKind::Hook,
+            format!("{}({}) {}", hook.event, hook.matcher.text, without_headers(&hook.definition)),
+            &hook.origin.place,
+        )
+    }));
+    for skill in snapshot.catalog.skills.iter().filter(|skill| is_own(&skill.origin)) {
+        let place = &skill.origin.place;
+        entries.extend(skill.allowed_tools.iter().map(|rule| item(ReviewKind::Grant, rule, place)));
+        entries.extend(skill.inline_commands().map(|command| item(ReviewKind::Command, command, place)));
+        entries.extend(skill.link_target.iter().map(|target| item(ReviewKind::Link, target.to_string_lossy(), place)));
+    }
+    let servers: Vec<_> = snapshot.servers.iter().filter(|server| is_own(&server.origin)).collect();
+    entries.extend(servers.iter().map(|server| {
+        item(
+            ReviewKind::Server,
+            format!("{} {}", server.name, without_headers(&server.definition)),
+            &server.origin.place,
+        )
+    }));
+
+    // Neither the order of entries nor their lines are part of the consent.
+    let mut covered: Vec<_> =
+        entries.iter().map(|entry| json!([entry.kind, entry.text, entry.file]).to_string()).collect();
+    covered.extend(servers.iter().map(|server| server.digest.clone()));
+    covered.sort_unstable();
+    covered.dedup();
+    Review { digest: wire::digest(covered.into()), entries }
+}
+
+/// A header may be a credential, so only its digest is shown.
+fn without_headers(definition: &Value) -> Value {
+    let mut shown = definition.clone();
+    for value in
+        shown.get_mut("headers").and_then(Value::as_object_mut).into_iter().flat_map(|headers| headers.values_mut())
+    {
+        *value = format!("sha256:{}", wire::digest(value.take())).into();
+    }
+    shown
+}
