@@ -1,1 +1,37 @@
+//! `agentcore._native`: converts between Python and the core. The public API is the Python layer on top of it.
 
+mod convert;
+mod functions;
+mod inline;
+mod operation;
+mod results;
+mod session;
+mod workspace;
+
+use pyo3::prelude::*;
+
+pyo3::import_exception!(agentcore._error, Error);
+
+fn raise(error: agentcore::Error) -> PyErr {
+    Error::new_err((error.kind.to_string(), error.message))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        operation::Operation,
+        results::{Decision, Outcome},
+        session::Session,
+        workspace::Workspace,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = agentcore::VERSION;
+
+    #[pymodule_init]
+    fn init() {
+        // A panic reaches the host as an exception. The hook is this library's own, not the process's.
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+}

@@ -199,7 +199,7 @@ impl<'a> Assessor<'a> {
 
     fn approve_part(&mut self, shell: Shell, part: &Part, files: &[Resolved<'_>]) {
         let is_approved = self.allow_part(shell, part) || self.needs_no_rule(part, files);
-        let are_files_approved = files.iter().fold(true, |all, file| self.approve_file(file, true) && all);
+        let are_files_approved = files.iter().all(|file| self.approve_file(file, true));
         if !is_approved {
             note(&mut self.found.unapproved, || format!("no rule allows `{}`", abridge(&part.written(0))));
             if are_files_approved {

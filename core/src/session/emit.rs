@@ -32,7 +32,7 @@ impl Plan {
     }
 
     /// One answer for each function. `field` gives a field of the event, and is asked only if a callback rewrote one.
-    pub fn fold(&self, answers: Vec<Answer>, field: impl Fn(&str) -> Option<Value>) -> Outcome {
+    pub fn fold(&self, answers: impl IntoIterator<Item = Answer>, field: impl Fn(&str) -> Option<Value>) -> Outcome {
         self.outcome(answers.into_iter().map(Ending::from), |name, value| field(name).as_ref() == Some(value))
     }
 

@@ -36,9 +36,11 @@ pub enum Step<T> {
     Done(Result<T>),
 }
 
+type Queued = (HostFunction, Argument, Sender<Answer>);
+
 /// The operation's side of the queue of calls.
 #[derive(Clone, Default)]
-pub(crate) struct Port(Arc<Mutex<VecDeque<(HostFunction, Argument, Sender<Answer>)>>>);
+pub(crate) struct Port(Arc<Mutex<VecDeque<Queued>>>);
 
 impl Port {
     /// Queues the call at once, so that calls are made in the order in which they were asked for.

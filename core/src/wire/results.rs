@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{Object, PermissionUpdate};
 use crate::source::{Origin, Source};
 
-/// Weakest first, so that combining is `max`.
+/// An answer to "may this run?", weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Behavior {

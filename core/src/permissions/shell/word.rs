@@ -198,8 +198,8 @@ impl WordBuilder {
     pub fn finish(mut self) -> (Word, bool) {
         let word = &mut self.word;
         if word.in_home || word.raw.starts_with('~') {
-            let is_plain = |text: &str| text == "~" || text.starts_with("~/");
-            word.in_home = is_plain(if word.in_home { &word.text } else { &word.raw });
+            let start = if word.in_home { &word.text } else { &word.raw };
+            word.in_home = start == "~" || start.starts_with("~/");
             if !word.in_home {
                 word.text.replace_range(..1, "\0");
             }

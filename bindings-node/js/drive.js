@@ -1,0 +1,71 @@
+// Drives the core's operations from the event loop, which it never blocks on a hook or server.
+const { returned, threw } = require("./json");
+
+/**
+ * Calls a host function. Gives its reply as JSON, or a promise of that.
+ * @param {import("./functions").HostFunction} call
+ * @param {unknown} argument
+ */
+function invoke(call, argument) {
+  try {
+    return replyTo(call(argument));
+  } catch (error) {
+    return threw(error);
+  }
+}
+
+/**
+ * @param {any} value What a host function returned.
+ * @returns {string | Promise<string>}
+ */
+function replyTo(value) {
+  return typeof value?.then === "function" ? Promise.resolve(value).then(returned, threw) : returned(value);
+}
+
+/**
+ * @param {import("./native").NativeOperation} operation
+ * @param {number} ticket
+ * @param {string | Promise<string>} reply
+ */
+function answer(operation, ticket, reply) {
+  if (typeof reply === "string") operation.answer(ticket, reply);
+  else void reply.then((json) => operation.answer(ticket, json));
+}
+
+/**
+ * @param {import("./native").NativeOperation} operation
+ * @param {import("./functions").Functions} functions
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<any>}
+ */
+async function drive(operation, functions, signal) {
+  let resume = () => {};
+  const wake = () => resume();
+  let isWatching = false;
+  try {
+    for (;;) {
+      signal?.throwIfAborted();
+      const json = operation.step();
+      if (json !== null) {
+        const step = JSON.parse(json);
+        if ("result" in step) return step.result;
+        answer(operation, step.ticket, invoke(functions.get(step.function), step.argument));
+      } else if (isWatching) {
+        await new Promise((resolve) => (resume = () => resolve(undefined)));
+      } else {
+        // Most operations never wait, and so never pay for this.
+        operation.watch(wake);
+        signal?.addEventListener("abort", wake);
+        isWatching = true;
+      }
+    }
+  } finally {
+    operation.end();
+    if (isWatching) signal?.removeEventListener("abort", wake);
+  }
+}
+
+exports.answer = answer;
+exports.drive = drive;
+exports.invoke = invoke;
+exports.replyTo = replyTo;

@@ -1,0 +1,129 @@
+// `emit`. When only JavaScript callbacks match, they are called from here with the host's own objects: a call from
+// the addon costs several times as much as the callback.
+const { answer, drive, invoke, replyTo } = require("./drive");
+const { returned, stringify, threw } = require("./json");
+const { native } = require("./native");
+
+/** @typedef {import("./types").Outcome} Outcome */
+/** @typedef {Record<string, unknown>} Fields */
+/** @typedef {{native: import("./native").NativePlan, callbacks: import("./functions").HostFunction[]}} Plan */
+/** @typedef {{field: string | null, common?: Fields, plans: Map<unknown, Plan | null>}} EventPlans */
+
+const MAX_PLANS = 1024;
+const SILENT = returned(undefined);
+
+/** @type {Promise<Outcome> | undefined} */
+let silence;
+
+/** @param {object} value */
+function deepFreeze(value) {
+  for (const member of Object.values(value)) if (member && typeof member === "object") deepFreeze(member);
+  return Object.freeze(value);
+}
+
+/**
+ * The outcome of every event on which nothing had a word to say.
+ * @param {Plan} plan
+ */
+function makeSilence(plan) {
+  const outcome = JSON.parse(plan.native.fold([], () => undefined));
+  deepFreeze(outcome);
+  return Promise.resolve(outcome);
+}
+
+class Emitter {
+  #session;
+  #handle;
+  #functions;
+  #revision = -1;
+  /** @type {Map<string, EventPlans>} */
+  #events = new Map();
+
+  /**
+   * @param {import("./native").NativeSession} session
+   * @param {import("./functions").Functions} functions
+   */
+  constructor(session, functions) {
+    this.#session = session;
+    this.#handle = session.handle();
+    this.#functions = functions;
+  }
+
+  /** @param {string} event */
+  #plansOf(event) {
+    const revision = native.revision(this.#handle);
+    if (revision !== this.#revision) {
+      this.#revision = revision;
+      this.#events.clear();
+    }
+    let plans = this.#events.get(event);
+    if (plans === undefined) this.#events.set(event, (plans = { field: native.matcherField(event), plans: new Map() }));
+    return plans;
+  }
+
+  /**
+   * @param {string} event
+   * @param {unknown} subject
+   * @param {EventPlans} known
+   */
+  #plan(event, subject, known) {
+    const made = this.#session.plan(event, typeof subject === "string" ? subject : undefined);
+    const plan = made && { native: made, callbacks: made.functions().map((number) => this.#functions.get(number)) };
+    if (known.plans.size >= MAX_PLANS) known.plans.clear();
+    if (made === null || made.isRepeatable()) known.plans.set(subject, plan);
+    return plan;
+  }
+
+  /**
+   * @param {string} event
+   * @param {Fields} fields
+   * @param {AbortSignal | undefined} signal
+   * @returns {Promise<Outcome>}
+   */
+  emit(event, fields, signal) {
+    signal?.throwIfAborted();
+    const known = this.#plansOf(event);
+    const subject = known.field === null ? undefined : fields[known.field];
+    let plan = known.plans.get(subject);
+    if (plan === undefined) plan = this.#plan(event, subject, known);
+    if (plan === null) return drive(this.#session.emit(event, stringify("fields", fields)), this.#functions, signal);
+
+    const { callbacks } = plan;
+    if (callbacks.length > 0) {
+      // Spelt out, since V8 copies a second object into a literal three times as fast as it merges two.
+      const { session_id, transcript_path, cwd, permission_mode } = (known.common ??= JSON.parse(this.#session.commonFields(event)));
+      const input = { session_id, transcript_path, cwd, permission_mode, hook_event_name: event, ...fields };
+      input.hook_event_name = event;
+      for (let position = 0; position < callbacks.length; position += 1) {
+        let reply;
+        try {
+          const value = (0, callbacks[position])(input);
+          if (value === undefined) continue;
+          reply = replyTo(value);
+        } catch (error) {
+          reply = threw(error);
+        }
+        const later = callbacks.slice(position + 1).map((callback) => invoke(callback, input));
+        return this.#conclude(plan, [...Array(position).fill(SILENT), reply, ...later], fields, signal);
+      }
+    }
+    return (silence ??= makeSilence(plan));
+  }
+
+  /**
+   * @param {Plan} plan
+   * @param {(string | Promise<string>)[]} replies
+   * @param {Fields} fields
+   * @param {AbortSignal | undefined} signal
+   */
+  #conclude(plan, replies, fields, signal) {
+    if (replies.every((reply) => typeof reply === "string")) {
+      return Promise.resolve(JSON.parse(plan.native.fold(replies, (name) => JSON.stringify(fields[name]))));
+    }
+    const operation = plan.native.suspend(stringify("fields", fields));
+    replies.forEach((reply, ticket) => answer(operation, ticket, reply));
+    return drive(operation, this.#functions, signal);
+  }
+}
+
+exports.Emitter = Emitter;

@@ -1,0 +1,76 @@
+// The host's functions. They stay here, where the collector can see them; the core knows only their numbers.
+const { invalidInput, stringifyOptions } = require("./json");
+
+/** @typedef {(argument: any) => unknown} HostFunction */
+
+let lastNumber = 0;
+
+function removed() {
+  throw new Error("it was removed before its turn");
+}
+
+class Functions {
+  /** @type {Map<number, {call: HostFunction, id?: number}>} */
+  #byNumber = new Map();
+  /** @type {Functions | undefined} */
+  #parent;
+
+  /** @param {Functions} [parent] Asked for the numbers that this does not hold. */
+  constructor(parent) {
+    this.#parent = parent;
+  }
+
+  /** @param {HostFunction | undefined} call */
+  add(call) {
+    return call === undefined ? undefined : this.#insert(call, () => undefined);
+  }
+
+  /**
+   * @param {HostFunction} call
+   * @param {(number: number) => number | undefined} register
+   */
+  #insert(call, register) {
+    if (typeof call !== "function") throw invalidInput(`${String(call)} is not a function`);
+    lastNumber += 1;
+    this.#byNumber.set(lastNumber, { call, id: register(lastNumber) });
+    return lastNumber;
+  }
+
+  /**
+   * @param {import("./native").NativeRegistry} registry
+   * @param {string} event
+   * @param {HostFunction} callback
+   * @param {object} options
+   */
+  on(registry, event, callback, options) {
+    const json = stringifyOptions(options);
+    this.#insert(callback, (number) => registry.on(event, number, json));
+  }
+
+  /**
+   * @param {import("./native").NativeRegistry} registry
+   * @param {HostFunction} callback
+   */
+  off(registry, callback) {
+    for (const [number, { call, id }] of this.#byNumber) {
+      if (call === callback && id !== undefined) {
+        registry.off(id);
+        this.#byNumber.delete(number);
+      }
+    }
+  }
+
+  /**
+   * @param {number} number
+   * @returns {HostFunction}
+   */
+  get(number) {
+    return this.#byNumber.get(number)?.call ?? this.#parent?.get(number) ?? removed;
+  }
+
+  clear() {
+    this.#byNumber.clear();
+  }
+}
+
+exports.Functions = Functions;

@@ -1,0 +1,11 @@
+const { allow, ask, deny } = require("./answers");
+const { version } = require("./native");
+const { Session } = require("./session");
+const { Workspace } = require("./workspace");
+
+exports.Session = Session;
+exports.Workspace = Workspace;
+exports.allow = allow;
+exports.ask = ask;
+exports.deny = deny;
+exports.version = version;

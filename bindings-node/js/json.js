@@ -1,0 +1,57 @@
+// JavaScript values as JSON text for the addon.
+
+/** @param {string} message */
+function invalidInput(message) {
+  return Object.assign(new Error(message), { code: "invalid_input" });
+}
+
+/**
+ * @param {string} what Names the value in an error.
+ * @param {unknown} value
+ */
+function stringify(what, value) {
+  try {
+    return JSON.stringify(value) ?? "null";
+  } catch (error) {
+    throw invalidInput(`${what}: ${error}`);
+  }
+}
+
+/**
+ * Options with the core's names: `managedDir` is `managed_dir`. A misspelt one is the core's to refuse.
+ * @param {object} options
+ */
+function stringifyOptions(options) {
+  if (typeof options !== "object") throw invalidInput("options must be an object");
+  const given = Object.entries(options).filter(([, value]) => value !== undefined && value !== null);
+  const renamed = given.map(([name, value]) => [name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), value]);
+  return stringify("options", Object.fromEntries(renamed));
+}
+
+/** @param {unknown} error What a host function threw. */
+function threw(error) {
+  try {
+    return JSON.stringify({ error: String(error) });
+  } catch {
+    return JSON.stringify({ error: "a value that has no text" });
+  }
+}
+
+/** @param {unknown} value What a host function returned. */
+function returned(value) {
+  try {
+    // JSON would drop these, and a guard that returned one would seem to have said nothing.
+    if (typeof value === "function" || typeof value === "symbol" || value instanceof Error) {
+      throw new TypeError(`${String(value)} is not JSON`);
+    }
+    return JSON.stringify({ value });
+  } catch (error) {
+    return threw(error);
+  }
+}
+
+exports.invalidInput = invalidInput;
+exports.returned = returned;
+exports.stringify = stringify;
+exports.stringifyOptions = stringifyOptions;
+exports.threw = threw;

@@ -1,0 +1,75 @@
+// Loads the addon. All structured values cross as JSON text.
+const { existsSync } = require("node:fs");
+const { join } = require("node:path");
+
+/**
+ * @typedef {object} NativeOperation
+ * @property {() => string | null} step
+ * @property {(wake: () => void) => void} watch
+ * @property {(ticket: number, reply: string) => void} answer
+ * @property {() => void} end
+ */
+
+/**
+ * @typedef {object} NativePlan
+ * @property {() => number[]} functions
+ * @property {() => boolean} isRepeatable
+ * @property {(replies: string[], field: (name: string) => string | undefined) => string} fold
+ * @property {(fields: string) => NativeOperation} suspend
+ */
+
+/**
+ * @typedef {object} NativeRegistry
+ * @property {(event: string, number: number, options: string) => number} on
+ * @property {(id: number) => void} off
+ */
+
+/**
+ * @typedef {NativeRegistry & {
+ *   id(): string,
+ *   mode(): import("./types").Mode,
+ *   handle(): object,
+ *   plan(event: string, subject: string | undefined): NativePlan | null,
+ *   commonFields(event: string): string,
+ *   emit(event: string, fields: string): NativeOperation,
+ *   authorize(call: string): NativeOperation,
+ *   explain(call: string): string,
+ *   callTool(call: string, run: number | undefined): NativeOperation,
+ *   finish(decision: string, reply: string): NativeOperation,
+ *   tools(): NativeOperation,
+ *   skillListing(): string,
+ *   invokeSkill(name: string, args: string, by: string): NativeOperation,
+ *   apply(updates: string): void,
+ *   save(): string,
+ *   close(): void,
+ * }} NativeSession
+ */
+
+/**
+ * @typedef {NativeRegistry & {
+ *   session(options: string, approve: number | undefined, classify: number | undefined): NativeSession,
+ *   inventory(): string,
+ *   review(): string,
+ *   reload(): void,
+ *   close(): NativeOperation,
+ * }} NativeWorkspace
+ */
+
+const path = join(__dirname, "agentcore.node");
+if (!existsSync(path)) {
+  throw new Error("agentcore's addon was not built. It is built on install, with cargo: install again without --ignore-scripts.");
+}
+
+/**
+ * @type {{
+ *   Workspace: new (options: string) => NativeWorkspace,
+ *   matcherField(event: string): string | null,
+ *   revision(session: object): number,
+ *   start(): string,
+ * }}
+ */
+const native = require(path);
+const version = native.start();
+
+exports.native = native;
+exports.version = version;

@@ -1,0 +1,162 @@
+const { drive } = require("./drive");
+const { Emitter } = require("./emitter");
+const { Functions } = require("./functions");
+const { stringify, threw } = require("./json");
+
+/** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
+/** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
+
+/** One conversation. Get one from `Workspace.session()`. */
+class Session {
+  #native;
+  #functions;
+  #emitter;
+
+  /**
+   * @param {import("./native").NativeSession} native
+   * @param {Functions} functions
+   */
+  constructor(native, functions) {
+    this.#native = native;
+    this.#functions = functions;
+    this.#emitter = new Emitter(native, functions);
+  }
+
+  get id() {
+    return this.#native.id();
+  }
+
+  /** The permission mode in force. */
+  get mode() {
+    return this.#native.mode();
+  }
+
+  /**
+   * Registers a callback for this session. It gets the event as a hook would read it, and returns nothing, a hook's
+   * JSON output, or `allow()`, `ask()` or `deny()`. Only an async one can time out.
+   * @param {EventName} event
+   * @param {Callback} callback
+   * @param {CallbackOptions} [options]
+   */
+  on(event, callback, options = {}) {
+    this.#functions.on(this.#native, event, callback, options);
+  }
+
+  /**
+   * Removes every registration of `callback`.
+   * @param {Callback} callback
+   */
+  off(callback) {
+    this.#functions.off(this.#native, callback);
+  }
+
+  /**
+   * Fires an event. `fields` are its own; the session adds the common ones.
+   * @param {EventName} event
+   * @param {Fields} [fields]
+   * @param {Abortable} [options]
+   * @returns {Promise<Readonly<Outcome>>}
+   */
+  emit(event, fields = {}, options = undefined) {
+    // Not `async`, which would make a new promise for each event.
+    try {
+      return this.#emitter.emit(event, fields, options?.signal);
+    } catch (error) {
+      return Promise.reject(error);
+    }
+  }
+
+  /**
+   * Decides a call short of asking the user, so the answer may be `ask`.
+   * @param {string} tool
+   * @param {Fields} input
+   * @param {CallOptions & Abortable} [options]
+   * @returns {Promise<Decision>}
+   */
+  async authorize(tool, input, { id, cwd, signal } = {}) {
+    return await drive(this.#native.authorize(stringify("input", { tool, input, id, cwd })), this.#functions, signal);
+  }
+
+  /**
+   * What the rules and the mode say, with the hooks that would run in its trace. It runs nothing.
+   * @param {string} tool
+   * @param {Fields} input
+   * @param {CallOptions} [options]
+   * @returns {Decision}
+   */
+  explain(tool, input, { id, cwd } = {}) {
+    return JSON.parse(this.#native.explain(stringify("input", { tool, input, id, cwd })));
+  }
+
+  /**
+   * Fires the after-hooks for a call that you ran, with its output or its error.
+   * @param {Decision} decision
+   * @param {{output?: unknown, error?: unknown} & Abortable} [options]
+   * @returns {Promise<Outcome>}
+   */
+  async finish(decision, { output, error, signal } = {}) {
+    const reply = error === undefined || error === null ? stringify("output", { value: output }) : threw(error);
+    return await drive(this.#native.finish(stringify("decision", decision), reply), this.#functions, signal);
+  }
+
+  /**
+   * Decides a call, asks the user if need be, runs it and fires the after-hooks. `run` takes the input and gives the
+   * output; without it the tool must be one of `tools()`. A call that is denied or fails gives a result with `error`.
+   * @param {string} tool
+   * @param {Fields} input
+   * @param {{run?: (input: Fields) => unknown} & CallOptions & Abortable} [options]
+   * @returns {Promise<ToolResult>}
+   */
+  async callTool(tool, input, { run, id, cwd, signal } = {}) {
+    const functions = new Functions(this.#functions);
+    const operation = this.#native.callTool(stringify("input", { tool, input, id, cwd }), functions.add(run));
+    return await drive(operation, functions, signal);
+  }
+
+  /**
+   * `Skill` and every MCP tool, for the model. This starts the servers.
+   * @param {Abortable} [options]
+   * @returns {Promise<Tool[]>}
+   */
+  async tools({ signal } = {}) {
+    return await drive(this.#native.tools(), this.#functions, signal);
+  }
+
+  /** One line for each skill that the model may use, or nothing if there is none. */
+  skillListing() {
+    return this.#native.skillListing();
+  }
+
+  /**
+   * Renders a skill, and adds its grants and hooks to the session.
+   * @param {string} name
+   * @param {string} [args]
+   * @param {{by?: Invoker} & Abortable} [options]
+   * @returns {Promise<Invocation>}
+   */
+  async invokeSkill(name, args = "", { by = "user", signal } = {}) {
+    return await drive(this.#native.invokeSkill(name, args, by), this.#functions, signal);
+  }
+
+  /**
+   * Applies permission updates, such as a decision's suggestions, from the next call on.
+   * @param {PermissionUpdate[]} updates
+   */
+  apply(updates) {
+    this.#native.apply(stringify("updates", updates));
+  }
+
+  /** Its state as versioned JSON, for `workspace.session({state})`. */
+  save() {
+    return this.#native.save();
+  }
+
+  /** Lets go of its callbacks, and refuses further calls. It fires no event. */
+  close() {
+    this.#native.close();
+    this.#functions.clear();
+    this.#emitter = new Emitter(this.#native, this.#functions);
+  }
+}
+
+exports.Session = Session;

@@ -1,0 +1,80 @@
+const { drive } = require("./drive");
+const { Functions } = require("./functions");
+const { stringifyOptions } = require("./json");
+const { native } = require("./native");
+const { Session } = require("./session");
+
+/** @import { EventName, Inventory, Review } from "./types" */
+/** @import { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options" */
+
+/** What is on disk, loaded and frozen, and the MCP connections. Any number of sessions can share one. */
+class Workspace {
+  #native;
+  #functions = new Functions();
+
+  /**
+   * Loads every file. It runs nothing and connects to nothing.
+   * @param {WorkspaceOptions} [options]
+   */
+  constructor(options = {}) {
+    this.#native = new native.Workspace(stringifyOptions(options));
+  }
+
+  /**
+   * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
+   * @param {SessionOptions} [options]
+   */
+  session({ approve, classify, ...options } = {}) {
+    const functions = new Functions(this.#functions);
+    const session = this.#native.session(stringifyOptions(options), functions.add(approve), functions.add(classify));
+    return new Session(session, functions);
+  }
+
+  /**
+   * What was loaded, and what was wrong with it.
+   * @returns {Inventory}
+   */
+  inventory() {
+    return JSON.parse(this.#native.inventory());
+  }
+
+  /**
+   * What trusting the workspace would run and grant, with the digest to pass as `approved`.
+   * @returns {Review}
+   */
+  review() {
+    return JSON.parse(this.#native.review());
+  }
+
+  /** Reads every file again. Sessions see the result at their next call. */
+  reload() {
+    this.#native.reload();
+  }
+
+  /**
+   * Registers a callback for all of its sessions.
+   * @param {EventName} event
+   * @param {Callback} callback
+   * @param {CallbackOptions} [options]
+   */
+  on(event, callback, options = {}) {
+    this.#functions.on(this.#native, event, callback, options);
+  }
+
+  /**
+   * Removes every registration of `callback`.
+   * @param {Callback} callback
+   */
+  off(callback) {
+    this.#functions.off(this.#native, callback);
+  }
+
+  /** Ends its sessions, servers and hooks, and waits for them. */
+  async close() {
+    const operation = this.#native.close();
+    this.#functions.clear();
+    await drive(operation, this.#functions);
+  }
+}
+
+exports.Workspace = Workspace;

@@ -1,0 +1,135 @@
+//! The native half of `Session`.
+
+use agentcore::{CallbackId, Event, HostFunction};
+use napi::bindgen_prelude::External;
+use napi_derive::napi;
+
+use crate::operation::{Operation, answer};
+use crate::plan::Plan;
+use crate::{Result, guard, parse, stringify, throw};
+
+#[napi]
+pub struct Session {
+    core: agentcore::Session,
+}
+
+impl From<agentcore::Session> for Session {
+    fn from(core: agentcore::Session) -> Self {
+        Self { core }
+    }
+}
+
+fn event(name: &str) -> Result<Event> {
+    name.parse().map_err(throw)
+}
+
+#[napi]
+pub fn matcher_field(name: String) -> Result<Option<&'static str>> {
+    Ok(event(&name)?.matcher_field())
+}
+
+/// Read on every event. As a method it would take 0.3 µs, half of the whole dispatch.
+#[napi]
+pub fn revision(session: &External<agentcore::Session>) -> f64 {
+    session.revision() as f64
+}
+
+#[napi]
+impl Session {
+    #[napi]
+    pub fn id(&self) -> &str {
+        self.core.id()
+    }
+
+    #[napi]
+    pub fn mode(&self) -> Result<String> {
+        guard(|| Ok(self.core.mode().map_err(throw)?.to_string()))
+    }
+
+    /// For [`revision`].
+    #[napi]
+    pub fn handle(&self) -> External<agentcore::Session> {
+        External::new(self.core.clone())
+    }
+
+    #[napi]
+    pub fn plan(&self, name: String, subject: Option<String>) -> Result<Option<Plan>> {
+        guard(|| Ok(self.core.plan(event(&name)?, subject.as_deref()).map_err(throw)?.map(Plan::from)))
+    }
+
+    #[napi]
+    pub fn common_fields(&self, name: String) -> Result<String> {
+        guard(|| Ok(stringify(&self.core.common_fields(event(&name)?).map_err(throw)?)))
+    }
+
+    #[napi]
+    pub fn emit(&self, name: String, fields: String) -> Result<Operation> {
+        guard(|| Ok(self.core.emit(event(&name)?, parse("fields", &fields)?).into()))
+    }
+
+    #[napi]
+    pub fn authorize(&self, call: String) -> Result<Operation> {
+        guard(|| Ok(self.core.authorize(parse("the call", &call)?).into()))
+    }
+
+    #[napi]
+    pub fn explain(&self, call: String) -> Result<String> {
+        guard(|| Ok(stringify(&self.core.explain(parse("the call", &call)?).map_err(throw)?)))
+    }
+
+    #[napi]
+    pub fn call_tool(&self, call: String, run: Option<u32>) -> Result<Operation> {
+        guard(|| Ok(self.core.call_tool(parse("the call", &call)?, run.map(HostFunction::Foreign)).into()))
+    }
+
+    #[napi]
+    pub fn finish(&self, decision: String, reply: String) -> Result<Operation> {
+        guard(|| Ok(self.core.finish(parse("decision", &decision)?, answer(&reply)).into()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn tools(&self) -> Operation {
+        self.core.tools().into()
+    }
+
+    #[napi]
+    pub fn skill_listing(&self) -> Result<String> {
+        guard(|| self.core.skill_listing().map_err(throw))
+    }
+
+    #[napi]
+    pub fn invoke_skill(&self, name: String, args: String, by: String) -> Result<Operation> {
+        guard(|| Ok(self.core.invoke_skill(&name, &args, by.parse().map_err(throw)?).into()))
+    }
+
+    #[napi]
+    pub fn apply(&self, updates: String) -> Result<()> {
+        guard(|| self.core.apply(&parse::<Vec<_>>("updates", &updates)?).map_err(throw))
+    }
+
+    #[napi]
+    pub fn save(&self) -> Result<String> {
+        guard(|| self.core.save().map_err(throw))
+    }
+
+    #[napi]
+    pub fn on(&self, name: String, function: u32, options: String) -> Result<i64> {
+        guard(|| {
+            Ok(self
+                .core
+                .on(event(&name)?, HostFunction::Foreign(function), &parse("options", &options)?)
+                .map_err(throw)?
+                .0 as i64)
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn off(&self, id: i64) {
+        self.core.off(CallbackId(id as u64));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&self) {
+        self.core.close();
+    }
+}

@@ -1,0 +1,69 @@
+//! The native half of `Workspace`.
+
+use agentcore::{CallbackId, HostFunction, SessionOptions};
+use napi_derive::napi;
+
+use crate::operation::Operation;
+use crate::session::Session;
+use crate::{Result, guard, parse, stringify, throw};
+
+#[napi]
+pub struct Workspace {
+    core: agentcore::Workspace,
+}
+
+#[napi]
+impl Workspace {
+    #[napi(constructor)]
+    pub fn new(options: String) -> Result<Self> {
+        guard(|| Ok(Self { core: agentcore::Workspace::open(parse("options", &options)?).map_err(throw)? }))
+    }
+
+    #[napi]
+    pub fn session(&self, options: String, approve: Option<u32>, classify: Option<u32>) -> Result<Session> {
+        let [approve, classify] = [approve, classify].map(|number| number.map(HostFunction::Foreign));
+        guard(|| {
+            self.core
+                .session(SessionOptions { approve, classify, ..parse("options", &options)? })
+                .map(Session::from)
+                .map_err(throw)
+        })
+    }
+
+    #[napi]
+    pub fn inventory(&self) -> Result<String> {
+        guard(|| Ok(stringify(&self.core.inventory())))
+    }
+
+    #[napi]
+    pub fn review(&self) -> Result<String> {
+        guard(|| Ok(stringify(&self.core.review().map_err(throw)?)))
+    }
+
+    #[napi]
+    pub fn reload(&self) -> Result<()> {
+        guard(|| self.core.reload().map_err(throw))
+    }
+
+    #[napi]
+    pub fn on(&self, event: String, function: u32, options: String) -> Result<i64> {
+        guard(|| {
+            let id = self.core.on(
+                event.parse().map_err(throw)?,
+                HostFunction::Foreign(function),
+                &parse("options", &options)?,
+            );
+            Ok(id.map_err(throw)?.0 as i64)
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn off(&self, id: i64) {
+        self.core.off(CallbackId(id as u64));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&self) -> Operation {
+        self.core.close().into()
+    }
+}

@@ -1,0 +1,27 @@
+export { Functions };
+export type HostFunction = (argument: any) => unknown;
+declare class Functions {
+    #private;
+    /** @param {Functions} [parent] Asked for the numbers that this does not hold. */
+    constructor(parent?: Functions);
+    /** @param {HostFunction | undefined} call */
+    add(call: HostFunction | undefined): number | undefined;
+    /**
+     * @param {import("./native").NativeRegistry} registry
+     * @param {string} event
+     * @param {HostFunction} callback
+     * @param {object} options
+     */
+    on(registry: import("./native").NativeRegistry, event: string, callback: HostFunction, options: object): void;
+    /**
+     * @param {import("./native").NativeRegistry} registry
+     * @param {HostFunction} callback
+     */
+    off(registry: import("./native").NativeRegistry, callback: HostFunction): void;
+    /**
+     * @param {number} number
+     * @returns {HostFunction}
+     */
+    get(number: number): HostFunction;
+    clear(): void;
+}

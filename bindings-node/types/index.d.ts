@@ -1,0 +1,10 @@
+export { Session };
+export { Workspace };
+export { allow };
+export { ask };
+export { deny };
+export { version };
+import { allow, ask, deny } from "./answers";
+import { version } from "./native";
+import { Session } from "./session";
+import { Workspace } from "./workspace";

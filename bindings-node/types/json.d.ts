@@ -1,0 +1,23 @@
+export { invalidInput };
+export { returned };
+export { stringify };
+export { stringifyOptions };
+export { threw };
+/** @param {string} message */
+declare function invalidInput(message: string): Error & {
+    code: string;
+};
+/**
+ * @param {string} what Names the value in an error.
+ * @param {unknown} value
+ */
+declare function stringify(what: string, value: unknown): string;
+/**
+ * Options with the core's names: `managedDir` is `managed_dir`. A misspelt one is the core's to refuse.
+ * @param {object} options
+ */
+declare function stringifyOptions(options: object): string;
+/** @param {unknown} error What a host function threw. */
+declare function threw(error: unknown): string;
+/** @param {unknown} value What a host function returned. */
+declare function returned(value: unknown): string;

@@ -1,0 +1,56 @@
+export { native };
+export { version };
+export type NativeOperation = {
+    step: () => string | null;
+    watch: (wake: () => void) => void;
+    answer: (ticket: number, reply: string) => void;
+    end: () => void;
+};
+export type NativePlan = {
+    functions: () => number[];
+    isRepeatable: () => boolean;
+    fold: (replies: string[], field: (name: string) => string | undefined) => string;
+    suspend: (fields: string) => NativeOperation;
+};
+export type NativeRegistry = {
+    on: (event: string, number: number, options: string) => number;
+    off: (id: number) => void;
+};
+export type NativeSession = NativeRegistry & {
+    id(): string;
+    mode(): import("./types").Mode;
+    revision(): number;
+    plan(event: string, subject: string | undefined): NativePlan | null;
+    commonFields(event: string): string;
+    emit(event: string, fields: string): NativeOperation;
+    authorize(call: string): NativeOperation;
+    explain(call: string): string;
+    callTool(call: string, run: number | undefined): NativeOperation;
+    finish(decision: string, reply: string): NativeOperation;
+    tools(): NativeOperation;
+    skillListing(): string;
+    invokeSkill(name: string, args: string, by: string): NativeOperation;
+    apply(updates: string): void;
+    save(): string;
+    close(): void;
+};
+export type NativeWorkspace = NativeRegistry & {
+    session(options: string, approve: number | undefined, classify: number | undefined): NativeSession;
+    inventory(): string;
+    review(): string;
+    reload(): void;
+    close(): NativeOperation;
+};
+/**
+ * @type {{
+ *   Workspace: new (options: string) => NativeWorkspace,
+ *   matcherField(event: string): string | null,
+ *   start(): string,
+ * }}
+ */
+declare const native: {
+    Workspace: new (options: string) => NativeWorkspace;
+    matcherField(event: string): string | null;
+    start(): string;
+};
+declare const version: string;

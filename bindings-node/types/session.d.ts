@@ -1,0 +1,103 @@
+export { Session };
+import { Functions } from "./functions";
+import type { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types";
+import type { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options";
+/** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
+/** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
+/** One conversation. Get one from `Workspace.session()`. */
+declare class Session {
+    #private;
+    /**
+     * @param {import("./native").NativeSession} native
+     * @param {Functions} functions
+     */
+    constructor(native: import("./native").NativeSession, functions: Functions);
+    get id(): string;
+    /** The permission mode in force. */
+    get mode(): import("./types").Mode;
+    /**
+     * Registers a callback for this session. It gets the event as a hook would read it, and returns nothing, a hook's
+     * JSON output, or `allow()`, `ask()` or `deny()`. Only an async one can time out.
+     * @param {EventName} event
+     * @param {Callback} callback
+     * @param {CallbackOptions} [options]
+     */
+    on(event: EventName, callback: Callback, options?: CallbackOptions): void;
+    /**
+     * Removes every registration of `callback`.
+     * @param {Callback} callback
+     */
+    off(callback: Callback): void;
+    /**
+     * Fires an event. `fields` are its own; the session adds the common ones.
+     * @param {EventName} event
+     * @param {Fields} [fields]
+     * @param {Abortable} [options]
+     * @returns {Promise<Readonly<Outcome>>}
+     */
+    emit(event: EventName, fields?: Fields, options?: Abortable): Promise<Readonly<Outcome>>;
+    /**
+     * Decides a call short of asking the user, so the answer may be `ask`.
+     * @param {string} tool
+     * @param {Fields} input
+     * @param {CallOptions & Abortable} [options]
+     * @returns {Promise<Decision>}
+     */
+    authorize(tool: string, input: Fields, { id, cwd, signal }?: CallOptions & Abortable): Promise<Decision>;
+    /**
+     * What the rules and the mode say, with the hooks that would run in its trace. It runs nothing.
+     * @param {string} tool
+     * @param {Fields} input
+     * @param {CallOptions} [options]
+     * @returns {Decision}
+     */
+    explain(tool: string, input: Fields, { id, cwd }?: CallOptions): Decision;
+    /**
+     * Fires the after-hooks for a call that you ran, with its output or its error.
+     * @param {Decision} decision
+     * @param {{output?: unknown, error?: unknown} & Abortable} [options]
+     * @returns {Promise<Outcome>}
+     */
+    finish(decision: Decision, { output, error, signal }?: {
+        output?: unknown;
+        error?: unknown;
+    } & Abortable): Promise<Outcome>;
+    /**
+     * Decides a call, asks the user if need be, runs it and fires the after-hooks. `run` takes the input and gives the
+     * output; without it the tool must be one of `tools()`. A call that is denied or fails gives a result with `error`.
+     * @param {string} tool
+     * @param {Fields} input
+     * @param {{run?: (input: Fields) => unknown} & CallOptions & Abortable} [options]
+     * @returns {Promise<ToolResult>}
+     */
+    callTool(tool: string, input: Fields, { run, id, cwd, signal }?: {
+        run?: (input: Fields) => unknown;
+    } & CallOptions & Abortable): Promise<ToolResult>;
+    /**
+     * `Skill` and every MCP tool, for the model. This starts the servers.
+     * @param {Abortable} [options]
+     * @returns {Promise<Tool[]>}
+     */
+    tools({ signal }?: Abortable): Promise<Tool[]>;
+    /** One line for each skill that the model may use, or nothing if there is none. */
+    skillListing(): string;
+    /**
+     * Renders a skill, and adds its grants and hooks to the session.
+     * @param {string} name
+     * @param {string} [args]
+     * @param {{by?: Invoker} & Abortable} [options]
+     * @returns {Promise<Invocation>}
+     */
+    invokeSkill(name: string, args?: string, { by, signal }?: {
+        by?: Invoker;
+    } & Abortable): Promise<Invocation>;
+    /**
+     * Applies permission updates, such as a decision's suggestions, from the next call on.
+     * @param {PermissionUpdate[]} updates
+     */
+    apply(updates: PermissionUpdate[]): void;
+    /** Its state as versioned JSON, for `workspace.session({state})`. */
+    save(): string;
+    /** Lets go of its callbacks, and refuses further calls. It fires no event. */
+    close(): void;
+}

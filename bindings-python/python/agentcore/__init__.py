@@ -1,0 +1,55 @@
+"""Claude Code's skills, hooks, permission rules, plugins and MCP servers, for any agent host."""
+
+from typing import TYPE_CHECKING
+
+from ._answers import allow, ask, deny
+from ._error import Error
+from ._native import VERSION as __version__  # noqa: N811
+from ._session import Session
+from ._types import (
+    Behavior,
+    Diagnostic,
+    EventName,
+    Failure,
+    Inventory,
+    Invocation,
+    Mode,
+    PermissionUpdate,
+    Review,
+    Tool,
+    ToolResult,
+    TraceEntry,
+    Trust,
+)
+from ._workspace import Workspace
+
+# These two are native classes with the generated ones' fields.
+if TYPE_CHECKING:
+    from ._types import Decision, Outcome
+else:
+    from ._native import Decision, Outcome
+
+__all__ = [
+    "Behavior",
+    "Decision",
+    "Diagnostic",
+    "Error",
+    "EventName",
+    "Failure",
+    "Inventory",
+    "Invocation",
+    "Mode",
+    "Outcome",
+    "PermissionUpdate",
+    "Review",
+    "Session",
+    "Tool",
+    "ToolResult",
+    "TraceEntry",
+    "Trust",
+    "Workspace",
+    "__version__",
+    "allow",
+    "ask",
+    "deny",
+]

@@ -1,0 +1,81 @@
+from collections.abc import Callable, Mapping
+from os import PathLike
+from typing import Any, Self, TypeAlias
+
+from . import _native
+from ._asyncio import drive
+from ._callbacks import Callbacks, Registry
+from ._types import Decision, EventName, Invocation, Invoker, Outcome, Tool, ToolResult
+
+StrPath: TypeAlias = str | PathLike[str]
+Input: TypeAlias = Mapping[str, Any]
+Run: TypeAlias = Callable[[dict[str, Any]], Any]
+
+
+class Session(_native.Session, Callbacks):
+    """One conversation. Get one from `Workspace.session()`. Each method that can wait has an async twin."""
+
+    def _registry(self) -> Registry:
+        return self
+
+    async def aemit(self, event: EventName, fields: Input | None = None) -> Outcome:
+        started = self._emit(event, fields)
+        return await drive(started) if isinstance(started, _native.Operation) else started
+
+    def authorize(self, tool: str, input: Input, *, id: str | None = None, cwd: StrPath | None = None) -> Decision:
+        """Decides a call short of asking the user, so the answer may be `ask`. `cwd` is where your shell stands."""
+        return self._authorize((tool, input, id, cwd)).wait()
+
+    async def aauthorize(self, tool: str, input: Input, *, id: str | None = None, cwd: StrPath | None = None) -> Decision:
+        return await drive(self._authorize((tool, input, id, cwd)))
+
+    def explain(self, tool: str, input: Input, *, cwd: StrPath | None = None) -> Decision:
+        """What the rules and the mode say, with the hooks that would run in its trace. It runs nothing."""
+        return self._explain((tool, input, None, cwd))
+
+    def finish(self, decision: Decision, *, output: object = None, error: str | BaseException | None = None) -> Outcome:
+        """Fires the after-hooks for a call that you ran, with its output or its error."""
+        return self._finish(decision, output, error).wait()
+
+    async def afinish(self, decision: Decision, *, output: object = None, error: str | BaseException | None = None) -> Outcome:
+        return await drive(self._finish(decision, output, error))
+
+    def call_tool(self, tool: str, input: Input, run: Run | None = None, *, id: str | None = None, cwd: StrPath | None = None) -> ToolResult:
+        """Decides a call, asks the user if need be, runs it and fires the after-hooks.
+
+        `run` takes the input and gives the output; without it the tool must be one of `tools()`. A call that is denied
+        or fails gives a result with `error` set.
+        """
+        return self._call_tool((tool, input, id, cwd), run).wait()
+
+    async def acall_tool(self, tool: str, input: Input, run: Run | None = None, *, id: str | None = None, cwd: StrPath | None = None) -> ToolResult:
+        return await drive(self._call_tool((tool, input, id, cwd), run))
+
+    def tools(self) -> list[Tool]:
+        """`Skill` and every MCP tool, for the model. This starts the servers."""
+        return self._tools().wait()
+
+    async def atools(self) -> list[Tool]:
+        return await drive(self._tools())
+
+    def invoke_skill(self, name: str, args: str = "", by: Invoker = "user") -> Invocation:
+        """Renders a skill, and adds its grants and hooks to the session."""
+        return self._invoke_skill(name, args, by).wait()
+
+    async def ainvoke_skill(self, name: str, args: str = "", by: Invoker = "user") -> Invocation:
+        return await drive(self._invoke_skill(name, args, by))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<agentcore.Session {self.id}>"

@@ -1,0 +1,85 @@
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, Literal, Self, TypeAlias
+
+from . import _native
+from ._asyncio import drive
+from ._callbacks import Answer, Callbacks, Registry
+from ._session import Session, StrPath
+from ._types import Decision, Inventory, Mode, Review, Trust
+
+Approve: TypeAlias = Callable[[Decision], bool | Answer | Awaitable[bool | Answer]]
+
+
+class Workspace(Callbacks):
+    """What is on disk, loaded and frozen, and the MCP connections. Any number of sessions and threads can share one.
+
+    Loading runs nothing and connects to nothing. `docs/api.md` describes the options.
+    """
+
+    def __init__(
+        self,
+        cwd: StrPath = ".",
+        *,
+        trust: Trust = "untrusted",
+        approved: str | None = None,
+        sources: Sequence[Literal["user", "project", "local"]] | None = None,
+        home: StrPath | None = None,
+        config_dir: StrPath | None = None,
+        managed_dir: StrPath | None = None,
+        add_dirs: Sequence[StrPath] | None = None,
+        plugin_dirs: Sequence[StrPath] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        mcp_servers: Mapping[str, Any] | None = None,
+        approved_servers: Sequence[str] | None = None,
+        programs: Mapping[str, Any] | None = None,
+    ) -> None:
+        options = {name: value for name, value in locals().items() if value is not None and name != "self"}
+        self._native = _native.Workspace(options)
+
+    def _registry(self) -> Registry:
+        return self._native
+
+    def session(
+        self,
+        *,
+        mode: Mode | None = None,
+        approve: Approve | None = None,
+        state: str | None = None,
+        id: str | None = None,
+        transcript_path: StrPath | None = None,
+        classify: Approve | None = None,
+    ) -> Session:
+        """Starts a conversation, or resumes what `Session.save()` gave. `approve` asks the user about a call."""
+        options = {"mode": mode, "state": state, "id": id, "transcript_path": transcript_path}
+        return Session(self._native, options, approve, classify)
+
+    def inventory(self) -> Inventory:
+        """What was loaded, and what was wrong with it."""
+        return self._native.inventory()
+
+    def review(self) -> Review:
+        """What trusting the workspace would run and grant, with the digest to pass as `approved`."""
+        return self._native.review()
+
+    def reload(self) -> None:
+        """Reads every file again. Sessions see the result at their next call."""
+        self._native.reload()
+
+    def close(self) -> None:
+        """Ends its sessions, servers and hooks, and waits for them."""
+        self._native.close().wait()
+
+    async def aclose(self) -> None:
+        await drive(self._native.close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()

@@ -1,0 +1,101 @@
+//! The two results of every tool call. They stay in Rust, and a field is converted when it is read, so that no reader
+//! can change them and a host that reads one field pays for one.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+
+use crate::convert::to_python;
+
+macro_rules! lazy_record {
+    ($name:ident { $($field:ident),* }) => {
+        #[pyclass(frozen, eq, module = "agentcore")]
+        #[derive(PartialEq)]
+        pub struct $name(pub Arc<agentcore::$name>);
+
+        #[pymethods]
+        impl $name {
+            $(
+                #[getter]
+                fn $field<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+                    to_python(py, &self.0.$field)
+                }
+            )*
+
+            fn keys(&self) -> Vec<&'static str> {
+                // Stops compiling when the core gains a field.
+                let agentcore::$name { $($field: _),* } = &*self.0;
+                vec![$(stringify!($field)),*]
+            }
+
+            fn __getitem__<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Bound<'py, PyAny>> {
+                match key {
+                    $(stringify!($field) => self.$field(py),)*
+                    _ => Err(pyo3::exceptions::PyKeyError::new_err(key.to_owned())),
+                }
+            }
+
+            fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+                Ok(to_python(py, &self.0)?.repr()?.to_string())
+            }
+        }
+    };
+}
+
+lazy_record!(Decision {
+    behavior,
+    reason,
+    tool,
+    id,
+    cwd,
+    input,
+    context,
+    messages,
+    stopped,
+    failures,
+    suggestions,
+    requested,
+    trace
+});
+lazy_record!(Outcome { blocked, stopped, reason, context, messages, failures, permission, values });
+
+/// A result that has a Python form.
+pub trait Output: Send + 'static {
+    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>>;
+}
+
+impl Output for agentcore::Decision {
+    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        Ok(Py::new(py, Decision(Arc::new(*self)))?.into_any())
+    }
+}
+
+impl Output for agentcore::Outcome {
+    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        Ok(Py::new(py, Outcome(Arc::new(*self)))?.into_any())
+    }
+}
+
+impl Output for agentcore::ToolResult {
+    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let record = to_python(py, &self)?;
+        record.setattr("decision", Box::new(self.decision).into_python(py)?)?;
+        Ok(record.unbind())
+    }
+}
+
+/// Any other result, converted whole.
+pub struct Plain<T>(pub T);
+
+impl<T: serde::Serialize + Send + 'static> Output for Plain<T> {
+    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        Ok(to_python(py, &self.0)?.unbind())
+    }
+}
+
+/// The outcome of every event on which nothing had a word to say.
+pub fn silence(py: Python<'_>) -> PyResult<Py<PyAny>> {
+    static SILENCE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    Ok(SILENCE.get_or_try_init(py, || Box::<agentcore::Outcome>::default().into_python(py))?.clone_ref(py))
+}

@@ -1,0 +1,36 @@
+//! Prints the JSON Schema of the public types, from which the Python and TypeScript types are generated.
+#![expect(clippy::print_stdout, reason = "it is a program, and this is its output")]
+
+use agentcore::*;
+use schemars::Schema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde_json::{Value, json};
+
+/// Documented variants come out as a union of constants, which generators read worse than a plain list.
+fn simplify(schema: &mut Schema) {
+    if let Some(Value::Array(variants)) = schema.remove("oneOf") {
+        let names = variants
+            .iter()
+            .flat_map(|variant| variant["enum"].as_array().cloned().unwrap_or_else(|| vec![variant["const"].clone()]));
+        schema.insert("type".into(), "string".into());
+        schema.insert("enum".into(), names.collect());
+    }
+    for key in ["default", "format", "minimum"] {
+        schema.remove(key);
+    }
+}
+
+fn main() {
+    let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
+    let (mut inputs, mut results) = (settings.clone().into_generator(), settings.for_serialize().into_generator());
+    inputs.subschema_for::<(WorkspaceOptions, SessionOptions, CallbackOptions, Approval, Invoker)>();
+    results.subschema_for::<(Decision, Outcome, Invocation, ToolResult, Tool, Inventory, Review, ErrorKind)>();
+    let mut definitions = inputs.take_definitions(true);
+    definitions.extend(results.take_definitions(true));
+    definitions.sort_keys();
+    println!(
+        "{:#}",
+        json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "agentcore", "definitions": definitions})
+    );
+}

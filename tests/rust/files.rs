@@ -1,0 +1,160 @@
+//! Rules on paths, URLs and names.
+
+use agentcore::Behavior::{Allow, Ask, Deny};
+use agentcore::{Mode, Workspace, WorkspaceOptions};
+use serde_json::json;
+
+use crate::project::{PROJECT, Project, Shorthand, Start, USER};
+
+#[test]
+fn the_anchor_is_a_path_and_never_a_pattern() {
+    let project = Project::new()
+        .with("[old] {a,b}/.claude/settings.json", json!({"permissions": {"deny": ["Read(/secret/**)"]}}));
+    let session = Workspace::open(WorkspaceOptions { cwd: Some(project.path("[old] {a,b}")), ..project.options() })
+        .unwrap()
+        .start();
+    assert_eq!([session.file("Read", "secret/key"), session.file("Read", "a/secret/key")], [Deny, Allow]);
+}
+
+#[test]
+fn a_project_named_through_a_link_has_the_same_rules() {
+    let project =
+        Project::with_rules(json!({"allow": ["Edit(/src/**)"], "deny": ["Read(/key)"]})).link("alias", "project");
+    let session =
+        Workspace::open(WorkspaceOptions { cwd: Some(project.path("alias")), ..project.options() }).unwrap().start();
+    for folder in ["alias", "project"] {
+        let path = |name| project.expand(&format!("$ROOT/{folder}/{name}"));
+        assert_eq!([session.file("Write", &path("src/a")), session.file("Read", &path("key"))], [Allow, Deny]);
+    }
+}
+
+#[test]
+fn links_lead_nowhere_that_a_name_could_not() {
+    let project = Project::with_rules(json!({"deny": ["Read(~/.ssh/**)", "Read(*.key)", "Read(!public.key)"]}))
+        .with("vault/id", "")
+        .with("other/deep/x", "")
+        .link("home/.ssh", "vault")
+        .link("project/dangling", "other/new")
+        .link("project/deep", "other/deep")
+        .link("project/public.key", "project/private.key")
+        .link("project/loop", "project/loop")
+        .link("project/notes", "project/.git/config");
+    let session = project.session_in(Mode::AcceptEdits);
+    assert_eq!(["../vault/id", "~/.ssh/id", "public.key", "A.KEY"].map(|path| session.file("Read", path)), [Deny; 4]);
+    assert_eq!(["dangling", "deep/../x", "notes"].map(|path| session.file("Write", path)), [Ask; 3]);
+    assert_eq!(session.file("Read", "loop"), Allow);
+}
+
+#[test]
+fn a_call_whose_subject_cannot_be_read_asks() {
+    let session = Project::new().session_in(Mode::BypassPermissions);
+    let calls = [
+        ("Read", json!({})),
+        ("Write", json!({"file_path": 7})),
+        ("Bash", json!({"command": ["rm"]})),
+        ("WebFetch", json!({"url": "x"})),
+    ];
+    assert_eq!(calls.map(|(tool, input)| session.decide(tool, input).behavior), [Ask; 4]);
+}
+
+#[test]
+fn a_glob_pattern_cannot_leave_the_working_directories() {
+    let session = Project::new().session();
+    let glob = |pattern: &str| session.decide("Glob", json!({"pattern": pattern})).behavior;
+    assert_eq!(["**/*.rs", "/etc/*", "../*", "*/../../*"].map(glob), [Allow, Ask, Ask, Ask]);
+}
+
+#[test]
+fn outside_blocks_hold_in_every_mode_and_over_allow_rules() {
+    let rules = json!({"allow": ["Read", "Write", "Bash"], "blockReadsOutsideWorkingDirectories": true, "blockWritesOutsideWorkingDirectories": true});
+    let session = Project::with_rules(rules).session_in(Mode::BypassPermissions);
+    assert_eq!(
+        [session.file("Read", "../x"), session.file("Write", "../x"), session.file("Write", ".claude/settings.json")],
+        [Deny; 3]
+    );
+    assert_eq!([session.bash("cat ../x").behavior, session.file("Write", "x")], [Ask, Allow]);
+}
+
+#[test]
+fn the_folder_that_the_configuration_links_to_is_protected() {
+    let project = Project::new().with("project/dotfiles/settings.json", "{}").link("home/.claude", "project/dotfiles");
+    let session = project.session_in(Mode::AcceptEdits);
+    assert_eq!(
+        ["dotfiles/settings.json", ".claude/worktrees/a/x", ".GIT/x"].map(|path| session.file("Write", path)),
+        [Ask, Allow, Ask]
+    );
+}
+
+#[test]
+fn domains_match_the_parsed_host() {
+    let allow = [
+        "WebFetch(domain:Example.test.)",
+        "WebFetch(domain:*.docs.test)",
+        "WebFetch(domain:api-*.test)",
+        "WebFetch(domain:bücher.test)",
+    ];
+    let session = Project::with_rules(json!({"allow": allow})).session();
+    let fetch = |url: &str| session.decide("WebFetch", json!({"url": url})).behavior;
+    let allowed =
+        ["https://EXAMPLE.test.:8443/a", "http://a.b.docs.test", "https://api-1.test", "https://xn--bcher-kva.test"];
+    let others = [
+        "https://example.test.evil.test",
+        "https://example.test@evil.test",
+        "https://example.test\\@evil.test",
+        "https://a.example.test",
+        "https://docs.test",
+        "https://api-1.x.test",
+        "file://example.test/x",
+    ];
+    assert_eq!((allowed.map(fetch), others.map(fetch)), ([Allow; 4], [Ask; 7]));
+}
+
+#[test]
+fn a_managed_domain_can_skip_the_managed_ask() {
+    let rules = |skips| json!({"permissions": {"ask": ["WebFetch"], "allow": ["WebFetch(domain:a.test)"], "webFetchAllowRulesSkipAsk": skips}});
+    let fetch = |skips, url: &str| {
+        Project::new()
+            .with(crate::project::MANAGED, rules(skips))
+            .session()
+            .decide("WebFetch", json!({"url": url}))
+            .behavior
+    };
+    assert_eq!(
+        [fetch(true, "https://a.test"), fetch(true, "https://b.test"), fetch(false, "https://a.test")],
+        [Allow, Ask, Ask]
+    );
+}
+
+#[test]
+fn an_mcp_allow_covers_only_its_own_server() {
+    let settings = json!({"permissions": {"allow": ["mcp__a", "mcp__c__get"]}});
+    let project = Project::new()
+        .with(USER, settings)
+        .with("home/.claude.json", json!({"mcpServers": {"a__b": {"command": "x"}}}));
+    let decide = |tool| project.session().decide(tool, json!({})).behavior;
+    assert_eq!(
+        ["mcp__a__x", "mcp__ab__x", "mcp__a__b__x", "mcp__c__get", "mcp__c__get__all"].map(decide),
+        [Allow, Ask, Ask, Allow, Ask]
+    );
+}
+
+#[test]
+fn names_and_parameters() {
+    let project = Project::new().with(
+        PROJECT,
+        json!({"permissions": {"deny": ["Task(Plan)", "Agent(model: opus)", "Skill(dep *)", "mcp__a__b(depth:1*)"]}}),
+    );
+    let decide = |(tool, input)| project.session().decide(tool, input).behavior;
+    let denied = [
+        ("Agent", json!({"subagent_type": "Plan"})),
+        ("Task", json!({"model": "opus"})),
+        ("Skill", json!({"skill": "/dep-x"})),
+        ("mcp__a__b", json!({"depth": 12})),
+    ];
+    assert_eq!(denied.map(decide), [Deny; 4]);
+    assert_eq!(
+        [("Agent", json!({})), ("TodoWrite", json!({})), ("AskUserQuestion", json!({})), ("my_tool", json!({}))]
+            .map(decide),
+        [Allow, Allow, Ask, Ask]
+    );
+}

@@ -1,0 +1,199 @@
+//! Stdio servers: which may start, and what a bad one costs.
+
+use std::task::Waker;
+
+use agentcore::Behavior::{Ask, Deny};
+use agentcore::{State, Workspace, WorkspaceOptions};
+use serde_json::{Value, json};
+
+use crate::project::{
+    MANAGED, PROJECT, Project, Shorthand, Start, USER, call, eventually, hook, is_running, printing, text,
+};
+
+const MCP: &str = "project/.mcp.json";
+
+pub fn scripted(flags: &[&str]) -> Value {
+    let args = [&[concat!(env!("CARGO_MANIFEST_DIR"), "/servers/scripted.py")], flags].concat();
+    json!({"command": "python3", "args": args, "env": {"KEY": "${UNSET_KEY:-very-secret-key}"}})
+}
+
+fn serving(server: Value) -> Project {
+    let settings = json!({"enabledMcpjsonServers": ["s"], "permissions": {"allow": ["mcp__s"]}});
+    Project::new().with(MCP, json!({"mcpServers": {"s": server}})).with(PROJECT, settings)
+}
+
+fn calls(project: &Project) -> Vec<String> {
+    project.read("project/calls.log").lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_file_is_read_through_server_filesystem_and_an_unallowed_write_never_reaches_it() {
+    let server = concat!(env!("CARGO_MANIFEST_DIR"), "/../tools/node_modules/.bin/mcp-server-filesystem");
+    let project = Project::new()
+        .with(
+            MCP,
+            json!({"mcpServers": {"fs": {"command": "sh", "args": ["-c", "tee $ROOT/wire | \"$0\" .", server]}}}),
+        )
+        .with(PROJECT, json!({"enabledMcpjsonServers": ["fs"], "permissions": {"allow": ["mcp__fs__read_text_file"]}}))
+        .with("project/notes.txt", "héllo");
+    let workspace = project.open();
+    let session = workspace.start();
+    assert!(session.tools().wait().unwrap().iter().any(|tool| tool.name == "mcp__fs__write_file"));
+    assert_eq!(
+        text(&session.run("mcp__fs__read_text_file", json!({"path": project.path("project/notes.txt")}))),
+        "héllo"
+    );
+    let write = session.run("mcp__fs__write_file", json!({"path": project.path("project/new.txt"), "content": "x"}));
+    workspace.close().wait().unwrap();
+    assert!(write.error && write.decision.behavior == Deny && !project.path("project/new.txt").exists());
+    assert!(project.read("wire").contains("read_text_file") && !project.read("wire").contains("write_file"));
+}
+
+#[test]
+fn a_project_server_needs_approval_and_the_hosts_yes_ends_with_an_edit() {
+    let project = Project::new().with(MCP, json!({"mcpServers": {"s": scripted(&[])}}));
+    let held = project.open().inventory().servers.remove(0);
+    assert_eq!(held.state, State::Held);
+    assert!(
+        text(&project.session().run("mcp__s__echo", json!({}))).contains("needs approval")
+            && calls(&project).is_empty()
+    );
+    let state = || {
+        Workspace::open(WorkspaceOptions { approved_servers: vec![held.digest.clone()], ..project.options() })
+            .unwrap()
+            .inventory()
+            .servers[0]
+            .state
+    };
+    assert_eq!(state(), State::Active);
+    project.write(MCP, json!({"mcpServers": {"s": scripted(&["--other"])}}));
+    assert_eq!(state(), State::Held);
+}
+
+#[test]
+fn policy_and_the_user_can_keep_a_server_from_starting() {
+    for (file, settings) in [
+        (USER, json!({"disabledMcpjsonServers": ["s"]})),
+        (MANAGED, json!({"deniedMcpServers": [{"serverCommand": ["x"]}]})),
+        (MANAGED, json!({"deniedMcpServers": "s"})),
+        (MANAGED, json!({"allowedMcpServers": []})),
+        (MANAGED, json!({"allowedMcpServers": [{"serverName": "s"}, {"serverCommand": ["y"]}]})),
+        (MANAGED, json!({"strictPluginOnlyCustomization": ["mcp"]})),
+        ("managed/managed-mcp.json", json!("{")),
+        ("home/.claude.json", json!({"projects": {"$ROOT/project": {"disabledMcpServers": ["s"]}}})),
+    ] {
+        let project = serving(json!({"command": "x"})).with(file, settings.clone());
+        assert_eq!(project.open().inventory().servers[0].state, State::Disabled, "{settings}");
+    }
+}
+
+#[test]
+fn a_server_starts_on_first_use_once_and_lists_its_good_tools_unchanged() {
+    let project = serving(scripted(&[])).with(USER, json!({"permissions": {"deny": ["mcp__s__die"]}}));
+    let workspace = project.open();
+    assert!(workspace.start().run("mcp__s__die", json!({})).error && calls(&project).is_empty());
+    let (first, second) =
+        futures::executor::block_on(async { futures::join!(workspace.start().tools(), workspace.start().tools()) });
+    let tools = first.unwrap();
+    assert_eq!((tools.len(), &tools, calls(&project)), (12, &second.unwrap(), vec!["started".to_owned()]));
+    assert_eq!(tools[0].schema["properties"].to_string(), r#"{"z":true,"a":{}}"#);
+
+    let session = workspace.start();
+    assert_eq!(session.decide("mcp__s__needs_person", json!({})).behavior, Ask);
+    session.run("mcp__s__grow", json!({}));
+    eventually(|| session.tools().wait().unwrap().len() == 13);
+}
+
+#[test]
+fn a_misbehaving_call_costs_only_itself_and_is_never_sent_twice() {
+    let mut server = scripted(&[]);
+    server["timeout"] = 3000.into();
+    let project = serving(server);
+    let session = project.session();
+    for (tool, is_error, expected) in [
+        ("noisy", false, "{}"),
+        ("half_emoji", false, "cut \u{fffd}"),
+        ("flood", false, "{}"),
+        ("fail", true, "{}"),
+        ("broken", true, "not valid JSON"),
+        ("huge", true, "larger than 16 MiB"),
+        ("secret", true, "bad key [hidden]"),
+        ("hang", true, "no answer in 3 s"),
+        ("die", true, "MCP server \"s\": it closed the connection; the call may have run"),
+    ] {
+        let result = session.run(&format!("mcp__s__{tool}"), json!({}));
+        assert!(result.error == is_error && text(&result).contains(expected), "{tool}: {:.300}", text(&result));
+        assert_eq!(text(&session.run("mcp__s__echo", json!({"a": 1}))), "{\"a\": 1}");
+        assert_eq!(calls(&project).iter().filter(|call| *call == tool).count(), 1);
+    }
+}
+
+#[test]
+fn a_server_that_cannot_start_says_why() {
+    let cause = |server| {
+        let project = serving(server);
+        let workspace = project.open();
+        assert!(workspace.start().tools().wait().unwrap().is_empty());
+        workspace.inventory().servers.remove(0).reason.unwrap()
+    };
+    assert!(cause(json!({"command": "no-such-program"})).contains("not on PATH"));
+    assert!(cause(json!({"command": "sh", "args": ["-c", "echo no config >&2; exit 3"]})).contains("no config"));
+}
+
+#[test]
+fn a_server_that_the_probe_kills_is_started_again_as_legacy() {
+    let project = serving(scripted(&["--fragile"]));
+    assert!(!project.session().run("mcp__s__echo", json!({})).error);
+    assert_eq!(calls(&project), ["started", "started", "echo"]);
+}
+
+#[test]
+fn hooks_rewrite_what_a_server_gets_and_gives() {
+    let project = serving(scripted(&[]))
+        .with(USER, hook("PreToolUse", printing("PreToolUse", json!({"updatedInput": {"b": 2}}))))
+        .with(
+            MANAGED,
+            hook(
+                "PostToolUse",
+                format!("cat > $ROOT/seen; {}", printing("PostToolUse", json!({"updatedMCPToolOutput": "redacted"}))),
+            ),
+        );
+    assert_eq!(text(&project.session().run("mcp__s__echo", json!({"a": 1}))), "redacted");
+    assert!(project.read("seen").contains(r#""text":"{\"b\": 2}""#));
+}
+
+#[test]
+fn a_cancelled_call_tells_the_server_and_keeps_the_connection() {
+    let project = serving(scripted(&[]));
+    let session = project.session();
+    let operation = std::cell::RefCell::new(session.call_tool(call("mcp__s__hang", json!({})), None));
+    eventually(|| {
+        matches!(operation.borrow_mut().step(Waker::noop()), agentcore::Step::Pending) && calls(&project).len() == 2
+    });
+    drop(operation);
+    eventually(|| calls(&project) == ["started", "hang", "cancelled"]);
+    assert!(!session.run("mcp__s__echo", json!({})).error);
+}
+
+#[test]
+fn no_child_outlives_a_close_a_drop_or_its_removal() {
+    let pids = |workspace: &Workspace| text(&workspace.start().run("mcp__s__pids", json!({}))).to_owned();
+    let project = serving(scripted(&["--stubborn"]));
+    let workspace = project.open();
+    let running = pids(&workspace);
+    assert!(running.split(' ').all(is_running));
+    workspace.close().wait().unwrap();
+    assert!(!running.split(' ').any(is_running));
+
+    let project = serving(scripted(&[]));
+    let running = pids(&project.open());
+    eventually(|| !running.split(' ').any(is_running));
+
+    let workspace = project.open();
+    let running = pids(&workspace);
+    workspace.reload().unwrap();
+    assert_eq!(pids(&workspace).split(' ').next(), running.split(' ').next());
+    project.write(MCP, "{}");
+    workspace.reload().unwrap();
+    eventually(|| !running.split(' ').any(is_running));
+}

@@ -1,0 +1,190 @@
+//! A temporary home, managed folder and project.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use agentcore::{
+    Behavior, Decision, Event, Mode, Outcome, Session, SessionOptions, ToolCall, ToolResult, Trust, Workspace,
+    WorkspaceOptions,
+};
+use serde_json::{Value, json};
+
+pub const PROJECT: &str = "project/.claude/settings.json";
+pub const LOCAL: &str = "project/.claude/settings.local.json";
+pub const USER: &str = "home/.claude/settings.json";
+pub const MANAGED: &str = "managed/managed-settings.json";
+
+pub struct Project {
+    pub root: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        ["home", "managed", "project"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        Self { root, _folder: folder }
+    }
+
+    pub fn with_rules(permissions: Value) -> Self {
+        Self::new().with(PROJECT, json!({"permissions": permissions}))
+    }
+
+    pub fn with(self, name: &str, content: impl Into<Value>) -> Self {
+        self.write(name, content);
+        self
+    }
+
+    /// Text is written as it is, and anything else as JSON. `$ROOT` is the folder that holds all three.
+    pub fn write(&self, name: &str, content: impl Into<Value>) {
+        let content = content.into();
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(
+            self.path(name),
+            self.expand(&content.as_str().map_or_else(|| format!("{content:#}"), str::to_owned)),
+        )
+        .unwrap();
+    }
+
+    pub fn link(self, name: &str, target: &str) -> Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(self.path(target), self.path(name)).unwrap();
+        self
+    }
+
+    pub fn expand(&self, text: &str) -> String {
+        text.replace("$ROOT", self.root.to_str().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    pub fn options(&self) -> WorkspaceOptions {
+        WorkspaceOptions {
+            cwd: Some(self.path("project")),
+            home: Some(self.path("home")),
+            managed_dir: Some(self.path("managed")),
+            trust: Trust::Trusted,
+            ..Default::default()
+        }
+    }
+
+    pub fn open(&self) -> Workspace {
+        self.open_as(Trust::Trusted)
+    }
+
+    pub fn open_as(&self, trust: Trust) -> Workspace {
+        Workspace::open(WorkspaceOptions { trust, ..self.options() }).unwrap()
+    }
+
+    pub fn session(&self) -> Session {
+        self.open().start()
+    }
+
+    pub fn session_in(&self, mode: Mode) -> Session {
+        self.open().session(SessionOptions { mode: Some(mode), ..Default::default() }).unwrap()
+    }
+
+    /// Each diagnostic as `line: message`.
+    pub fn diagnostics(&self) -> Vec<String> {
+        self.open()
+            .inventory()
+            .diagnostics
+            .iter()
+            .map(|fault| format!("{}: {}", fault.line.unwrap_or(0), fault.message))
+            .collect()
+    }
+}
+
+pub trait Start {
+    fn start(&self) -> Session;
+}
+
+impl Start for Workspace {
+    fn start(&self) -> Session {
+        self.session(SessionOptions::default()).unwrap()
+    }
+}
+
+pub trait Shorthand {
+    fn decide(&self, tool: &str, input: Value) -> Decision;
+    fn run(&self, tool: &str, input: Value) -> ToolResult;
+    fn fire(&self, event: Event, fields: Value) -> Outcome;
+
+    fn bash(&self, command: &str) -> Decision {
+        self.decide("Bash", json!({"command": command}))
+    }
+
+    fn file(&self, tool: &str, path: &str) -> Behavior {
+        self.decide(tool, json!({"file_path": path})).behavior
+    }
+
+    #[track_caller]
+    fn expect(&self, behavior: Behavior, commands: &[&str]) {
+        let decisions = commands.iter().map(|command| (command, self.bash(command)));
+        let wrong: Vec<_> = decisions
+            .filter(|(_, got)| got.behavior != behavior)
+            .map(|(command, got)| (command, got.behavior, got.reason))
+            .collect();
+        assert!(wrong.is_empty(), "expected {behavior}: {wrong:#?}");
+    }
+}
+
+pub fn call(tool: &str, input: Value) -> ToolCall {
+    ToolCall::new(tool, input).unwrap()
+}
+
+impl Shorthand for Session {
+    fn decide(&self, tool: &str, input: Value) -> Decision {
+        self.authorize(call(tool, input)).wait().unwrap()
+    }
+
+    fn run(&self, tool: &str, input: Value) -> ToolResult {
+        self.call_tool(call(tool, input), None).wait().unwrap()
+    }
+
+    fn fire(&self, event: Event, fields: Value) -> Outcome {
+        self.emit(event, serde_json::from_value(fields).unwrap()).wait().unwrap()
+    }
+}
+
+/// Settings with one handler. Text is a shell command.
+pub fn hook(event: &str, handler: impl Into<Value>) -> Value {
+    let handler = handler.into();
+    let handler = if handler.is_string() { json!({"type": "command", "command": handler}) } else { handler };
+    json!({"hooks": {event: [{"hooks": [handler]}]}})
+}
+
+/// A command that prints this `hookSpecificOutput`.
+pub fn printing(event: &str, mut specific: Value) -> String {
+    specific["hookEventName"] = event.into();
+    format!("echo '{}'", json!({"hookSpecificOutput": specific}))
+}
+
+pub fn text(result: &ToolResult) -> &str {
+    result.content[0]["text"].as_str().unwrap()
+}
+
+#[track_caller]
+pub fn eventually(condition: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !condition() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// A zombie that waits for init has ended.
+pub fn is_running(pid: &str) -> bool {
+    assert!(pid.trim().parse::<u32>().is_ok(), "{pid:?} is not a process id");
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    !matches!(state.trim_ascii().first(), None | Some(b'Z'))
+}

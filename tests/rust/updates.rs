@@ -1,0 +1,192 @@
+//! "Always allow": what is suggested, and how it is kept.
+
+use std::os::unix::fs::PermissionsExt;
+
+use agentcore::Behavior::{Allow, Ask, Deny};
+use agentcore::{ErrorKind, Mode, PermissionUpdate, SessionOptions, Trust, Workspace, WorkspaceOptions};
+use serde_json::{Value, json};
+
+use crate::project::{LOCAL, MANAGED, Project, Shorthand, Start, USER};
+
+fn update(value: Value) -> Vec<PermissionUpdate> {
+    vec![serde_json::from_value(value).unwrap()]
+}
+
+fn bash_rule(kind: &str, behavior: &str, content: &str, destination: &str) -> Vec<PermissionUpdate> {
+    update(
+        json!({"type": kind, "behavior": behavior, "destination": destination, "rules": [{"toolName": "Bash", "ruleContent": content}]}),
+    )
+}
+
+fn allow(content: &str) -> Vec<PermissionUpdate> {
+    bash_rule("addRules", "allow", content, "localSettings")
+}
+
+fn suggested(project: &Project, command: &str) -> Vec<String> {
+    project
+        .session()
+        .bash(command)
+        .suggestions
+        .iter()
+        .flat_map(|update| update.rules.iter().flatten())
+        .map(ToString::to_string)
+        .collect()
+}
+
+#[test]
+fn suggestions_name_each_unapproved_part_and_never_more_than_they_say() {
+    let project = Project::with_rules(json!({"ask": ["Bash(deploy *)"]}));
+    assert_eq!(suggested(&project, "npm run build --x | tail && ./x.sh a.b"), ["Bash(npm run *)", "Bash(./x.sh a.b)"]);
+    assert_eq!(
+        suggested(&project, "sudo make; rm old; DEBUG=1 make all"),
+        ["Bash(sudo make)", "Bash(rm old)", "Bash(DEBUG=1 make all)"]
+    );
+    for command in ["tool '*'", "tool a:*", "tool $X", "deploy now", "cat /etc/passwd", "ls | xargs tool"] {
+        assert_eq!(suggested(&project, command), [""; 0], "{command}");
+    }
+}
+
+#[test]
+fn a_saved_suggestion_loads_cleanly_and_allows_its_call() {
+    for command in ["tool 'a)b'", "tool a:b", "tool \"é (x\"", "timeout 5 npm run x", "a && b c"] {
+        let project = Project::new();
+        let session = project.session();
+        session.apply(&session.bash(command).suggestions).unwrap();
+        session.expect(Allow, &[command]);
+        project.session().expect(Allow, &[command]);
+        assert_eq!(project.diagnostics(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_folder_with_brackets_is_allowed_and_not_its_neighbours() {
+    let project = Project::new();
+    let session = project.session();
+    session.apply(&session.decide("Read", json!({"file_path": "../routes/{$lang}/[id]/a"})).suggestions).unwrap();
+    assert_eq!(
+        ["../routes/{$lang}/[id]/b", "../routes/{$lang}/i/b"].map(|path| session.file("Read", path)),
+        [Allow, Ask]
+    );
+    assert!(!project.path(LOCAL).exists());
+}
+
+#[test]
+fn an_outside_edit_suggests_the_mode_and_the_directory() {
+    let project = Project::new();
+    let session = project.session();
+    session.apply(&session.decide("Write", json!({"file_path": "../other/a"})).suggestions).unwrap();
+    assert_eq!(["x", "../other/b", "../third/b"].map(|path| session.file("Write", path)), [Allow, Allow, Ask]);
+}
+
+#[test]
+fn saving_keeps_the_rest_of_the_file_its_mode_and_its_link() {
+    let text = "{\r\n  // mine\r\n  \"z\": 1.50,\r\n  \"permissions\": {\r\n    \"allow\": [\r\n      \"Read\"\r\n    ]\r\n  },\r\n  \"a\": 1\r\n}\r\n";
+    let project = Project::new().with("dotfiles/local.json", text).link(LOCAL, "dotfiles/local.json");
+    std::fs::set_permissions(project.path(LOCAL), PermissionsExt::from_mode(0o640)).unwrap();
+    project.session().apply(&[allow("make"), allow("make")].concat()).unwrap();
+    assert_eq!(project.read("dotfiles/local.json"), text.replace("\"Read\"", "\"Read\",\r\n      \"Bash(make)\""));
+    assert!(project.path(LOCAL).is_symlink());
+    assert_eq!(project.path(LOCAL).metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_never_overwritten() {
+    for text in [
+        "{\"permissions\": {",
+        "[]",
+        "{\"permissions\": {\"allow\": \"Read\"}}",
+        "{\"permissions\": {}, \"permissions\": {}}",
+    ] {
+        let project = Project::new().with(LOCAL, text);
+        assert_eq!(project.session().apply(&allow("make")).unwrap_err().kind, ErrorKind::InvalidSettings);
+        assert_eq!(project.read(LOCAL), text);
+    }
+}
+
+#[test]
+fn writers_that_race_lose_no_rule() {
+    let project = Project::new();
+    std::thread::scope(|scope| {
+        for writer in 0..8 {
+            let session = project.session();
+            scope.spawn(move || {
+                (0..5).for_each(|index| session.apply(&allow(&format!("tool{writer}-{index}"))).unwrap())
+            });
+        }
+    });
+    assert_eq!(project.open().inventory().rules.len(), 40);
+}
+
+#[test]
+fn a_saved_change_reaches_other_sessions_and_brings_no_other_edit_with_it() {
+    let project = Project::new().with(USER, json!({"permissions": {"deny": ["Bash(ls)"]}}));
+    let workspace = project.open();
+    project.write(LOCAL, json!({"permissions": {"allow": ["Bash"]}}));
+    workspace.start().apply(&[allow("make"), bash_rule("removeRules", "deny", "ls", "userSettings")].concat()).unwrap();
+    assert_eq!(["make", "ls", "other"].map(|command| workspace.start().bash(command).behavior), [Allow, Allow, Ask]);
+}
+
+#[test]
+fn always_allow_keeps_consent_and_works_without_trust() {
+    let project = Project::new();
+    let approved = Some(project.open().review().unwrap().digest);
+    let workspace = Workspace::open(WorkspaceOptions { approved, ..project.options() }).unwrap();
+    workspace.start().apply(&allow("make")).unwrap();
+    workspace.reload().unwrap();
+    assert_eq!(workspace.inventory().trust, Trust::Trusted);
+
+    let session = project.open_as(Trust::Restricted).start();
+    session.apply(&allow("build")).unwrap();
+    assert_eq!(["build", "make"].map(|command| session.bash(command).behavior), [Allow, Ask]);
+}
+
+#[test]
+fn session_rules_can_be_replaced_and_removed() {
+    let project = Project::new();
+    let session = project.session();
+    session
+        .apply(
+            &[bash_rule("addRules", "deny", "ls", "session"), bash_rule("replaceRules", "deny", "pwd", "cliArg")]
+                .concat(),
+        )
+        .unwrap();
+    assert_eq!(["ls", "pwd"].map(|command| session.bash(command).behavior), [Allow, Deny]);
+    session.apply(&bash_rule("removeRules", "deny", "pwd", "session")).unwrap();
+    session.expect(Allow, &["pwd"]);
+}
+
+#[test]
+fn bypass_cannot_be_entered_later_and_policy_refuses_grants() {
+    let project = Project::new();
+    let bypass = update(json!({"type": "setMode", "mode": "bypassPermissions", "destination": "session"}));
+    assert_eq!(project.session().apply(&bypass).unwrap_err().kind, ErrorKind::Refused);
+    assert_eq!(project.session_in(Mode::BypassPermissions).apply(&bypass), Ok(()));
+
+    project.write(MANAGED, json!({"allowManagedPermissionRulesOnly": true}));
+    assert!(project.session().bash("make").suggestions.is_empty());
+    for destination in ["session", "userSettings"] {
+        assert_eq!(
+            project.session().apply(&bash_rule("addRules", "allow", "make", destination)).unwrap_err().kind,
+            ErrorKind::Refused
+        );
+    }
+}
+
+#[test]
+fn a_saved_session_opens_whole_but_brings_back_nothing_that_policy_refuses() {
+    let state = include_str!("../formats/session-1.json");
+    let skill = "---\nallowed-tools: Bash(git tag *)\n---\n";
+    let project = Project::new().with("project/.claude/skills/release/SKILL.md", skill);
+    let resume =
+        |state: &str| project.open().session(SessionOptions { state: Some(state.into()), ..Default::default() });
+    let session = resume(state).unwrap();
+    session.expect(Allow, &["make", "git tag v1", "cat /srv/shared/x", "mkdir x"]);
+    assert_eq!(
+        serde_json::from_str::<Value>(&session.save().unwrap()).unwrap(),
+        serde_json::from_str::<Value>(state).unwrap()
+    );
+
+    project.write(MANAGED, json!({"allowManagedPermissionRulesOnly": true}));
+    resume(state).unwrap().expect(Ask, &["make", "git tag v1"]);
+    assert!(resume("{\"version\": 2}").err().unwrap().message.contains("version"));
+}
