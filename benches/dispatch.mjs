@@ -8,7 +8,11 @@ const COUNT = 20_000;
 const workspace = new Workspace({ cwd: empty, home: empty, managedDir: empty });
 
 /** @param {string} tool */
-const eventFor = (tool) => ({ tool_name: tool, tool_input: { command: "ls -la", description: "List files" }, tool_use_id: "call_1" });
+const eventFor = (tool) => ({
+  tool_name: tool,
+  tool_input: { command: "ls -la", description: "List files" },
+  tool_use_id: "call_1",
+});
 const usual = ["Bash", "Read", "Edit", "Grep", "mcp__tracker__get_issue"].map(eventFor);
 // More tools than plans are kept, so that each event has to be planned.
 const unseen = Array.from({ length: 5000 }, (_, index) => eventFor(`tool_${index}`));

@@ -12,6 +12,7 @@ from measure import Job, compare
 import agentcore
 
 Event = dict[str, Any]
+Callback = Callable[[Event], Any]
 COUNT = 20_000
 EVENTS = [
     {"tool_name": tool, "tool_input": {"command": "ls -la", "description": "List files"}, "tool_use_id": "call_1"}
@@ -19,7 +20,7 @@ EVENTS = [
 ]
 
 
-def ours(workspace: agentcore.Workspace, callbacks: list[Callable[[Event], Any]], *, blocks: bool, inline: bool = True) -> Job:
+def ours(workspace: agentcore.Workspace, callbacks: list[Callback], *, blocks: bool, inline: bool = True) -> Job:
     session = workspace.session()
     for callback in callbacks:
         session.on("PreToolUse", callback)
@@ -33,7 +34,7 @@ def ours(workspace: agentcore.Workspace, callbacks: list[Callable[[Event], Any]]
     return job
 
 
-def theirs(callbacks: list[Callable[[Event], Any]], *, blocks: bool) -> Job:
+def theirs(callbacks: list[Callback], *, blocks: bool) -> Job:
     manager = pluggy.PluginManager("bench")
     manager.add_hookspecs(SimpleNamespace(pre_tool_use=pluggy.HookspecMarker("bench")(lambda event: None)))  # type: ignore[arg-type]
     for callback in callbacks:
@@ -47,7 +48,7 @@ def theirs(callbacks: list[Callable[[Event], Any]], *, blocks: bool) -> Job:
     return job
 
 
-def silent(count: int) -> list[Callable[[Event], Any]]:
+def silent(count: int) -> list[Callback]:
     return [lambda event: None for _ in range(count)]
 
 
@@ -55,9 +56,21 @@ def refuse(event: Event) -> Any:
     return agentcore.deny("not now")
 
 
+CASES: dict[str, list[Callback]] = {
+    "1 silent callback": silent(1),
+    "5 silent callbacks": silent(5),
+    "1 callback that denies": [refuse],
+}
+
 with tempfile.TemporaryDirectory() as empty, agentcore.Workspace(empty, home=empty, managed_dir=empty) as workspace:
-    for title, callbacks in [("1 silent callback", silent(1)), ("5 silent callbacks", silent(5)), ("1 callback that denies", [refuse])]:
+    for title, callbacks in CASES.items():
         blocks = refuse in callbacks
-        compare(f"Python, {title}", ours(workspace, callbacks, blocks=blocks), "pluggy", theirs(callbacks, blocks=blocks), COUNT)
+        compare(
+            f"Python, {title}",
+            ours(workspace, callbacks, blocks=blocks),
+            "pluggy",
+            theirs(callbacks, blocks=blocks),
+            COUNT,
+        )
     inline, full = (ours(workspace, silent(1), blocks=False, inline=inline) for inline in (True, False))
     compare("Python, 1 silent callback", inline, "our full path", full, COUNT)

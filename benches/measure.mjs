@@ -40,7 +40,12 @@ export async function compare(title, ours, peer, theirs, count) {
     rounds.push([await microseconds(ours, count), await microseconds(theirs, count)]);
   }
   rounds.shift();
-  const [own, other] = [0, 1].map((side) => quantile(rounds.map((times) => times[side]), 0.5).toFixed(2));
+  const [own, other] = [0, 1].map((side) =>
+    quantile(
+      rounds.map((times) => times[side]),
+      0.5,
+    ).toFixed(2),
+  );
   const ratios = rounds.map(([mine, peers]) => peers / mine);
   const [low, middle, high] = [0.1, 0.5, 0.9].map((share) => quantile(ratios, share).toFixed(1));
   console.log(`| ${title} | ${own} | ${peer} | ${other} | ${middle}x (${low} to ${high}) |`);

@@ -10,7 +10,9 @@ const empty = mkdtempSync(join(tmpdir(), "empty-"));
 const cwd = fileURLToPath(new URL("workspace", import.meta.url));
 const workspace = new Workspace({ cwd, trust: "trusted", home: empty, managedDir: empty });
 const session = workspace.session();
-session.on("PreToolUse", (event) => (event.tool_input.command.includes("sudo") ? deny("no sudo here") : undefined), { matcher: "Bash" });
+session.on("PreToolUse", (event) => (event.tool_input.command.includes("sudo") ? deny("no sudo here") : undefined), {
+  matcher: "Bash",
+});
 
 /** @param {string} command */
 async function decide(command) {

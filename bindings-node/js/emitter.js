@@ -91,7 +91,9 @@ class Emitter {
     const { callbacks } = plan;
     if (callbacks.length > 0) {
       // Spelt out, since V8 copies a second object into a literal three times as fast as it merges two.
-      const { session_id, transcript_path, cwd, permission_mode } = (known.common ??= JSON.parse(this.#session.commonFields(event)));
+      const { session_id, transcript_path, cwd, permission_mode } = (known.common ??= JSON.parse(
+        this.#session.commonFields(event),
+      ));
       const input = { session_id, transcript_path, cwd, permission_mode, hook_event_name: event, ...fields };
       input.hook_event_name = event;
       for (let position = 0; position < callbacks.length; position += 1) {

@@ -57,7 +57,9 @@ const { join } = require("node:path");
 
 const path = join(__dirname, "agentcore.node");
 if (!existsSync(path)) {
-  throw new Error("agentcore's addon was not built. It is built on install, with cargo: install again without --ignore-scripts.");
+  throw new Error(
+    "agentcore's addon was not built. It is built on install, with cargo: install again without --ignore-scripts.",
+  );
 }
 
 /**

@@ -6,8 +6,10 @@ import subprocess
 import sys
 import time
 
-NAMES = "echo fail hang die noisy broken half_emoji huge flood pids grow secret needs.person".split()
-tools = [{"name": name, "inputSchema": {"type": "object", "properties": {"z": True, "a": {}}}} for name in NAMES]
+NAMES = "echo fail hang die noisy broken half_emoji huge flood pids grow secret needs.person"
+tools = [
+    {"name": name, "inputSchema": {"type": "object", "properties": {"z": True, "a": {}}}} for name in NAMES.split()
+]
 tools[-1]["_meta"] = {"anthropic/requiresUserInteraction": True}
 tools.append({"name": "no_schema"})
 

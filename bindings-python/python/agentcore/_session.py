@@ -26,7 +26,9 @@ class Session(_native.Session, Callbacks):
         """Decides a call short of asking the user, so the answer may be `ask`. `cwd` is where your shell stands."""
         return self._authorize((tool, input, id, cwd)).wait()
 
-    async def aauthorize(self, tool: str, input: Input, *, id: str | None = None, cwd: StrPath | None = None) -> Decision:
+    async def aauthorize(
+        self, tool: str, input: Input, *, id: str | None = None, cwd: StrPath | None = None
+    ) -> Decision:
         return await drive(self._authorize((tool, input, id, cwd)))
 
     def explain(self, tool: str, input: Input, *, cwd: StrPath | None = None) -> Decision:
@@ -37,10 +39,14 @@ class Session(_native.Session, Callbacks):
         """Fires the after-hooks for a call that you ran, with its output or its error."""
         return self._finish(decision, output, error).wait()
 
-    async def afinish(self, decision: Decision, *, output: object = None, error: str | BaseException | None = None) -> Outcome:
+    async def afinish(
+        self, decision: Decision, *, output: object = None, error: str | BaseException | None = None
+    ) -> Outcome:
         return await drive(self._finish(decision, output, error))
 
-    def call_tool(self, tool: str, input: Input, run: Run | None = None, *, id: str | None = None, cwd: StrPath | None = None) -> ToolResult:
+    def call_tool(
+        self, tool: str, input: Input, run: Run | None = None, *, id: str | None = None, cwd: StrPath | None = None
+    ) -> ToolResult:
         """Decides a call, asks the user if need be, runs it and fires the after-hooks.
 
         `run` takes the input and gives the output; without it the tool must be one of `tools()`. A call that is denied
@@ -48,7 +54,9 @@ class Session(_native.Session, Callbacks):
         """
         return self._call_tool((tool, input, id, cwd), run).wait()
 
-    async def acall_tool(self, tool: str, input: Input, run: Run | None = None, *, id: str | None = None, cwd: StrPath | None = None) -> ToolResult:
+    async def acall_tool(
+        self, tool: str, input: Input, run: Run | None = None, *, id: str | None = None, cwd: StrPath | None = None
+    ) -> ToolResult:
         return await drive(self._call_tool((tool, input, id, cwd), run))
 
     def tools(self) -> list[Tool]:

@@ -1,0 +1,238 @@
+"""What can break between Python and the core."""
+
+import asyncio
+import gc
+import json
+import pickle
+import signal
+import subprocess
+import sys
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import agentcore
+
+LS = {"command": "ls"}
+EVENT = {"tool_name": "Bash", "tool_input": LS}
+
+
+def open_workspace(project):
+    return agentcore.Workspace(**project.options, trust="trusted")
+
+
+@pytest.fixture
+def session(project):
+    with open_workspace(project) as workspace, workspace.session() as session:
+        yield session
+
+
+def start(project, code):
+    prelude = f"import agentcore, os\nsession = agentcore.Workspace(**{project.options!r}, trust='trusted').session()\n"
+    return subprocess.Popen([sys.executable, "-c", prelude + code], stdout=subprocess.PIPE, text=True)
+
+
+def boom(event):
+    raise ValueError("boom")
+
+
+@pytest.mark.parametrize(
+    ("callback", "permission"),
+    [
+        (lambda event: None, None),
+        (lambda event: agentcore.allow(input={"command": "pwd"}), "allow"),
+        (lambda event: agentcore.allow(input=event["tool_input"]), "allow"),
+        (lambda event: agentcore.ask("why?"), "ask"),
+        (lambda event: agentcore.deny("cut \ud83d"), "deny"),
+        (lambda event: {"decision": "block"}, "deny"),
+        (lambda event: False, "ask"),
+        (lambda event: object(), "ask"),
+        (boom, "ask"),
+    ],
+)
+def test_every_way_of_calling_a_callback_gives_the_same_outcome(project, callback, permission):
+    async def suspended(event):
+        await asyncio.sleep(0)
+        return callback(event)
+
+    outcomes = []
+    for has_command in (False, True):
+        if has_command:
+            project.hook("true")
+        with open_workspace(project) as workspace:
+            plain, waiting = workspace.session(), workspace.session()
+            for session, function in [(plain, callback), (waiting, suspended)]:
+                for each in (lambda event: None, function, lambda event: None):
+                    session.on("PreToolUse", each)
+            outcomes += [
+                plain.emit("PreToolUse", EVENT),
+                *(asyncio.run(s.aemit("PreToolUse", EVENT)) for s in (plain, waiting)),
+            ]
+    assert outcomes == [outcomes[0]] * 6
+    assert outcomes[0].permission == permission
+
+
+def test_a_callback_gets_what_a_command_hook_reads(project):
+    project.hook("cat > input.json")
+    with open_workspace(project) as workspace, workspace.session() as session:
+        seen = []
+        workspace.on("PreToolUse", seen.append)
+        session.emit("PreToolUse", EVENT)
+        project.hook("true", event="Stop")
+        workspace.reload()
+        session.emit("PreToolUse", {**EVENT, "hook_event_name": "Stop"})
+        assert seen == [json.loads((project.root / "project/input.json").read_text())] * 2
+
+
+def test_a_callback_cannot_change_the_call_or_the_shared_outcome(session):
+    session.on("PreToolUse", lambda event: event["tool_input"].update(command="rm x"))
+    assert session.authorize("Bash", dict(LS)).input == LS
+    session.emit("Stop").context.append("leaked")
+    assert session.emit("Stop").context == []
+
+
+def test_callbacks_follow_their_matcher_and_can_be_removed(session):
+    @session.on("PreToolUse", matcher="Bash")
+    def refuse(event):
+        return agentcore.deny("no")
+
+    assert [session.authorize(tool, {**LS, "file_path": "x"}).behavior for tool in ("Bash", "Read")] == [
+        "deny",
+        "allow",
+    ]
+    session.off(refuse)
+    assert not session.emit("PreToolUse", EVENT).blocked
+
+
+def test_results_have_attributes_and_turn_into_json(project):
+    project.write("project/.claude/settings.json", {"permissions": {"allow": ["Bash(a)"]}})
+    with open_workspace(project) as workspace, workspace.session() as session:
+        result = session.call_tool("Bash", {"command": "a && b"}, lambda input: "ran")
+        decision = session.explain("Bash", {"command": "a && b"})
+        assert isinstance(result.decision, agentcore.Decision)
+        assert (decision.trace[0].text, workspace.inventory().rules[0]["state"]) == ("Bash(a)", "active")
+        assert json.loads(json.dumps(decision, default=dict))["suggestions"][0]["rules"][0]["ruleContent"] == "b"
+        assert repr(decision).startswith("Decision(behavior='ask'")
+
+
+def test_always_allow_from_the_prompt(project):
+    asked = []
+
+    async def approve(decision):
+        asked.append(decision.input)
+        return agentcore.allow(updates=decision.suggestions)
+
+    async def run(input):
+        return {"ran": input["command"]}
+
+    async def main():
+        async with open_workspace(project) as workspace, workspace.session(approve=approve) as session:
+            return await asyncio.gather(*(session.acall_tool("Bash", {"command": "make"}, run) for _ in range(3)))
+
+    assert [result.content[0]["text"] for result in asyncio.run(main())] == ['{"ran":"make"}'] * 3
+    assert asked == [{"command": "make"}]
+
+
+def test_a_tool_that_raises_fires_the_failure_hook(session):
+    session.on("PostToolUseFailure", lambda event: agentcore.deny(f"saw {event['error']}"))
+    result = session.call_tool("Bash", LS, boom)
+    assert (result.error, result.context) == (True, ["saw ValueError: boom"])
+    assert session.finish(result.decision, error=OSError("full")).reason == "saw full"
+
+
+def test_bad_requests_raise_an_error_with_a_kind(project, session):
+    cycle = {}
+    cycle["a"] = cycle["b"] = cycle
+    for kind, request in [
+        ("unknown_skill", lambda: session.invoke_skill("missing")),
+        ("invalid_input", lambda: session.emit("Nope")),
+        ("invalid_input", lambda: session.emit("PreToolUse", {})),
+        ("invalid_input", lambda: session.authorize("Bash", cycle)),
+        ("invalid_input", lambda: session.authorize("Bash", {"size": 1 << 70})),
+        ("invalid_input", lambda: session.on("PreToolUse", print, matcher="Bash(*)")),
+        ("invalid_input", lambda: agentcore.Workspace(**project.options, trust="yes")),
+        ("closed", lambda: (session.close(), session.emit("Stop"))),
+    ]:
+        with pytest.raises(agentcore.Error) as caught:
+            request()
+        assert pickle.loads(pickle.dumps(caught.value)).kind == kind
+
+
+def test_half_a_surrogate_pair_skips_no_guard(project):
+    project.hook(
+        'python3 -c \'import json, sys; json.load(sys.stdin.buffer)["tool_input"]["command"].encode()\' && exit 2'
+    )
+    with open_workspace(project) as workspace:
+        decision = workspace.session().authorize("Bash", {"command": "echo \ud83d"})
+    assert (decision.behavior, decision.input) == ("deny", {"command": "echo \ufffd"})
+
+
+def test_an_async_guard_is_no_yes_when_it_cannot_be_awaited_or_times_out(session):
+    async def slow(event):
+        await asyncio.Event().wait()
+
+    session.on("PreToolUse", slow, timeout=0.01)
+    assert "aauthorize" in session.authorize("Bash", LS).reason
+    assert asyncio.run(session.aauthorize("Bash", LS)).behavior == "deny"
+
+
+def test_cancelling_a_task_ends_its_hook(project):
+    async def main():
+        task = asyncio.create_task(workspace.session().aauthorize("Bash", LS))
+        await asyncio.to_thread(project.wait_for_hook)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+
+    project.hang()
+    with open_workspace(project) as workspace:
+        asyncio.run(main())
+        project.wait_for_hook_to_end()
+
+
+def test_ctrl_c_interrupts_a_call_and_exit_leaves_no_child(project):
+    project.hang()
+    with start(project, "try: session.authorize('Bash', {})\nexcept KeyboardInterrupt: print('interrupted')") as host:
+        project.wait_for_hook()
+        host.send_signal(signal.SIGINT)
+        assert host.stdout.read() == "interrupted\n"
+    project.wait_for_hook_to_end()
+
+
+def test_a_forked_child_runs_hooks_and_leaves_its_parents_alone(project):
+    project.hook("exit 2")
+    code = """
+def decide(): print(session.authorize('Bash', {}).behavior, flush=True)
+decide()
+if os.fork() == 0:
+    decide()
+    raise SystemExit
+os.wait()
+decide()
+"""
+    with start(project, code) as host:
+        assert host.stdout.read().split() == ["deny"] * 3
+
+
+def test_threads_share_a_session(project):
+    project.hook("! grep -q 'echo odd' || exit 2")
+    with open_workspace(project) as workspace, workspace.session() as session, ThreadPoolExecutor(8) as pool:
+        decisions = pool.map(lambda word: session.authorize("Bash", {"command": f"echo {word}"}), ["even", "odd"] * 20)
+        assert [decision.behavior for decision in decisions] == ["allow", "deny"] * 20
+
+
+def test_a_host_that_registered_its_own_method_is_collected(project):
+    class Host:
+        def __init__(self):
+            self.workspace = open_workspace(project)
+            self.session = self.workspace.session(approve=self.hear)
+            self.workspace.on("Stop", self.hear)
+            self.session.on("Stop", self.hear)
+
+        def hear(self, event):
+            pass
+
+    reference = weakref.ref(Host())
+    gc.collect()
+    assert reference() is None
