@@ -33,11 +33,12 @@ async function microseconds(job, count) {
  * @param {string} peer
  * @param {Job} theirs
  * @param {number} count
+ * @param {number} theirCount
  */
-export async function compare(title, ours, peer, theirs, count) {
+export async function compare(title, ours, peer, theirs, count, theirCount = count) {
   const rounds = [];
   for (let round = 0; round <= ROUNDS; round += 1) {
-    rounds.push([await microseconds(ours, count), await microseconds(theirs, count)]);
+    rounds.push([await microseconds(ours, count), await microseconds(theirs, theirCount)]);
   }
   rounds.shift();
   const [own, other] = [0, 1].map((side) =>

@@ -32,7 +32,7 @@ const { join } = require("node:path");
  *   plan(event: string, subject: string | undefined): NativePlan | null,
  *   commonFields(event: string): string,
  *   emit(event: string, fields: string): NativeOperation,
- *   authorize(call: string): NativeOperation,
+ *   authorize(call: string): NativeOperation | string,
  *   explain(call: string): string,
  *   callTool(call: string, run: number | undefined): NativeOperation,
  *   finish(decision: string, reply: string): NativeOperation,

@@ -74,7 +74,9 @@ class Session {
    * @returns {Promise<Decision>}
    */
   async authorize(tool, input, { id, cwd, signal } = {}) {
-    return await drive(this.#native.authorize(stringify("input", { tool, input, id, cwd })), this.#functions, signal);
+    signal?.throwIfAborted();
+    const begun = this.#native.authorize(stringify("input", { tool, input, id, cwd }));
+    return typeof begun === "string" ? JSON.parse(begun) : await drive(begun, this.#functions, signal);
   }
 
   /**

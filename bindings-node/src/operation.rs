@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Wake, Waker};
 
-use agentcore::{Answer, Step};
+use agentcore::{Answer, HostCall, Step};
 use napi::Status;
-use napi::bindgen_prelude::Function;
+use napi::bindgen_prelude::{Either, Function};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use serde::{Deserialize, Serialize};
@@ -41,12 +41,30 @@ impl Wake for Doorbell {
 #[napi]
 pub struct Operation {
     work: agentcore::Operation<String>,
+    /// The call that `begin` met.
+    first_step: Option<String>,
     doorbell: Option<Arc<Doorbell>>,
 }
 
 impl<T: Serialize + 'static> From<agentcore::Operation<T>> for Operation {
     fn from(work: agentcore::Operation<T>) -> Self {
-        Self { work: work.map(|result| format!(r#"{{"result":{}}}"#, stringify(&result))), doorbell: None }
+        Self { work: work.map(|result| stringify(&result)), first_step: None, doorbell: None }
+    }
+}
+
+fn call_json(call: &HostCall) -> String {
+    format!(r#"{{"ticket":{},"function":{},"argument":{}}}"#, call.ticket, call.function, stringify(&call.argument))
+}
+
+impl Operation {
+    /// The result's JSON if there is nothing to wait for. Making the JavaScript object costs as much as a decision.
+    pub(crate) fn begin(mut self) -> Result<Either<String, Self>> {
+        self.first_step = match self.work.step(Waker::noop()) {
+            Step::Done(result) => return result.map(Either::A).map_err(throw),
+            Step::Call(call) => Some(call_json(&call)),
+            Step::Pending => None,
+        };
+        Ok(Either::B(self))
     }
 }
 
@@ -55,15 +73,13 @@ impl Operation {
     /// JSON of `{result}` or `{ticket, function, argument}`, or null while it waits.
     #[napi]
     pub fn step(&mut self) -> Result<Option<String>> {
+        if self.first_step.is_some() {
+            return Ok(self.first_step.take());
+        }
         guard(|| match self.work.step(&self.doorbell.clone().map_or_else(|| Waker::noop().clone(), Waker::from)) {
-            Step::Call(call) => Ok(Some(format!(
-                r#"{{"ticket":{},"function":{},"argument":{}}}"#,
-                call.ticket,
-                call.function,
-                stringify(&call.argument)
-            ))),
+            Step::Call(call) => Ok(Some(call_json(&call))),
             Step::Pending => Ok(None),
-            Step::Done(result) => result.map(Some).map_err(throw),
+            Step::Done(result) => result.map(|json| Some(format!(r#"{{"result":{json}}}"#))).map_err(throw),
         })
     }
 

@@ -1,7 +1,7 @@
 //! The native half of `Session`.
 
 use agentcore::{CallbackId, Event, HostFunction};
-use napi::bindgen_prelude::External;
+use napi::bindgen_prelude::{Either, External};
 use napi_derive::napi;
 
 use crate::operation::{Operation, answer};
@@ -68,8 +68,8 @@ impl Session {
     }
 
     #[napi]
-    pub fn authorize(&self, call: String) -> Result<Operation> {
-        guard(|| Ok(self.core.authorize(parse("the call", &call)?).into()))
+    pub fn authorize(&self, call: String) -> Result<Either<String, Operation>> {
+        guard(|| Operation::from(self.core.authorize(parse("the call", &call)?)).begin())
     }
 
     #[napi]
