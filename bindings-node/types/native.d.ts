@@ -19,11 +19,11 @@ export type NativeRegistry = {
 export type NativeSession = NativeRegistry & {
     id(): string;
     mode(): import("./types").Mode;
-    revision(): number;
+    handle(): object;
     plan(event: string, subject: string | undefined): NativePlan | null;
     commonFields(event: string): string;
     emit(event: string, fields: string): NativeOperation;
-    authorize(call: string): NativeOperation;
+    authorize(call: string): NativeOperation | string;
     explain(call: string): string;
     callTool(call: string, run: number | undefined): NativeOperation;
     finish(decision: string, reply: string): NativeOperation;
@@ -45,12 +45,14 @@ export type NativeWorkspace = NativeRegistry & {
  * @type {{
  *   Workspace: new (options: string) => NativeWorkspace,
  *   matcherField(event: string): string | null,
+ *   revision(session: object): number,
  *   start(): string,
  * }}
  */
 declare const native: {
     Workspace: new (options: string) => NativeWorkspace;
     matcherField(event: string): string | null;
+    revision(session: object): number;
     start(): string;
 };
 declare const version: string;

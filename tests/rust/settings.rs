@@ -28,6 +28,7 @@ fn a_lost_restriction_turns_allow_into_ask_for_its_tool() {
         (json!(["Bash(rm *"]), Ask, Allow, Allow),
         (json!("Bash(rm *)"), Ask, Allow, Allow),
         (json!(["Bash:*"]), Ask, Allow, Allow),
+        (json!(["Bash(git\u{a0}push *)"]), Ask, Allow, Allow),
         (json!(["Read(.env"]), Ask, Ask, Allow),
         (json!(["WebFetch(https://a.test)"]), Allow, Allow, Ask),
         (json!([7]), Ask, Ask, Ask),

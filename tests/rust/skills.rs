@@ -23,6 +23,7 @@ fn headers_as_people_write_them() {
         ),
         ("---\ndescription: `x` first\ntools: *\nmetadata:\n\tkey: 1\n---\n", "- s: `x` first"),
         ("---\ndescription: a\ndescription: 12 # note\n---\n", "- s: 12"),
+        ("---\rdescription: Old Mac\r---\r", "- s: Old Mac"),
         ("---\n---\n# Title\n", "- s: Title"),
         ("\n---\ndisable-model-invocation: true\n---\n", ""),
     ] {

@@ -2,9 +2,9 @@
 
 use fancy_regex::{Regex, RegexBuilder};
 
-use crate::limits;
 use crate::permissions::canonical_tool;
 use crate::wire::Event;
+use crate::{document, limits};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Matcher {
@@ -22,6 +22,7 @@ pub(super) enum Form {
 
 impl Matcher {
     pub fn new(text: &str, event: Event) -> Result<Self, String> {
+        document::refuse_invisible(text)?;
         let separators = if matches!(event, Event::FileChanged | Event::StopFailure) { "_|" } else { "_|, -" };
         let form = if matches!(text.trim(), "" | "*") || event.matcher_field().is_none() {
             Form::Everything

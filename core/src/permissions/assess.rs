@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::call::{Call, Subject};
 use super::path::{Access, Anchors};
-use super::rule::{Rule, Scope};
+use super::pattern::Scope;
+use super::rule::Rule;
 use super::rule_set::{Gap, RuleSet};
 use super::suggest::Suggestions;
 use super::tools::Kind;

@@ -3,9 +3,11 @@
 mod assess;
 mod call;
 mod command;
+mod condition;
 mod domain;
 mod file_checks;
 mod path;
+mod pattern;
 mod rule;
 mod rule_set;
 mod safety;
@@ -18,8 +20,9 @@ mod wildcard;
 
 pub(crate) use assess::{Assessment, Gate};
 pub(crate) use call::{Call, Known};
+pub(crate) use condition::Condition;
 pub(crate) use path::Anchors;
-pub(crate) use rule::{Condition, Rule};
+pub(crate) use rule::Rule;
 pub(crate) use rule_set::{Gap, RuleSet};
 pub use shell::Programs;
 pub(crate) use tools::{canonical_tool, mcp_name, path_field};

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::rule::{Rule, Scope};
+use super::pattern::Scope;
+use super::rule::Rule;
 use super::tools;
 use crate::wire::Behavior;
 

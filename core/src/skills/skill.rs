@@ -102,7 +102,7 @@ impl Skill {
         origin: Origin,
         diagnostics: &Diagnostics,
     ) -> Self {
-        let text = if text.contains('\r') { &text.replace("\r\n", "\n") } else { text };
+        let text = if text.contains('\r') { &text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
         let frontmatter::Frontmatter { header, body, is_lost } = frontmatter::read(text, &origin.place, diagnostics);
         let document = Document::new(origin.place.clone(), header);
         let header = document.root(diagnostics);

@@ -1,20 +1,21 @@
 //! Walks a command's syntax tree in the order in which it would run, following `cd`.
 
+mod expansions;
+mod redirects;
+
 use std::mem;
 use std::path::PathBuf;
 
+use expansions::is_plain_condition;
 use rable::{ListItem, ListOperator, Node, NodeKind};
 
 use super::effects::{self, Site};
 use super::heredoc::{self, Body};
 use super::layers::{self, Inner};
-use super::word::WordBuilder;
-use super::{Directories, Effect, FileUse, Part, Script, Setting, Word, parse};
-use crate::permissions::path::Access;
+use super::{Directories, Effect, Part, Script, Setting, Word, parse};
 use crate::{files, limits};
 
 const MAX_DIRECTORIES: usize = 16;
-const FREE_TARGETS: &[&str] = &["/dev/null", "/dev/stdout", "/dev/stderr"];
 const UNREAD_EXPANSION: &str = "an expansion that may run code";
 
 pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
@@ -296,155 +297,10 @@ impl Walker<'_> {
             self.visited.clone()
         };
     }
-
-    fn redirects(&mut self, nodes: &[Node]) {
-        for node in nodes {
-            match &node.kind {
-                NodeKind::Redirect { varfd: Some(_), .. } => {
-                    self.script.mark_unknown("a redirect that sets a variable")
-                }
-                NodeKind::Redirect { op, target, .. } => self.redirect(op, target),
-                NodeKind::HereDoc { delimiter, content, .. } => self.heredoc(delimiter, content),
-                _ => self.script.mark_unknown("a redirect that is not known"),
-            }
-        }
-    }
-
-    fn redirect(&mut self, operator: &str, target: &Node) {
-        let word = self.word(target);
-        let is_descriptor =
-            operator.contains('&') && !operator.starts_with('&') && word.text.bytes().all(|byte| byte.is_ascii_digit());
-        if operator == "<<<" || is_descriptor || word.fixed().is_some_and(|path| FREE_TARGETS.contains(&path)) {
-            return;
-        }
-        // Bash expands the target of `>&` twice.
-        if operator == ">&"
-            && word.fixed().is_none_or(|path| path.contains(['$', '`', '(', '\\', '\'', '"', '*', '?', '[', '~', '{']))
-        {
-            self.script.mark_unknown(UNREAD_EXPANSION);
-        }
-        if operator.contains('<') {
-            self.script.redirects.push(FileUse::new(word.clone(), Access::Read, &self.current));
-        }
-        if operator.contains('>') {
-            self.script.redirects.push(FileUse::new(word, Access::Write, &self.current));
-        }
-    }
-
-    fn heredoc(&mut self, delimiter: &str, content: &str) {
-        let body = heredoc::index(content).and_then(|index| self.bodies.get_mut(index));
-        let Some(body) = body.filter(|body| body.delimiter == delimiter && !body.confirmed) else {
-            return self.script.mark_unknown("a heredoc whose end is unclear");
-        };
-        body.confirmed = true;
-        let text = mem::take(&mut body.expandable);
-        if !text.contains(['$', '`']) {
-            return;
-        }
-        // It expands as double-quoted text does, except that a quote is plain outside substitutions.
-        let has_substitution = ["$(", "${", "$[", "`"].iter().any(|opener| text.contains(opener));
-        if has_substitution && text.contains('"') {
-            return self.script.mark_unknown("a heredoc that mixes quotes and substitutions");
-        }
-        let parsed = parse::with_tree(&format!(": \"{}\"", text.replace('"', "x")), |nodes| match nodes {
-            [Node { kind: NodeKind::Command { words, redirects, .. }, .. }]
-                if words.len() == 2 && redirects.is_empty() =>
-            {
-                self.word(&words[1]);
-            }
-            _ => self.script.mark_unknown(UNREAD_EXPANSION),
-        });
-        parsed.unwrap_or_else(|cause| self.script.mark_unknown(cause));
-    }
-
-    fn word(&mut self, node: &Node) -> Word {
-        let NodeKind::Word { value, parts, .. } = &node.kind else {
-            self.script.mark_unknown(UNREAD_EXPANSION);
-            return Word::supplied();
-        };
-        let mut builder = WordBuilder::new(value);
-        for piece in parts {
-            self.piece(piece, value, &mut builder);
-        }
-        let (word, is_understood) = builder.finish();
-        if !is_understood || parts.is_empty() {
-            self.script.mark_unknown(UNREAD_EXPANSION);
-        }
-        word
-    }
-
-    fn piece(&mut self, piece: &Node, raw: &str, builder: &mut WordBuilder) {
-        match &piece.kind {
-            NodeKind::WordLiteral { value } => return builder.push_source(value),
-            NodeKind::AnsiCQuote { content, decoded } => {
-                let is_simple = content.split('\\').skip(1).all(|escape| escape.starts_with(['n', 't', 'r', '\'']));
-                return if is_simple { builder.push_value(decoded) } else { builder.push_hole(false) };
-            }
-            NodeKind::BraceExpansion { content } if !content.contains(['$', '`', '(', '\'', '"', '\\']) => {
-                self.script.mark_opaque("a brace expansion");
-                return builder.push_hole(true);
-            }
-            NodeKind::CommandSubstitution { command, brace: false } | NodeKind::ProcessSubstitution { command, .. } => {
-                // Between backticks a backslash hides nothing, and the parser does not know that.
-                if raw.contains('`') && raw.contains('\\') {
-                    self.script.mark_unknown(UNREAD_EXPANSION);
-                }
-                self.subshell(|walker| walker.node(command));
-            }
-            NodeKind::ParamExpansion { param, op, arg } if is_plain_parameter(param, op.as_deref(), arg.as_deref()) => {
-                self.script.expands = true;
-                let is_known =
-                    op.is_none() && (matches!(&**param, "HOME" | "PWD" | "?") || self.loop_variables.contains(param));
-                if !is_known {
-                    self.script.mark_opaque("a variable");
-                }
-                if param != "HOME" || op.is_some() || !builder.push_home() {
-                    builder.push_hole(param == "@");
-                }
-                return;
-            }
-            NodeKind::ParamLength { param } if is_plain_parameter(param, None, None) => {
-                self.script.mark_opaque("a variable")
-            }
-            NodeKind::ArithmeticExpansion { .. }
-                if !raw.replace("$((", "").contains(|c: char| c.is_alphabetic() || "_$`".contains(c)) => {}
-            _ => self.script.mark_unknown(UNREAD_EXPANSION),
-        }
-        self.script.expands = true;
-        builder.push_hole(false);
-    }
 }
 
 /// The words from the program on, if it moves the shell.
 fn changes_directory(part: &Part) -> Option<&[Word]> {
     let words = &part.words[*part.programs.last()?..];
     matches!(&*words[0].text, "cd" | "pushd" | "popd").then_some(words)
-}
-
-/// Whether `${name op argument}` only gives text. Subscripts, offsets and `@P` evaluate a variable's value.
-fn is_plain_parameter(name: &str, operator: Option<&str>, argument: Option<&str>) -> bool {
-    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_textual =
-        |operator: &str| operator.trim_start_matches(':').starts_with(['-', '+', '?', '#', '%', '/', '^', ',']);
-    (is_name || matches!(name, "@" | "*" | "?" | "#" | "$" | "!" | "-"))
-        && operator.is_none_or(is_textual)
-        && argument.is_none_or(|text| !text.contains(['$', '`', '(', '{', '}', '\'', '"', '\\']))
-}
-
-/// Whether a `[[ ]]` only compares text and looks at files. Comparing numbers evaluates both sides.
-fn is_plain_condition(node: &Node) -> bool {
-    match &node.kind {
-        NodeKind::CondTerm { value, .. } => {
-            !value.contains(['`', '(']) && !value.contains("${") && !value.contains("$[")
-        }
-        NodeKind::UnaryTest { op, operand } => op != "-v" && is_plain_condition(operand),
-        NodeKind::BinaryTest { op, left, right } => {
-            !op.starts_with('-') && is_plain_condition(left) && is_plain_condition(right)
-        }
-        NodeKind::CondAnd { left, right } | NodeKind::CondOr { left, right } => {
-            is_plain_condition(left) && is_plain_condition(right)
-        }
-        NodeKind::CondNot { operand: inner } | NodeKind::CondParen { inner } => is_plain_condition(inner),
-        _ => false,
-    }
 }

@@ -1,0 +1,213 @@
+//! `Tool` or `Tool(specifier)`. The same matcher serves settings, skills' grants and a hook's `if`.
+
+use std::path::Path;
+
+use super::call::{Call, Subject};
+use super::command::CommandPattern;
+use super::domain::DomainPattern;
+use super::path::{Access, Anchors, PathPattern, Reading};
+use super::tools::{self, Kind};
+use super::wildcard::Wildcard;
+use crate::{document, wire};
+
+/// Fields that have a specifier syntax of their own, and so no parameter rule.
+const PRIMARY_FIELDS: &[&str] = &["command", "file_path", "path", "notebook_path", "url"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Allow,
+    /// Deny or ask.
+    Restrict,
+    Condition,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Scope {
+    WholeTool,
+    Command(CommandPattern),
+    /// For every tool with this access, and for shell commands.
+    Files(Access, PathPattern),
+    /// For the named tool alone.
+    ToolFiles(PathPattern),
+    Domain(DomainPattern),
+    Names(Vec<Wildcard>),
+    Nothing,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Pattern {
+    pub tool: Wildcard,
+    /// `mcp__server`, which covers all of a server's tools.
+    server: Option<String>,
+    pub is_restriction: bool,
+    pub scope: Scope,
+    /// `Tool(field:value)`. It cannot be told from a specifier with a colon, so a restriction has both readings.
+    pub parameter: Option<(String, Wildcard)>,
+    pub warning: Option<String>,
+}
+
+fn split(text: &str) -> Result<(&str, Option<&str>), String> {
+    let (name, specifier) = match text.split_once('(') {
+        Some((name, rest)) => (name, Some(rest.strip_suffix(')').ok_or("it lacks its closing parenthesis")?.trim())),
+        None => (text, None),
+    };
+    if name.is_empty() || name.contains(|c: char| !c.is_alphanumeric() && !"_-*.".contains(c)) {
+        return Err("a rule is Tool or Tool(specifier), such as Bash(git *)".into());
+    }
+    if specifier == Some("") {
+        return Err(format!("its parentheses are empty; {name} alone covers the whole tool"));
+    }
+    Ok((tools::canonical_tool(name), specifier))
+}
+
+fn parameter(specifier: &str) -> Option<(&str, &str)> {
+    let (field, value) = specifier.split_once(':').map(|(field, value)| (field.trim(), value.trim()))?;
+    (!field.is_empty() && field.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')).then_some((field, value))
+}
+
+impl Pattern {
+    pub fn parse(text: &str, purpose: Purpose, root: &Path, anchors: &Anchors) -> Result<Self, String> {
+        document::refuse_invisible(text.trim())?;
+        let (name, specifier) = split(text.trim())?;
+        let is_restriction = purpose != Purpose::Allow;
+        let (server, tool_part) = name.strip_prefix("mcp__").map_or((None, None), |rest| {
+            rest.split_once("__").map_or((Some(rest), None), |(server, tool)| (Some(server), Some(tool)))
+        });
+        if !is_restriction
+            && name.contains('*')
+            && (tool_part.is_none() || server.is_some_and(|server| server.contains('*')))
+        {
+            return Err("an allow rule may hold a `*` only after mcp__server__".into());
+        }
+        let mut pattern = Self {
+            tool: Wildcard::new(name),
+            server: server.filter(|_| tool_part.is_none_or(|tool| tool == "*")).map(str::to_owned),
+            is_restriction,
+            scope: Scope::WholeTool,
+            parameter: None,
+            warning: None,
+        };
+        if is_restriction && tools::kind(name).is_none() && !name.contains(['_', '*']) {
+            pattern.warning = Some(format!("{name} is not a tool of Claude Code; names are case-sensitive"));
+        }
+        if let Some(specifier) = specifier {
+            pattern.read_specifier(name, specifier, purpose, root, anchors)?;
+        }
+        Ok(pattern)
+    }
+
+    fn read_specifier(
+        &mut self,
+        name: &str,
+        specifier: &str,
+        purpose: Purpose,
+        root: &Path,
+        anchors: &Anchors,
+    ) -> Result<(), String> {
+        let kind = tools::kind(name);
+        if let Some((field, value)) = parameter(specifier).filter(|_| self.is_restriction) {
+            // `Bash(command:*)` is about the builtin of that name.
+            if PRIMARY_FIELDS.contains(&field) && kind.is_some() && value != "*" {
+                return Err(format!("{field} cannot be tested as a parameter; write {name}({value})"));
+            }
+            let is_prefix_rule = matches!(kind, Some(Kind::Shell(_)))
+                && (PRIMARY_FIELDS.contains(&field) || field == "timeout" && value == "*");
+            self.parameter = (!is_prefix_rule).then(|| (field.to_owned(), Wildcard::new(value)));
+        }
+        let path = || {
+            let reading = Reading { is_wide: self.is_restriction, floats: purpose == Purpose::Restrict };
+            let specifier = if specifier == "*" && self.is_restriction { "//**" } else { specifier };
+            let pattern = PathPattern::new(specifier, reading, root, anchors)?;
+            if pattern.is_exemption && purpose != Purpose::Restrict {
+                return Err("only a deny or ask rule can start with `!`".to_owned());
+            }
+            Ok(pattern)
+        };
+        self.scope = match kind {
+            Some(Kind::File(..) | Kind::Search) if purpose == Purpose::Condition => Scope::ToolFiles(path()?),
+            Some(Kind::File(access, _)) if matches!(name, "Read" | "Edit") => Scope::Files(access, path()?),
+            Some(Kind::File(Access::Write, _)) if self.is_restriction => Scope::Files(Access::Write, path()?),
+            Some(Kind::File(..) | Kind::Search) if self.is_restriction => Scope::ToolFiles(path()?),
+            Some(Kind::File(..) | Kind::Search) => {
+                let family = if matches!(kind, Some(Kind::File(Access::Write, _))) { "Edit" } else { "Read" };
+                self.warning = Some(format!("it allows nothing; write {family}({specifier})"));
+                Scope::Nothing
+            }
+            _ if specifier == "*" || (name == "WebFetch" && specifier == "domain:*") => Scope::WholeTool,
+            Some(Kind::Shell(shell)) => {
+                let command = CommandPattern::new(shell, specifier);
+                if !self.is_restriction && command.has_star_for_subcommand() {
+                    self.warning = Some("a `*` before the subcommand also allows any options there".into());
+                }
+                Scope::Command(command)
+            }
+            Some(Kind::Fetch) if specifier.starts_with("domain:") => {
+                Scope::Domain(DomainPattern::new(&specifier[7..])?)
+            }
+            Some(Kind::Fetch) if self.parameter.as_ref().is_none_or(|(field, _)| field.starts_with("http")) => {
+                return Err("write WebFetch(domain:example.com)".into());
+            }
+            Some(Kind::Skill | Kind::Agent) => Scope::Names(self.names(specifier.trim_start_matches('/'))),
+            _ if self.parameter.is_some() => Scope::Nothing,
+            _ => return Err(format!("{name} takes no specifier")),
+        };
+        Ok(())
+    }
+
+    fn names(&self, specifier: &str) -> Vec<Wildcard> {
+        match (specifier.strip_suffix(" *"), specifier.strip_suffix(":*")) {
+            (Some(name), _) | (_, Some(name)) if self.is_restriction => vec![Wildcard::new(&format!("{name}*"))],
+            (Some(name), _) => vec![Wildcard::new(name)],
+            (_, Some(name)) => vec![Wildcard::new(name), Wildcard::new(specifier)],
+            _ => vec![Wildcard::new(specifier)],
+        }
+    }
+
+    /// Text that the name of every tool it covers contains.
+    pub fn tool_needle(&self) -> &str {
+        // A restriction on these covers tools of other names.
+        if matches!(self.tool.prefix(), "Bash" | "Edit") { "" } else { self.tool.longest_piece() }
+    }
+
+    /// `server` is the tool's MCP server, if it is known.
+    pub fn names_tool(&self, tool: &str, server: Option<&str>) -> bool {
+        let name = self.tool.prefix();
+        if self.is_restriction {
+            // A server's name may hold `__`, so any MCP name may be a server's.
+            let is_server =
+                name.starts_with("mcp__") && tool.strip_prefix(name).is_some_and(|rest| rest.starts_with("__"));
+            return self.tool.matches(tool) || is_server || (name == "Bash" && tool == "Monitor");
+        }
+        let Some(rest) = tool.strip_prefix("mcp__") else { return self.tool.matches(tool) };
+        let server = server.or_else(|| Some(rest.split_once("__")?.0));
+        let names_server = |server: &str| {
+            name[name.len().min(5)..].strip_prefix(server).is_some_and(|rest| rest.is_empty() || rest.starts_with("__"))
+        };
+        name.starts_with("mcp__")
+            && server.is_some_and(names_server)
+            && (self.tool.matches(tool) || name.get(5..) == server || self.server.as_deref() == server)
+    }
+
+    /// Whether it matches by the tool's name, a parameter, a domain or a name. Commands and files have their own checks.
+    pub fn matches(&self, call: &Call<'_>) -> bool {
+        let has_parameter = |(field, value): &(String, Wildcard)| {
+            call.input.get(field).is_some_and(|given| {
+                !given.is_object() && !given.is_array() && !given.is_null() && value.matches(&wire::spell(given))
+            })
+        };
+        let is_in_scope = || match (&self.scope, &call.subject) {
+            (Scope::WholeTool, _) => true,
+            (Scope::Domain(domain), Subject::Host(host)) => domain.matches(host),
+            (Scope::ToolFiles(pattern), Subject::File { location, .. }) => {
+                location.forms().any(|form| pattern.matches(form))
+            }
+            (Scope::Names(names), Subject::Name(called)) => {
+                let own = call.known.skill.as_ref().map_or(*called, |(name, _)| name);
+                names.iter().any(|name| name.matches(own) || (self.is_restriction && name.matches(called)))
+            }
+            _ => false,
+        };
+        self.names_tool(call.tool, call.known.server.as_deref())
+            && (self.parameter.as_ref().is_some_and(has_parameter) || is_in_scope())
+    }
+}

@@ -1,0 +1,73 @@
+//! Redirects and heredocs.
+
+use std::mem;
+
+use rable::{Node, NodeKind};
+
+use super::{UNREAD_EXPANSION, Walker};
+use crate::permissions::path::Access;
+use crate::permissions::shell::{FileUse, heredoc, parse};
+
+const FREE_TARGETS: &[&str] = &["/dev/null", "/dev/stdout", "/dev/stderr"];
+
+impl Walker<'_> {
+    pub(super) fn redirects(&mut self, nodes: &[Node]) {
+        for node in nodes {
+            match &node.kind {
+                NodeKind::Redirect { varfd: Some(_), .. } => {
+                    self.script.mark_unknown("a redirect that sets a variable")
+                }
+                NodeKind::Redirect { op, target, .. } => self.redirect(op, target),
+                NodeKind::HereDoc { delimiter, content, .. } => self.heredoc(delimiter, content),
+                _ => self.script.mark_unknown("a redirect that is not known"),
+            }
+        }
+    }
+
+    fn redirect(&mut self, operator: &str, target: &Node) {
+        let word = self.word(target);
+        let is_descriptor =
+            operator.contains('&') && !operator.starts_with('&') && word.text.bytes().all(|byte| byte.is_ascii_digit());
+        if operator == "<<<" || is_descriptor || word.fixed().is_some_and(|path| FREE_TARGETS.contains(&path)) {
+            return;
+        }
+        // Bash expands the target of `>&` twice.
+        if operator == ">&"
+            && word.fixed().is_none_or(|path| path.contains(['$', '`', '(', '\\', '\'', '"', '*', '?', '[', '~', '{']))
+        {
+            self.script.mark_unknown(UNREAD_EXPANSION);
+        }
+        if operator.contains('<') {
+            self.script.redirects.push(FileUse::new(word.clone(), Access::Read, &self.current));
+        }
+        if operator.contains('>') {
+            self.script.redirects.push(FileUse::new(word, Access::Write, &self.current));
+        }
+    }
+
+    fn heredoc(&mut self, delimiter: &str, content: &str) {
+        let body = heredoc::index(content).and_then(|index| self.bodies.get_mut(index));
+        let Some(body) = body.filter(|body| body.delimiter == delimiter && !body.confirmed) else {
+            return self.script.mark_unknown("a heredoc whose end is unclear");
+        };
+        body.confirmed = true;
+        let text = mem::take(&mut body.expandable);
+        if !text.contains(['$', '`']) {
+            return;
+        }
+        // It expands as double-quoted text does, except that a quote is plain outside substitutions.
+        let has_substitution = ["$(", "${", "$[", "`"].iter().any(|opener| text.contains(opener));
+        if has_substitution && text.contains('"') {
+            return self.script.mark_unknown("a heredoc that mixes quotes and substitutions");
+        }
+        let parsed = parse::with_tree(&format!(": \"{}\"", text.replace('"', "x")), |nodes| match nodes {
+            [Node { kind: NodeKind::Command { words, redirects, .. }, .. }]
+                if words.len() == 2 && redirects.is_empty() =>
+            {
+                self.word(&words[1]);
+            }
+            _ => self.script.mark_unknown(UNREAD_EXPANSION),
+        });
+        parsed.unwrap_or_else(|cause| self.script.mark_unknown(cause));
+    }
+}
