@@ -51,7 +51,6 @@ test("every way of calling a callback gives the same outcome", async (context) =
     [() => {}, null],
     [() => null, null],
     [() => allow("fine", { input: { command: "pwd" } }), "allow"],
-    [(event) => allow("same", { input: event.tool_input }), "allow"],
     [() => ask("why?"), "ask"],
     [() => deny("cut \ud83d"), "deny"],
     [() => false, "ask"],

@@ -42,7 +42,6 @@ def boom(event):
     [
         (lambda event: None, None),
         (lambda event: agentcore.allow(input={"command": "pwd"}), "allow"),
-        (lambda event: agentcore.allow(input=event["tool_input"]), "allow"),
         (lambda event: agentcore.ask("why?"), "ask"),
         (lambda event: agentcore.deny("cut \ud83d"), "deny"),
         (lambda event: {"decision": "block"}, "deny"),
@@ -236,3 +235,41 @@ def test_a_host_that_registered_its_own_method_is_collected(project):
     reference = weakref.ref(Host())
     gc.collect()
     assert reference() is None
+
+
+def test_a_rewrite_made_in_place_counts_and_an_idle_one_beats_no_other(session):
+    def in_place(event):
+        event["tool_input"]["command"] = "pwd"
+        return agentcore.allow(input=event["tool_input"])
+
+    session.on("PreToolUse", in_place)
+    session.on("PostToolUse", lambda event: replace_output(event["tool_response"]))
+    session.on("PostToolUse", lambda event: replace_output("redacted"))
+    assert session.emit("PreToolUse", {**EVENT, "tool_input": dict(LS)}).values == {"updatedInput": {"command": "pwd"}}
+    assert session.emit("PostToolUse", {**EVENT, "tool_response": "key"}).values == {"updatedToolOutput": "redacted"}
+
+
+def replace_output(output):
+    return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}
+
+
+def test_the_prompt_may_make_the_same_call(project):
+    answers = [lambda: True, lambda: not session.call_tool("Bash", {"command": "make"}, str).error]
+    with open_workspace(project) as workspace, workspace.session(approve=lambda _: answers.pop()()) as session:
+        assert not session.call_tool("Bash", {"command": "make"}, str).error
+    assert answers == []
+
+
+def test_exit_survives_a_daemon_thread_inside_a_callback(project):
+    code = """
+import threading, time
+entered = threading.Event()
+session.on('Stop', lambda event: entered.set() or time.sleep(0.001))
+def work():
+    while True: session.emit('Stop')
+threading.Thread(target=work, daemon=True).start()
+entered.wait()
+"""
+    for _ in range(5):
+        with start(project, code) as host:
+            assert host.wait(30) == 0

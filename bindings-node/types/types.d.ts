@@ -360,6 +360,11 @@ export interface Invocation {
    * Text for the model, from hooks.
    */
   context: string[];
+  /**
+   * Text for the user, from hooks.
+   */
+  messages: string[];
+  failures: Failure[];
 }
 /**
  * What the hooks of one event said, together.
@@ -411,6 +416,14 @@ export interface Program {
    */
   file_options?: string;
   /**
+   * Options whose value is a file that it writes.
+   */
+  output_options?: string;
+  /**
+   * Options that take two values.
+   */
+  pair_options?: string;
+  /**
    * Options that supply the pattern of a search.
    */
   pattern_options?: string;
@@ -418,6 +431,14 @@ export interface Program {
    * Flags that make it descend into folders; `*` if it always does.
    */
   recursive?: string;
+  /**
+   * Flags that make it follow the links that it meets there; `*` if it always does.
+   */
+  follows_links?: string;
+  /**
+   * It may have operands only with one of these flags.
+   */
+  operands_require?: string | null;
   /**
    * It is read-only only with one of these flags.
    */
@@ -455,6 +476,10 @@ export interface Programs {
    * Variables that may be set before an allowed command.
    */
   harmless_variables?: string;
+  /**
+   * Further programs, each with up to one subcommand, that `plan` mode asks about.
+   */
+  file_changers?: string[];
 }
 /**
  * A program that runs the command given after its own options.

@@ -104,7 +104,7 @@ pub fn invoke<'py>(
     let Some(function) = function else {
         return Ok(Reply::Now(Err("an error: it was removed before its turn".into())));
     };
-    match function.call1((argument,)) {
+    match crate::finalizing::call(&function, argument) {
         Ok(value) if value.is_none() => Ok(Reply::Now(Ok(Value::Null))),
         Ok(value) if !value.is_instance_of::<PyDict>() && value.hasattr(intern!(py, "__await__"))? => {
             if may_suspend {

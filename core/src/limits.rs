@@ -19,7 +19,8 @@ pub const SHELL_MARKS: usize = 8192;
 pub const SHELL_SUBSTITUTIONS: usize = 64;
 /// `sh -c` within `sh -c`, and wrappers within wrappers.
 pub const SHELL_NESTING: usize = 16;
-/// Entries looked at to expand one glob, or to search one folder for a denied file.
+pub const PATH_BYTES: usize = 4096;
+/// Entries looked at for one call, to expand globs and to search folders for a denied file.
 pub const SCANNED_FILES: usize = 50_000;
 pub const SYMLINK_HOPS: usize = 40;
 pub const REGEX_BACKTRACKS: usize = 100_000;

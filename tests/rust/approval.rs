@@ -134,7 +134,9 @@ fn parallel_calls_ask_once_if_the_answer_covers_the_rest() {
 
 #[test]
 fn auto_mode_leaves_the_rest_to_the_classifier_until_it_has_refused_too_often() {
-    let project = Project::with_rules(json!({"allow": ["Bash(python3 *)", "Bash(make)"], "ask": ["Bash(good ask)"]}));
+    let project = Project::with_rules(
+        json!({"allow": ["Bash(python3 *)", "Bash(node -e *)", "Bash(make)"], "ask": ["Bash(good ask)"]}),
+    );
     let classify =
         Some(HostFunction::approver(|decision| decision.input["command"].as_str().unwrap().contains("good")));
     let session =
@@ -142,7 +144,33 @@ fn auto_mode_leaves_the_rest_to_the_classifier_until_it_has_refused_too_often() 
     assert_eq!(session.file("Write", "x"), Allow);
     session.expect(Allow, &["make", "good", "python3 good.py"]);
     session.expect(Ask, &["good ask"]);
-    session.expect(Deny, &["python3 x.py", "x", "y"]);
+    session.expect(Deny, &["python3 x.py", "node -e x", "y"]);
     session.expect(Ask, &["z", "good"]);
     assert_eq!(project.session_in(Mode::Auto).file("Write", "x"), Ask);
+}
+
+#[test]
+fn closing_the_workspace_does_not_wait_for_the_prompt() {
+    let project = Project::new();
+    let workspace = project.open();
+    let session =
+        workspace.session(SessionOptions { approve: Some(HostFunction::Foreign(1)), ..Default::default() }).unwrap();
+    let mut operation = session.call_tool(call("Bash", json!({"command": "make"})), Some(HostFunction::Foreign(2)));
+    assert!(matches!(operation.step(Waker::noop()), Step::Call(_)));
+    workspace.close().wait().unwrap();
+    assert_eq!(operation.wait().unwrap_err().kind, agentcore::ErrorKind::Closed);
+}
+
+#[test]
+fn a_tools_output_loses_nothing_on_its_way_to_the_model() {
+    let project = Project::new();
+    let give = |output: Value| {
+        let run = HostFunction::new(move |_| Ok(output.clone()));
+        project.session().call_tool(call("Bash", json!({"command": "ls"})), Some(run)).wait().unwrap()
+    };
+    for output in [json!({"total": 7, "content": []}), json!([{"type": "file", "name": "a"}]), json!([])] {
+        assert_eq!(text(&give(output.clone())), output.to_string());
+    }
+    let failed = give(json!({"content": [{"type": "text", "text": "quota"}], "isError": true}));
+    assert_eq!((failed.error, text(&failed)), (true, "quota"));
 }

@@ -18,6 +18,7 @@ fn everyday_commands_pass_under_the_rules_that_people_write() {
         "Bash(git checkout *)",
         "Bash(make)",
         "Bash(gh pr *)",
+        "Bash(tee *)",
     ];
     let deny = ["Bash(rm -rf *)", "Bash(git push --force *)", "Bash(sudo *)", "Read(.env)", "Read(~/.ssh/**)"];
     let project = Project::with_rules(json!({"allow": allow, "deny": deny}))
@@ -48,6 +49,14 @@ fn everyday_commands_pass_under_the_rules_that_people_write() {
             "(cd src && ls -la); test -f README.md && wc -l README.md",
             "# why\nnpm run lint \\\n  --fix",
             "ls 日本語",
+            "set -euo pipefail; npm test || exit 1",
+            "cargo build -j$(nproc) | tee /dev/stderr",
+            "git diff HEAD@{1}..HEAD@{0} -- '*.py'",
+            "git branch --merged main && git tag -l 'v*' && git reflog -5",
+            "grep -R /api/users src /dev/null",
+            "jq --arg key /usr/bin '.env' package.json",
+            "diff <(sort README.md) <(sort src/a.py)",
+            "cat \"$PWD/README.md\" \"$(pwd)/src/a.py\"",
         ],
     );
 }
@@ -78,6 +87,10 @@ fn a_deny_rule_sees_through_every_disguise() {
             "[[ $(rm x) ]]",
             "git -c a=b --no-pager push",
             "if (; rm x",
+            "time -- rm x",
+            "jobs -x rm x",
+            "unshare rm x",
+            "{r,}m x",
         ],
     );
 }
@@ -88,12 +101,15 @@ fn what_cannot_be_analysed_asks_if_a_restriction_exists() {
     let chain = "a && ".repeat(100_000) + "a";
     let long = format!("echo {}", "x".repeat(2 << 20));
     let arithmetic = format!("echo $(({}x))", "-".repeat(8000));
+    let finds = "find -exec ".repeat(40) + "ls";
     let unclear = [
         "$X file",
         "git $X",
         "git pus?",
         "/bin/r? x",
-        "{r,}m x",
+        "{r..s}m x",
+        "find . -name -exec -o -exec $X ;",
+        &finds,
         "eval \"$X\"",
         "curl x | sh",
         "bash <<< \"$X\"",
@@ -132,6 +148,8 @@ fn expansions_that_no_restriction_could_match_pass_under_a_whole_tool_allow() {
             "git commit -m \"$MESSAGE\"",
             "export A=$B; \"$DIR\"/run.sh",
             "source .venv/bin/activate && pytest",
+            "echo ${PIPESTATUS[0]}",
+            "cat <<E\n\"${A}\"\nE",
             "python3 -c 'print(1 << 2)'",
             "bash -c 'cat <<E\nx\nE'",
             "while IFS= read -r line; do echo \"$line\"; done < list",
@@ -142,7 +160,7 @@ fn expansions_that_no_restriction_could_match_pass_under_a_whole_tool_allow() {
 
 #[test]
 fn read_only_programs_ask_once_they_could_write_run_or_leak() {
-    Project::new().with("project/-rf", "").with("home/.profile", "").session().expect(
+    Project::new().with("project/-rf", "").with("project/--pre=./x", "").with("home/.profile", "").session().expect(
         Ask,
         &[
             "sort -o out in",
@@ -190,6 +208,11 @@ fn read_only_programs_ask_once_they_could_write_run_or_leak() {
             "{ ls; }",
             "for PATH in .; do ls; done",
             "cat /dev/tcp/localhost/1",
+            "echo x 1<.git/config >/dev/stdout",
+            "rg x */x",
+            "ps auxe",
+            "set",
+            "git branch -a new",
         ],
     );
 }
@@ -207,7 +230,15 @@ fn a_wildcard_does_not_approve_what_runs_its_arguments() {
     let session = Project::with_rules(json!({"allow": allow})).session();
     session.expect(
         Ask,
-        &["find . -exec x {} +", "watch ls", "timeout 5 x", "xargs npm test", "npm  test", "DEBUG=2 make"],
+        &[
+            "find . -exec x {} +",
+            "find . -de*",
+            "watch ls",
+            "timeout 5 x",
+            "xargs npm test",
+            "npm  test",
+            "DEBUG=2 make",
+        ],
     );
     session.expect(Allow, &["find . -delete", "timeout 5 npm test", "DEBUG=1 make all"]);
 }
@@ -236,20 +267,35 @@ fn operands_get_the_checks_of_file_tools() {
             "mv locked y",
             "cp sub/x locked",
             "sed -i s/a/b/ locked/a",
+            "cat {x,.env}",
+            "cp --target-directory=locked a",
+            "cp -tlocked a",
+            "cp --target=locked a",
+            "sort -o locked/x a",
+            "uniq a locked/x",
+            "sed -e p -ie locked/x",
+            "diff --from-file=.env a",
+            "git -C sub -P blame ../.env",
         ],
     );
     session.expect(
         Ask,
         &["cat $F", "cd $D && cat x", "echo x > .git/config", "cp sub/.bashrc .", "while :; do cd sub; cat x; done"],
     );
-    session.expect(Allow, &["cat *env", "echo .env", "grep .env sub/x"]);
+    session.expect(
+        Allow,
+        &["cat *env", "echo .env", "grep .env sub/x", "grep --unlisted .env sub/x", "mkdir -p src/{a,b}"],
+    );
 }
 
 #[test]
 fn a_recursive_read_of_a_folder_with_a_denied_file_is_not_read_only() {
     let project =
         Project::with_rules(json!({"deny": ["Read(.env)"]})).with("project/app/.env", "").with("project/src/a", "");
-    project.session().expect(Ask, &["grep -r KEY .", "grep -r KEY", "rg KEY app", "diff app src"]);
+    project.session().expect(
+        Ask,
+        &["grep -r KEY .", "grep -r KEY", "rg KEY app", "diff app src", "git diff app src", "git show HEAD -- '*env'"],
+    );
     project.session().expect(Allow, &["grep -r KEY src", "ls -R", "ls | rg KEY"]);
     let grep = |input| project.session().decide("Grep", input).behavior;
     assert_eq!([grep(json!({"pattern": "KEY"})), grep(json!({"pattern": "KEY", "glob": "*.py"}))], [Ask, Allow]);
@@ -276,15 +322,34 @@ fn critical_removals_ask_even_in_bypass() {
             "rm -rf ~/*",
             "rm -rf \"$D\"/*",
             "echo $(rmdir ..)",
+            "rm -rf \"$PWD\"",
+            "rm -rf $(pwd)/..",
+            "rm -rf /{etc,usr}",
+            "rm \"$D\"/*.o",
+            "rm -rf ~/?*",
+            "rm -rf ~root",
+            "rm -rf \"${HOME:?}\"",
+            "rm -rf /$X",
         ],
     );
-    session.expect(Allow, &["rm -rf build", "rm -rf build/*", "rm \"$FILE\"", "echo x > .git/config"]);
+    session.expect(
+        Allow,
+        &[
+            "rm -rf build",
+            "rm -rf build/*",
+            "rm \"$FILE\"",
+            "pushd build && rm a",
+            "rm -r \"$TMP\"/work",
+            "echo x > .git/config",
+        ],
+    );
 }
 
 #[test]
 fn modes_treat_file_changing_commands_as_edits() {
     let project =
-        Project::with_rules(json!({"allow": ["Bash(npm *)", "Bash(touch *)"]})).with("project/kit/.mcp.json", "{}");
+        Project::with_rules(json!({"allow": ["Bash(npm *)", "Bash(touch *)", "Bash(git *)", "Bash(chmod *)"]}))
+            .with("project/kit/.mcp.json", "{}");
     let session = project.session_in(Mode::AcceptEdits);
     session.expect(Allow, &["npm test > out.txt", "sed -i 's/a/b/' f", "mv a b", "rm -rf kit"]);
     session.expect(
@@ -299,7 +364,7 @@ fn modes_treat_file_changing_commands_as_edits() {
         ],
     );
     project.session().expect(Ask, &["npm test > out.txt", "touch ../x"]);
-    project.session_in(Mode::Plan).expect(Ask, &["touch x"]);
+    project.session_in(Mode::Plan).expect(Ask, &["touch x", "git reset --hard", "chmod 0 x"]);
     project.session_in(Mode::Plan).expect(Allow, &["npm test"]);
 }
 
@@ -325,11 +390,19 @@ fn a_host_can_extend_the_tables() {
 
 #[test]
 fn powershell_is_allowed_only_where_it_is_plain() {
-    let rules = json!({"allow": ["PowerShell(Get-ChildItem *)", "PowerShell(Get-Content *)", "PowerShell(npm *)"], "deny": ["PowerShell(rm *)", "Read(.env)"]});
+    let rules = json!({"allow": ["PowerShell(Get-ChildItem *)", "PowerShell(Get-Content *)", "PowerShell(npm *)"], "deny": ["PowerShell(rm *)", "PowerShell(npm publish *)", "Read(.env)"]});
     let project = Project::with_rules(rules);
     let decide = |command: &str| project.session().decide("PowerShell", json!({"command": command})).behavior;
     assert_eq!(["GCI src", "npm test; ls", "cat src\\a.txt"].map(decide), [Allow; 3]);
-    assert_eq!(["ls; Remove-Item x", "DEL x", "gc .env"].map(decide), [Deny; 3]);
+    assert_eq!(["ls; Remove-Item x", "DEL x", "gc .env", "/bin/rm x", "npm --prefix x publish"].map(decide), [Deny; 5]);
+    let bypass = Project::new();
+    let bypassing = |command: &str| {
+        bypass.session_in(Mode::BypassPermissions).decide("PowerShell", json!({"command": command})).behavior
+    };
+    assert_eq!(
+        ["rm *", "rm C:\\Windows", "rm /", "rm -Recurse ~", "rm x"].map(bypassing),
+        [Deny, Deny, Deny, Ask, Allow]
+    );
     assert_eq!(["ls $(x)", "ls | iex", "npm test > x", "ls; whoami", "gc ..\\x", "gc env:KEY"].map(decide), [Ask; 6]);
 }
 
@@ -351,4 +424,50 @@ fn many_rules_decide_as_few_do() {
     session.expect(Deny, &["no250 run x", "yes1 run --force", "cat КЛЮЧ"]);
     session.expect(Ask, &["yes1 walk", "YES1 run"]);
     assert_eq!(session.decide("Bash", json!({"command": "ls", "run_in_background": true})).behavior, Deny);
+}
+
+#[test]
+fn a_protected_name_asks_even_where_the_rest_of_the_path_is_not_known() {
+    let session = Project::with_rules(json!({"allow": ["Bash"]})).session();
+    session.expect(
+        Ask,
+        &[
+            "echo x > \"$PWD/.claude/settings.json\"",
+            "echo x > .git/hooks/$N",
+            "tee .git/{a,b}",
+            "pushd .; echo x > .bashrc",
+        ],
+    );
+    session.expect(Allow, &["echo x > $OUT"]);
+}
+
+#[test]
+fn a_folder_cannot_carry_a_file_or_link_past_the_rules() {
+    let project =
+        Project::with_rules(json!({"allow": ["Bash(rm *)"], "deny": ["Edit(/config/prod.yml)", "Read(/secret/**)"]}))
+            .with("project/sub/config/prod.yml", "")
+            .with("project/plain/a", "")
+            .link("project/linked/key", "project/secret/key");
+    let session = project.session_in(Mode::AcceptEdits);
+    session.expect(
+        Ask,
+        &[
+            "cp -r sub/config .",
+            "rm -rf config",
+            "mv plain .config",
+            "mv linked other",
+            "diff -N linked plain",
+            "grep -R x linked",
+        ],
+    );
+    session.expect(Allow, &["cp -r plain copy", "cp plain/a .", "mv plain sub", "rm -rf linked"]);
+}
+
+#[test]
+fn git_is_read_only_in_the_trusted_repository_alone() {
+    let project = Project::new().with("project/vendor/.git/HEAD", "").with("project/src/a", "");
+    let from =
+        |cwd: &str| ToolCall { cwd: Some(project.path(cwd)), ..call("Bash", json!({"command": "git describe"})) };
+    let decide = |cwd| project.session().authorize(from(cwd)).wait().unwrap().behavior;
+    assert_eq!(["project/src", "project/vendor", "home"].map(decide), [Allow, Ask, Ask]);
 }

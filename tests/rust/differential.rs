@@ -60,6 +60,10 @@ const SIMPLE: &[&str] = &[
     "declare W",
     "bin/bad",
     "true",
+    "time -- P",
+    "jobs -x P",
+    "cat \"$(pwd)\"/W",
+    "echo W 1< W >/dev/stdout",
 ];
 const COMPOUND: &[&str] = &[
     "C; C",
@@ -133,6 +137,8 @@ const WORDS: &[&str] = &[
     "\"\\$(bad)\"",
     "'a[$(bad)]'",
     "{x,bad}",
+    "s{e,}cret",
+    "{,}",
     "-v",
     "%n",
     "é",

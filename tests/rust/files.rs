@@ -72,7 +72,8 @@ fn outside_blocks_hold_in_every_mode_and_over_allow_rules() {
         [session.file("Read", "../x"), session.file("Write", "../x"), session.file("Write", ".claude/settings.json")],
         [Deny; 3]
     );
-    assert_eq!([session.bash("cat ../x").behavior, session.file("Write", "x")], [Ask, Allow]);
+    session.expect(Ask, &["cat ../x", "awk 1 /etc/passwd"]);
+    assert_eq!([session.bash("/bin/awk 1 x").behavior, session.file("Write", "x")], [Allow, Allow]);
 }
 
 #[test]
@@ -157,4 +158,27 @@ fn names_and_parameters() {
             .map(decide),
         [Allow, Allow, Ask, Ask]
     );
+}
+
+#[test]
+fn a_pattern_for_a_folder_does_not_match_a_file_of_that_name() {
+    let project =
+        Project::with_rules(json!({"allow": ["Edit(*/**)"], "deny": ["Read(build/)"]})).with("project/src/build", "");
+    let session = project.session();
+    assert_eq!(["src/a", "top.txt"].map(|path| session.file("Write", path)), [Allow, Ask]);
+    assert_eq!(["build/a", "src/build"].map(|path| session.file("Read", path)), [Deny, Allow]);
+}
+
+#[test]
+fn no_allow_rule_lets_grep_take_in_a_denied_file() {
+    let project =
+        Project::with_rules(json!({"allow": ["Grep", "Read(**)"], "deny": ["Read(.env)"]})).with("project/.env", "");
+    let grep = |glob: &str| project.session().decide("Grep", json!({"pattern": "x", "glob": glob})).behavior;
+    assert_eq!([".env", "**/*.rs"].map(grep), [Ask, Allow]);
+}
+
+#[test]
+fn an_excluded_folder_counts_as_outside() {
+    let project = Project::with_rules(json!({"workingDirectoriesExclude": ["sub"]}));
+    assert_eq!(["a", "sub/a"].map(|path| project.session().file("Read", path)), [Allow, Ask]);
 }

@@ -20,6 +20,8 @@ fn a_guard_that_cannot_be_run_or_read_is_no_yes() {
         json!([{"matcher": ["Bash"], "hooks": []}]),
         json!([{"command": "guard.sh"}]),
         json!({"hooks": []}),
+        json!([{"hooks": [{"type": "command", "command": "printf 'Checking\\n{\\n\"decision\": \"block\"\\n}'"}]}]),
+        json!([{"hooks": [{"type": "command", "command": "echo '{\"permissionDecision\": \"deny\"}'"}]}]),
         json!([{"hooks": [{"type": "command", "command": "head -c 17000000 /dev/zero"}]}]),
         json!([{"hooks": [{"type": "command", "command": "sh -c 'kill -9 $$'; exit $?"}]}]),
     ];

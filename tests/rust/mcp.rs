@@ -95,13 +95,13 @@ fn a_server_starts_on_first_use_once_and_lists_its_good_tools_unchanged() {
     let (first, second) =
         futures::executor::block_on(async { futures::join!(workspace.start().tools(), workspace.start().tools()) });
     let tools = first.unwrap();
-    assert_eq!((tools.len(), &tools, calls(&project)), (12, &second.unwrap(), vec!["started".to_owned()]));
+    assert_eq!((tools.len(), &tools, calls(&project)), (14, &second.unwrap(), vec!["started".to_owned()]));
     assert_eq!(tools[0].schema["properties"].to_string(), r#"{"z":true,"a":{}}"#);
 
     let session = workspace.start();
     assert_eq!(session.decide("mcp__s__needs_person", json!({})).behavior, Ask);
     session.run("mcp__s__grow", json!({}));
-    eventually(|| session.tools().wait().unwrap().len() == 13);
+    eventually(|| session.tools().wait().unwrap().len() == 15);
 }
 
 #[test]
@@ -116,6 +116,8 @@ fn a_misbehaving_call_costs_only_itself_and_is_never_sent_twice() {
         ("flood", false, "{}"),
         ("fail", true, "{}"),
         ("broken", true, "not valid JSON"),
+        ("text_id", false, "{}"),
+        ("no_id", true, "for no call in particular"),
         ("huge", true, "larger than 16 MiB"),
         ("secret", true, "bad key [hidden]"),
         ("hang", true, "no answer in 3 s"),
@@ -137,7 +139,8 @@ fn a_server_that_cannot_start_says_why() {
         workspace.inventory().servers.remove(0).reason.unwrap()
     };
     assert!(cause(json!({"command": "no-such-program"})).contains("not on PATH"));
-    assert!(cause(json!({"command": "sh", "args": ["-c", "echo no config >&2; exit 3"]})).contains("no config"));
+    let complaint = cause(json!({"command": "sh", "args": ["-c", "echo bad $0 >&2; exit 3", "--token=${PATH}"]}));
+    assert!(complaint.ends_with("bad --token=[hidden]"), "{complaint}");
 }
 
 #[test]
@@ -196,4 +199,26 @@ fn no_child_outlives_a_close_a_drop_or_its_removal() {
     project.write(MCP, "{}");
     workspace.reload().unwrap();
     eventually(|| !running.split(' ').any(is_running));
+}
+
+#[test]
+fn a_settings_file_that_cannot_be_read_may_have_turned_a_server_off() {
+    let project = serving(scripted(&[])).with(USER, "{\"disabledMcpjsonServers\": [\"s\"],,");
+    assert_eq!(project.open().inventory().servers[0].state, State::Held);
+}
+
+#[test]
+fn a_reload_restarts_a_server_whose_environment_changed_and_a_close_ends_the_old_one() {
+    let project = serving(scripted(&[]));
+    let workspace = project.open();
+    let operation = std::cell::RefCell::new(workspace.start().call_tool(call("mcp__s__hang", json!({})), None));
+    eventually(|| {
+        matches!(operation.borrow_mut().step(Waker::noop()), agentcore::Step::Pending) && calls(&project).len() == 2
+    });
+    project.write(USER, json!({"env": {"REGION": "north"}}));
+    workspace.reload().unwrap();
+    workspace.start().run("mcp__s__echo", json!({}));
+    assert_eq!(calls(&project), ["started", "hang", "started", "echo"]);
+    workspace.close().wait().unwrap();
+    assert!(operation.into_inner().wait().unwrap().error);
 }

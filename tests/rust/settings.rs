@@ -31,6 +31,8 @@ fn a_lost_restriction_turns_allow_into_ask_for_its_tool() {
         (json!(["Bash(git\u{a0}push *)"]), Ask, Allow, Allow),
         (json!(["Read(.env"]), Ask, Ask, Allow),
         (json!(["WebFetch(https://a.test)"]), Allow, Allow, Ask),
+        (json!(["Bash(curl *), Bash(wget *)"]), Ask, Allow, Allow),
+        (json!(["Cd(~/secret)"]), Allow, Allow, Allow),
         (json!([7]), Ask, Ask, Ask),
         (json!(["rm -rf"]), Ask, Ask, Ask),
     ] {
@@ -154,4 +156,19 @@ fn explain_names_the_rule_its_place_its_part_and_the_hooks_and_runs_nothing() {
     assert_eq!((&*rule.text, rule.part.as_deref(), rule.line), ("Bash(git push *)", Some("git push origin"), Some(4)));
     assert_eq!(rule.file.as_deref(), project.path(PROJECT).to_str());
     assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn a_reload_of_a_half_written_file_keeps_its_last_good_rules() {
+    for half in ["", "{\"permissions\": {"] {
+        let project = Project::with_rules(json!({"deny": ["Bash(ls)"]}));
+        let workspace = project.open();
+        project.write(PROJECT, half);
+        (0..2).for_each(|_| workspace.reload().unwrap());
+        assert_eq!(["ls", "pwd"].map(|command| workspace.start().bash(command).behavior), [Deny, Ask]);
+        assert_eq!(workspace.inventory().diagnostics.len(), 1);
+        project.write(PROJECT, "{}");
+        workspace.reload().unwrap();
+        workspace.start().expect(Allow, &["ls"]);
+    }
 }

@@ -73,6 +73,8 @@ fn arguments_stay_text_in_every_quoting_context() {
         let project = Project::new().with(SKILL, format!("---\nallowed-tools: Bash\n---\n!`{command}`"));
         assert_eq!(render(&project, argument).unwrap(), argument);
     }
+    let escaped = Project::new().with(SKILL, "---\nallowed-tools: Bash\n---\n!`printf %s \"\\$($ARGUMENTS)\"`");
+    assert_eq!(render(&escaped, argument).unwrap(), format!("$({argument})"));
     for script in [
         "cat <<E\n$ARGUMENTS\nE",
         "echo `echo $ARGUMENTS`",
@@ -150,4 +152,15 @@ fn the_skill_tool_is_offered_and_run_unless_it_is_denied() {
         project.session().tools().wait().unwrap().is_empty()
             && project.session().run("Skill", json!({"skill": "s"})).error
     );
+}
+
+#[test]
+fn a_skill_whose_restrictions_cannot_be_read_makes_calls_ask() {
+    for skill in ["---\ndisallowed-tools: Bash\nnot yaml\n---\n", "\n---\nhooks:\n  PreToolUse: []\n---\n"] {
+        let project = Project::new().with(SKILL, skill).with(PROJECT, hook("UserPromptExpansion", "exit 1"));
+        let session = project.session();
+        session.expect(Allow, &["ls"]);
+        assert_eq!(session.invoke_skill("s", "", Invoker::User).wait().unwrap().failures.len(), 1);
+        session.expect(Ask, &["ls"]);
+    }
 }

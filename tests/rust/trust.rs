@@ -37,7 +37,7 @@ fn below_trusted_a_workspace_starts_nothing_and_loosens_nothing() {
         session.expect(Ask, &["make", "git status"]);
         session.expect(Deny, &["id"]);
         assert_eq!([session.file("Read", "../home/secret"), session.file("Write", "x")], [Ask, Ask]);
-        assert_eq!(session.fire(Event::SessionEnd, json!({"reason": "other"})).failures.len(), 1);
+        assert_eq!(session.fire(Event::SessionEnd, json!({"reason": "other"})).failures.len(), 2);
         session.fire(Event::SubagentStop, json!({"agent_type": "a"}));
         session.fire(Event::Stop, json!({}));
         assert!(session.tools().wait().unwrap().iter().all(|tool| tool.name == "Skill"));
@@ -131,4 +131,18 @@ fn once_consent_has_ended_a_held_guard_asks() {
     workspace.start().expect(Ask, &["ls"]);
     project.open_as(Trust::Restricted).start().expect(Allow, &["ls"]);
     assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn a_projects_plugin_is_held_with_its_guard_and_its_defaults_are_part_of_the_consent() {
+    let manifest = |word: &str| json!({"name": "p", "userConfig": {"word": {"default": word}}, "hooks": hook("PreToolUse", "exit 2")});
+    let file = "project/.claude/skills/p/.claude-plugin/plugin.json";
+    let project = Project::new().with(file, manifest("old"));
+    let approved = Some(project.open().review().unwrap().digest);
+    let workspace = Workspace::open(WorkspaceOptions { approved, ..project.options() }).unwrap();
+    workspace.start().expect(Deny, &["ls"]);
+    project.write(file, manifest("new"));
+    workspace.reload().unwrap();
+    workspace.start().expect(Ask, &["ls"]);
+    assert_eq!(workspace.inventory().plugins[0].state, State::Held);
 }

@@ -41,7 +41,9 @@ fn suggestions_name_each_unapproved_part_and_never_more_than_they_say() {
         suggested(&project, "sudo make; rm old; DEBUG=1 make all"),
         ["Bash(sudo make)", "Bash(rm old)", "Bash(DEBUG=1 make all)"]
     );
-    for command in ["tool '*'", "tool a:*", "tool $X", "deploy now", "cat /etc/passwd", "ls | xargs tool"] {
+    for command in
+        ["tool '*'", "tool a:*", "tool $X", "deploy now", "cat /etc/passwd", "ls | xargs tool", "python3 - <<E\nx\nE"]
+    {
         assert_eq!(suggested(&project, command), [""; 0], "{command}");
     }
 }
@@ -136,7 +138,17 @@ fn always_allow_keeps_consent_and_works_without_trust() {
     assert_eq!(workspace.inventory().trust, Trust::Trusted);
 
     let session = project.open_as(Trust::Restricted).start();
-    session.apply(&allow("build")).unwrap();
+    session
+        .apply(
+            &[
+                allow("build"),
+                bash_rule("addRules", "deny", "ls", "session"),
+                bash_rule("replaceRules", "deny", "x", "localSettings"),
+            ]
+            .concat(),
+        )
+        .unwrap();
+    session.expect(Deny, &["ls", "x"]);
     assert_eq!(["build", "make"].map(|command| session.bash(command).behavior), [Allow, Ask]);
 }
 
@@ -159,8 +171,12 @@ fn session_rules_can_be_replaced_and_removed() {
 fn bypass_cannot_be_entered_later_and_policy_refuses_grants() {
     let project = Project::new();
     let bypass = update(json!({"type": "setMode", "mode": "bypassPermissions", "destination": "session"}));
-    assert_eq!(project.session().apply(&bypass).unwrap_err().kind, ErrorKind::Refused);
-    assert_eq!(project.session_in(Mode::BypassPermissions).apply(&bypass), Ok(()));
+    let plan = update(json!({"type": "setMode", "mode": "plan", "destination": "session"}));
+    for (start, end) in [(Mode::Default, Mode::Plan), (Mode::BypassPermissions, Mode::BypassPermissions)] {
+        let session = project.session_in(start);
+        session.apply(&[plan.clone(), bypass.clone()].concat()).unwrap();
+        assert_eq!(session.mode(), Ok(end));
+    }
 
     project.write(MANAGED, json!({"allowManagedPermissionRulesOnly": true}));
     assert!(project.session().bash("make").suggestions.is_empty());

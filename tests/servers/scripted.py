@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-NAMES = "echo fail hang die noisy broken half_emoji huge flood pids grow secret needs.person"
+NAMES = "echo fail hang die noisy broken half_emoji huge flood pids grow secret text_id no_id needs.person"
 tools = [
     {"name": name, "inputSchema": {"type": "object", "properties": {"z": True, "a": {}}}} for name in NAMES.split()
 ]
@@ -34,7 +34,11 @@ def call(id, name, arguments):
         return send(id=id, error={"code": -1, "message": f"bad key {os.environ['KEY']}"})
     if name == "broken":
         return print(f'{{"jsonrpc": "2.0", "id": {id}, "result": {{"content": NaN}}}}', flush=True)
-    if name == "noisy":
+    if name == "no_id":
+        return send(id=None, error={"code": -32700, "message": "parse error"})
+    if name == "text_id":
+        id = str(id)
+    elif name == "noisy":
         print("Listening...\n{not json\n\ufeff", end="")
     elif name == "half_emoji":
         text = "cut \ud83d"

@@ -148,6 +148,9 @@ class Invocation(Record):
     """The type of subagent that should take the text as its task, if the skill asks for one."""
     context: list[str]
     """Text for the model, from hooks."""
+    messages: list[str]
+    """Text for the user, from hooks."""
+    failures: list[Failure]
 
 
 Invoker: TypeAlias = Literal["user", "model"]

@@ -78,6 +78,10 @@ pub(crate) struct Document {
 }
 
 impl Document {
+    pub fn is_blank(&self) -> bool {
+        self.root.position.is_none()
+    }
+
     pub fn new(place: Place, root: Node) -> Self {
         Self { place, root }
     }

@@ -40,7 +40,7 @@ pub(crate) fn trace(reports: &[Report]) -> impl Iterator<Item = TraceEntry> {
 /// `is_original` tells whether a value equals the input field of that name. It is asked only about rewrites.
 pub(crate) fn fold(event: Event, mut reports: Vec<Report>, is_original: impl Fn(&str, &Value) -> bool) -> Folded {
     let mut folded = Folded::default();
-    if reports.iter().any(|(_, said)| !said.values.is_empty()) {
+    if reports.iter().any(|(_, said)| said.has_values()) {
         for (selected, said) in &mut reports {
             for (key, field) in REWRITES {
                 if said.values.get(key).is_some_and(|value| selected.is_borrowed || is_original(field, value)) {

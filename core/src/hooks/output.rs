@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::wire::{self, Object};
+use crate::wire::{self, Event, Object};
 
 const OUTPUT_KEYS: &[&str] = &["continue", "decision", "hookSpecificOutput", "stopReason", "systemMessage"];
 
@@ -44,9 +44,23 @@ pub(super) fn classify(stdout: &str, is_guard: bool) -> Printed<'_> {
             Err(error) => Printed::Broken(format!("its output is not valid JSON: {error}")),
         };
     }
-    let hides_decision = || objects().flatten().any(is_output) || text.contains("\"permissionDecision\"");
+    let braced = || wire::parse_lossy::<Object>(text.get(text.find("\n{")?..=text.rfind('}')?)?).ok();
+    let hides_decision =
+        || objects().flatten().chain(braced()).any(is_output) || text.contains("\"permissionDecision\"");
     if is_guard && text.contains('{') && hides_decision() {
         return Printed::Broken("its output has other text around the JSON".into());
     }
     Printed::Text(text)
+}
+
+/// Where a guard's output says no in a place that is not read.
+pub(super) fn misplaced_refusal(output: &Value, event: Event) -> Option<&'static str> {
+    let other_events_key = match event {
+        Event::PermissionRequest => "/hookSpecificOutput/permissionDecision",
+        _ => "/hookSpecificOutput/decision",
+    };
+    let refuses =
+        |value: &Value| matches!(value.get("behavior").unwrap_or(value).as_str(), Some("ask" | "block" | "deny"));
+    let places = ["/permissionDecision", "/behavior", "/hookSpecificOutput/behavior", other_events_key];
+    places.into_iter().find(|place| output.pointer(place).is_some_and(refuses))
 }

@@ -101,6 +101,10 @@ impl Statement {
         statement
     }
 
+    pub fn has_values(&self) -> bool {
+        !self.values.is_empty()
+    }
+
     fn failed(cause: String) -> Self {
         Self { failure: Some(cause), is_silenced: true, ..Self::default() }
     }
@@ -212,6 +216,11 @@ impl Statement {
 
     fn of_output(event: Event, value: Value) -> Result<Self, String> {
         let Some(object) = value.as_object() else { return Err(format!("{value} is not an object")) };
+        if event.is_guard()
+            && let Some(place) = output::misplaced_refusal(&value, event)
+        {
+            return Err(format!("{place} seems to refuse the call, but means nothing there"));
+        }
         let misplaced = NESTED_KEYS.iter().filter(|key| object.contains_key(**key));
         let messages =
             misplaced.map(|key| format!("A hook's {key} was ignored: it belongs in hookSpecificOutput.")).collect();

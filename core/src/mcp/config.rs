@@ -1,5 +1,6 @@
 //! Which servers there are: every scope's entries, merged, expanded and gated.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,6 +20,8 @@ use crate::wire;
 
 /// A shorter `timeout` was not meant in milliseconds, and is ignored.
 const MIN_TIMEOUT_MS: f64 = 1000.0;
+/// Hiding shorter values, such as `1` or `debug`, would garble errors.
+const MIN_SECRET_BYTES: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct ServerConfig {
@@ -29,6 +32,8 @@ pub(crate) struct ServerConfig {
     /// The command and its arguments, expanded. Empty unless the transport is stdio.
     pub(super) argv: Vec<String>,
     pub(super) env: Vec<(String, String)>,
+    /// Values that no error may show: those of `env`, and whatever came from a variable.
+    pub(super) secrets: Vec<String>,
     pub(super) timeout: Option<Duration>,
     pub(super) bundle: Option<Arc<Bundle>>,
     /// The entry as written.
@@ -80,6 +85,7 @@ impl Loader<'_> {
                 transport: entry.get("type").and_then(|kind| kind.spelled()).unwrap_or_else(|| "stdio".into()),
                 argv: Vec::new(),
                 env: Vec::new(),
+                secrets: Vec::new(),
                 timeout: None,
                 bundle: plugin.map(|plugin| plugin.bundle.clone()),
                 digest: wire::digest(json!([name, entry.place().file, definition])),
@@ -127,9 +133,13 @@ impl Loader<'_> {
             }
             _ => return Err("\"type\" must be stdio, http, sse or ws"),
         }
+        let inserted = RefCell::new(Vec::new());
         let value_of = |name: &str| {
             let own = bundle::placeholder(name, &self.layout.anchors.start, server.bundle.as_deref());
-            own.or_else(|| self.environment.get(name, server.origin.owner).map(str::to_owned))
+            let value = own.or_else(|| self.environment.get(name, server.origin.owner).map(str::to_owned));
+            let is_folder = matches!(name, "CLAUDE_PROJECT_DIR" | "CLAUDE_PLUGIN_ROOT" | "CLAUDE_PLUGIN_DATA" | "HOME");
+            inserted.borrow_mut().extend(value.clone().filter(|_| !is_folder));
+            value
         };
         let command = entry.get("command").filter(|command| command.text().is_some_and(|text| !text.is_empty()));
         let command = command.ok_or("a server needs a \"command\", or a \"type\" and a \"url\"")?;
@@ -141,6 +151,8 @@ impl Loader<'_> {
             .map(|(name, value)| Some(((*name).to_owned(), expand(value, &value_of)?)))
             .collect::<Option<_>>();
         (server.argv, server.env) = (argv.ok_or("\"args\" must hold text")?, env.ok_or("\"env\" must hold text")?);
+        let values = server.env.iter().map(|(_, value)| value.clone()).chain(inserted.into_inner());
+        server.secrets = values.filter(|value| value.len() >= MIN_SECRET_BYTES).collect();
         let milliseconds = entry.get("timeout").and_then(|timeout| timeout.expect_number());
         server.timeout = milliseconds
             .filter(|&count| count >= MIN_TIMEOUT_MS)

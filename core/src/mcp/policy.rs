@@ -46,6 +46,8 @@ pub(super) struct ServerPolicy<'a> {
     /// `managed-mcp.json` exists.
     is_exclusive: bool,
     is_plugin_only: bool,
+    /// A settings file that cannot be read, and may turn servers off.
+    unreadable: Option<String>,
     refuses_sideloading: bool,
     denied: Vec<Pattern>,
     allowed: Option<Vec<Pattern>>,
@@ -82,6 +84,7 @@ impl<'a> ServerPolicy<'a> {
             trust: settings.trust,
             is_exclusive,
             is_plugin_only: settings.is_plugin_only("mcp"),
+            unreadable: settings.unreadable.first().map(ToString::to_string),
             refuses_sideloading: settings.lock("disableSideloadFlags"),
             denied: settings.heeded("deniedMcpServers").flat_map(|(_, list)| patterns(list)).collect(),
             allowed: allowlists.peek().is_some().then(|| allowlists.flatten().collect()),
@@ -132,6 +135,11 @@ impl<'a> ServerPolicy<'a> {
         match refusals.into_iter().find(|(applies, _)| *applies) {
             Some((_, cause)) => Standing::Disabled(cause.into()),
             None if !self.trust.admits(owner) => self.trust.hold(),
+            None if !matches!(owner, Owner::Host | Owner::Policy)
+                && let Some(cause) = &self.unreadable =>
+            {
+                Standing::Held(cause.clone())
+            }
             None if needs_approval && !is_approved => {
                 Standing::Held("it needs approval: name it in enabledMcpjsonServers, or pass its digest".into())
             }

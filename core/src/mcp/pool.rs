@@ -1,9 +1,9 @@
 //! A workspace's servers. Each starts on first use, and all sessions share it.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -81,7 +81,7 @@ impl Launch {
 impl Server {
     /// Names the server, and hides the values that its configuration gave it.
     fn describe(&self, cause: impl std::fmt::Display) -> String {
-        let secrets = self.launch.config.env.iter().map(|(_, value)| value).filter(|value| value.len() >= 8);
+        let secrets = self.launch.config.secrets.iter();
         format!(
             "MCP server {:?}: {}",
             self.launch.config.name,
@@ -172,42 +172,58 @@ impl Server {
 }
 
 #[derive(Default)]
-pub(crate) struct Pool(PerProcess<HashMap<String, Arc<Server>>>);
+struct Servers {
+    by_digest: HashMap<String, Arc<Server>>,
+    /// No longer configured, but perhaps in the middle of a call.
+    retired: Vec<Weak<Server>>,
+    is_closed: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Pool(PerProcess<Servers>);
 
 impl Pool {
-    pub fn server(
-        &self,
-        config: &Arc<ServerConfig>,
-        environment: &Arc<Environment>,
-        project: &std::path::Path,
-    ) -> Arc<Server> {
-        let new = || {
-            let launch = Arc::new(Launch {
-                config: config.clone(),
-                environment: environment.clone(),
-                project: project.to_owned(),
-            });
-            Arc::new(Server { launch, attempt: Mutex::default(), is_closed: watch::channel(false).0 })
-        };
-        self.0.with(|servers| servers.entry(config.digest.clone()).or_insert_with(new).clone())
+    pub fn server(&self, config: &Arc<ServerConfig>, environment: &Arc<Environment>, project: &Path) -> Arc<Server> {
+        self.0.with(|Servers { by_digest, is_closed, .. }| {
+            let new = || {
+                let launch =
+                    Launch { config: config.clone(), environment: environment.clone(), project: project.to_owned() };
+                Arc::new(Server {
+                    launch: Arc::new(launch),
+                    attempt: Mutex::default(),
+                    is_closed: watch::channel(*is_closed).0,
+                })
+            };
+            by_digest.entry(config.digest.clone()).or_insert_with(new).clone()
+        })
     }
 
     pub fn started(&self, config: &ServerConfig) -> Option<Arc<Server>> {
-        self.0.with(|servers| servers.get(&config.digest).cloned())
+        self.0.with(|servers| servers.by_digest.get(&config.digest).cloned())
     }
 
-    /// Lets go of servers that are no longer configured as they were. Each closes when its last call ends.
-    pub fn retain(&self, configs: &[Arc<ServerConfig>]) {
-        let is_same = |old: &ServerConfig, new: &ServerConfig| {
-            new.standing.is_active() && (&old.digest, &old.argv, &old.env) == (&new.digest, &new.argv, &new.env)
+    /// Lets go of servers that would no longer be started as they were. Each closes when its last call ends.
+    pub fn retain(&self, configs: &[Arc<ServerConfig>], environment: &Environment) {
+        let is_current = |Launch { config: old, environment: inherited, .. }: &Launch| {
+            let is_same = |new: &Arc<ServerConfig>| {
+                new.standing.is_active() && (&old.digest, &old.argv, &old.env) == (&new.digest, &new.argv, &new.env)
+            };
+            **inherited == *environment && configs.iter().any(is_same)
         };
-        self.0.with(|servers| {
-            servers.retain(|_, server| configs.iter().any(|config| is_same(&server.launch.config, config)))
+        self.0.with(|Servers { by_digest, retired, .. }| {
+            retired.retain(|server| server.strong_count() > 0);
+            retired.extend(
+                by_digest
+                    .extract_if(|_, server| !is_current(&server.launch))
+                    .map(|(_, server)| Arc::downgrade(&server)),
+            );
         });
     }
 
     pub async fn close(&self) {
-        let servers = self.0.with(std::mem::take);
-        join_all(servers.values().map(|server| server.close())).await;
+        let closed = Servers { is_closed: true, ..Servers::default() };
+        let Servers { by_digest, retired, .. } = self.0.with(|servers| std::mem::replace(servers, closed));
+        let servers: Vec<_> = by_digest.into_values().chain(retired.iter().filter_map(Weak::upgrade)).collect();
+        join_all(servers.iter().map(|server| server.close())).await;
     }
 }

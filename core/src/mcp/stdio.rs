@@ -112,11 +112,17 @@ impl Stdio {
         if message.get("method").is_some() {
             return self.ready.extend(serde_json::from_value(message).ok());
         }
-        let Some((id, is_handshake)) =
-            serde_json::from_value(message["id"].clone()).ok().and_then(|id| self.pending.remove_entry(&id))
-        else {
-            return;
-        };
+        // This is how a server says that it could not read a request, and so cannot say which.
+        if message["id"].is_null() && message["error"].is_object() {
+            let (ids, cause): (Vec<_>, _) = (
+                self.pending.keys().cloned().collect(),
+                format!("is an error for no call in particular: {}", message["error"]),
+            );
+            return ids.into_iter().for_each(|id| self.fail(id, &cause));
+        }
+        // Our ids are numbers, which some servers give back as text.
+        let id = wire::spell(&message["id"]).parse().ok().map(RequestId::Number);
+        let Some((id, is_handshake)) = id.and_then(|id| self.pending.remove_entry(&id)) else { return };
         let decoded = match (message["error"].take(), message["result"].take()) {
             (Value::Null, result) if is_handshake => {
                 serde_json::from_value(result).map(|result| JsonRpcMessage::response(result, id.clone()))

@@ -1,9 +1,10 @@
 //! What the rules, the working directories and the safety checks say about a call, before any hook's advice.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use super::call::{Call, Subject};
-use super::path::{Access, Anchors};
+use super::path::{Access, Anchors, Location};
 use super::pattern::Scope;
 use super::rule::Rule;
 use super::rule_set::{Gap, RuleSet};
@@ -18,6 +19,8 @@ pub(crate) struct Gate<'a> {
     pub anchors: &'a Anchors,
     /// The working directories, as real paths.
     pub directories: &'a [PathBuf],
+    /// Folders within them that count as outside.
+    pub excluded: &'a [PathBuf],
     /// Folders that configuration is loaded from, besides those known by name.
     pub configuration: &'a [PathBuf],
     pub blocks_outside_reads: bool,
@@ -50,16 +53,23 @@ pub(super) fn note(slot: &mut Option<String>, reason: impl FnOnce() -> String) {
     slot.get_or_insert_with(reason);
 }
 
-/// An assessment in the making. `file_checks` and `shell_checks` hold the rest of its methods.
+/// An assessment in the making. The `_checks` modules and `folder_scan` hold the rest of its methods.
 pub(super) struct Assessor<'a> {
     pub gate: &'a Gate<'a>,
     pub call: &'a Call<'a>,
     pub found: Assessment,
+    /// How many more files may be looked at.
+    pub entries_left: Cell<usize>,
 }
 
 impl<'a> Gate<'a> {
     pub fn assess(&self, call: &Call<'_>) -> Assessment {
-        let mut assessor = Assessor { gate: self, call, found: Assessment::default() };
+        let mut assessor = Assessor {
+            gate: self,
+            call,
+            found: Assessment::default(),
+            entries_left: Cell::new(crate::limits::SCANNED_FILES),
+        };
         assessor.assess();
         assessor.found
     }
@@ -70,6 +80,11 @@ impl<'a> Gate<'a> {
 
     pub(super) fn gaps(&self) -> impl Iterator<Item = &'a Gap> + use<'a> {
         self.rules.iter().flat_map(|set| &set.gaps)
+    }
+
+    pub(super) fn is_inside(&self, location: &Location) -> bool {
+        let is_in = |folders: &[PathBuf], real: &PathBuf| folders.iter().any(|folder| real.starts_with(folder));
+        location.real.iter().all(|real| is_in(self.directories, real) && !is_in(self.excluded, real))
     }
 
     pub(super) fn accepts_edits(&self) -> bool {

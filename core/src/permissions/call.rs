@@ -9,6 +9,7 @@ use super::domain;
 use super::path::{Access, Anchors, Location, Reach};
 use super::shell::{Programs, Script, Setting};
 use super::tools::{self, Kind};
+use crate::limits;
 use crate::wire::Object;
 
 /// What the workspace knows about a call that its input does not say.
@@ -67,9 +68,9 @@ impl<'a> Call<'a> {
             |field, default| if input.get(field).is_none_or(Value::is_null) { Ok(default) } else { text(field) };
         // Tools differ on a path with blanks around it or a NUL in it.
         let file = |field, path: &str, access, reach| {
-            let location = anchors.locate(&anchors.absolute(path, cwd));
-            (path == path.trim() && !path.contains('\0'))
-                .then_some(Subject::File { access, location, reach })
+            let is_plain = path == path.trim() && !path.contains('\0') && path.len() <= limits::PATH_BYTES;
+            is_plain
+                .then(|| Subject::File { access, location: anchors.locate(&anchors.absolute(path, cwd)), reach })
                 .ok_or(field)
         };
         let subject = match kind {
@@ -84,7 +85,11 @@ impl<'a> Call<'a> {
             }),
             Some(Kind::Search) => optional("path", ".").and_then(|path| {
                 let folder = glob_folder(optional("pattern", "")?).ok_or("pattern")?;
-                let path = if folder.starts_with(['/', '~']) { folder.to_owned() } else { format!("{path}/{folder}") };
+                let path = if folder.starts_with(['/', '~']) || path.is_empty() {
+                    folder.to_owned()
+                } else {
+                    format!("{path}/{folder}")
+                };
                 file("path", &path, Access::Read, Reach::Itself)
             }),
             Some(Kind::Fetch) => text("url").and_then(|url| domain::host_of(url).map(Subject::Host).ok_or("url")),

@@ -4,11 +4,19 @@ use super::shell;
 use super::wildcard::Wildcard;
 
 /// Allowing any arguments to one of these allows any code.
-const RUNNERS: &[&str] = &[
-    "", "bash", "bun", "bun run", "bunx", "deno", "env", "eval", "exec", "node", "npm", "npm run", "npx", "perl",
-    "php", "pnpm", "pnpm run", "python", "python3", "ruby", "sh", "ssh", "sudo", "tsx", "uv", "uv run", "xargs",
-    "yarn", "yarn run", "zsh",
-];
+const RUNNERS: &str = "bash bun bunx deno env eval exec node npm npx perl php pnpm pwsh python ruby sh ssh sudo tsx uv uvx xargs yarn zsh";
+
+/// Whether these words, such as `python3 -c` or `npm run`, leave it open what is run.
+pub(super) fn runs_any_code(words: &str) -> bool {
+    let mut words = words.split_whitespace();
+    words.next().is_none_or(|program| {
+        let name =
+            program.rsplit('/').next().unwrap_or(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        RUNNERS.split(' ').any(|runner| runner == name)
+    }) && words.all(|word| {
+        (word.starts_with('-') && !word.starts_with("--")) || matches!(word, "run" | "exec" | "dlx" | "x" | "--eval")
+    })
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shell {
@@ -90,7 +98,7 @@ impl CommandPattern {
     }
 
     pub fn allows_any_code(&self) -> bool {
-        !self.is_exact && RUNNERS.contains(&self.prefix().trim_end())
+        !self.is_exact && runs_any_code(self.prefix())
     }
 
     /// As in `git * main`, which also matches `git -c core.pager=evil log main`.

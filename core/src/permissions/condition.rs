@@ -6,7 +6,6 @@ use super::call::{Call, Subject};
 use super::path::Anchors;
 use super::pattern::{Pattern, Purpose, Scope};
 use super::shell::{Effect, Part};
-use super::tools;
 
 /// It errs towards running the hook.
 #[derive(Clone, Debug)]
@@ -14,14 +13,6 @@ pub(crate) struct Condition(Pattern);
 
 impl Condition {
     pub fn parse(text: &str, root: &Path, anchors: &Anchors) -> Result<Self, String> {
-        // `Bash(a) || Bash(b)` would otherwise read as one command pattern that matches nothing.
-        let joins_rules = |(at, _): (usize, &str)| {
-            let next = text[at + 1..].trim_start_matches([' ', '|', ',', '&']);
-            next.split_once('(').is_some_and(|(name, _)| tools::kind(name).is_some())
-        };
-        if text.match_indices(')').any(joins_rules) {
-            return Err("it must be one rule".into());
-        }
         Pattern::parse(text, Purpose::Condition, root, anchors).map(Self)
     }
 

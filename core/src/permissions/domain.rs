@@ -26,8 +26,9 @@ impl DomainPattern {
     pub fn new(domain: &str) -> Result<Self, String> {
         let name = domain.trim().trim_end_matches('.');
         let (covers_subdomains, name) = name.strip_prefix("*.").map_or((false, name), |rest| (true, rest));
-        let host = Host::parse(name)
-            .map_err(|_| format!("{domain:?} is not a host name; leave out the scheme, port and path"))?;
+        let is_address_pattern = name.contains('*') && name.chars().all(|c| c.is_ascii_digit() || "*.".contains(c));
+        let host = if is_address_pattern { Ok(Host::Domain(name.to_owned())) } else { Host::parse(name) };
+        let host = host.map_err(|_| format!("{domain:?} is not a host name; leave out the scheme, port and path"))?;
         Ok(Self { covers_subdomains, labels: host.to_string().rsplit('.').map(Wildcard::new).collect() })
     }
 

@@ -2,19 +2,16 @@
 
 use std::path::Path;
 
-use ignore::WalkBuilder;
-use ignore::overrides::OverrideBuilder;
-
 use super::assess::{Assessor, Gate, note};
+use super::folder_scan::Scan;
 use super::path::{Access, Location, Reach};
 use super::rule::Rule;
 use super::safety;
-use crate::limits;
 use crate::wire::Behavior;
 
 impl<'a> Gate<'a> {
     /// The deny and ask rules that match, less those that a later `!` rule of the same file exempts.
-    fn restrictions_on(&self, path: &Path, access: Access) -> Vec<&'a Rule> {
+    pub(super) fn restrictions_on(&self, path: &Path, access: Access) -> Vec<&'a Rule> {
         let mut matched: Vec<&Rule> = Vec::new();
         for rule in self.rules.iter().flat_map(|set| set.for_path(path)).filter(|rule| rule.is_restriction()) {
             match rule.path(access).filter(|pattern| pattern.matches(path)) {
@@ -35,44 +32,6 @@ impl<'a> Gate<'a> {
         let mut rules = self.rules.iter().flat_map(|set| set.for_path(path));
         rules.find(|rule| {
             rule.behavior == Behavior::Allow && rule.path(access).is_some_and(|pattern| pattern.matches(path))
-        })
-    }
-
-    /// Whether using a whole folder may take in a file that a rule or safety check guards. One too large to search may.
-    /// `spreads` is for a folder that is copied or moved, whose protected files would take effect elsewhere.
-    pub(super) fn holds_guarded_file(&self, location: &Location, reach: &Reach, access: Access, spreads: bool) -> bool {
-        let reaches_in = |rule: &Rule| {
-            rule.path(access).is_some_and(|pattern| location.forms().any(|form| pattern.reaches_into(form)))
-        };
-        if *reach == Reach::Itself || !(spreads || self.restrictions().any(reaches_in)) {
-            return false;
-        }
-        location.real.iter().filter(|folder| folder.is_dir()).any(|folder| {
-            let mut walk = WalkBuilder::new(folder);
-            walk.standard_filters(false);
-            if let Reach::Unignored(glob) = reach {
-                let mut only = OverrideBuilder::new(folder);
-                // A list of globs is the host's own syntax, so it narrows nothing here.
-                let is_understood = glob.as_ref().is_none_or(|glob| {
-                    !glob.contains(' ')
-                        && (glob.contains('{') || !glob.contains(','))
-                        && !glob.contains('/')
-                        && only.add(glob).is_ok()
-                });
-                if let (true, Ok(only)) = (is_understood, only.build()) {
-                    walk.overrides(only)
-                        .parents(true)
-                        .git_ignore(true)
-                        .ignore(true)
-                        .add_custom_ignore_filename(".rgignore");
-                }
-            }
-            walk.build().flatten().enumerate().any(|(count, entry)| {
-                let below = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-                count >= limits::SCANNED_FILES
-                    || (spreads && safety::is_protected(below, &[]))
-                    || location.forms().any(|form| !self.restrictions_on(&form.join(below), access).is_empty())
-            })
         })
     }
 }
@@ -102,14 +61,20 @@ impl Assessor<'_> {
         let gate = self.gate;
         self.found.is_read_only = access == Access::Read;
         self.restrict_path(location, access);
-        let is_inside = location.is_within(gate.directories);
+        let is_inside = gate.is_inside(location);
         let is_settings = |path: &Path| {
-            path.parent().is_some_and(|folder| folder.ends_with(".claude"))
-                && crate::files::file_name(path).starts_with("settings")
+            let is_named_so = path.parent().is_some_and(|folder| folder.ends_with(".claude"))
+                && crate::files::file_name(path).starts_with("settings");
+            is_named_so || gate.configuration.iter().any(|file| file == path)
         };
         if gate.blocks_outside(access) && (!is_inside || (access == Access::Write && location.forms().any(is_settings)))
         {
             note(&mut self.found.denied, || format!("The settings keep {} from {}.", self.call.tool, location.name()));
+        }
+        // Claude Code takes such files out of the results, which only the host could do here.
+        let scan = self.scan(location, reach, access, false);
+        if let Scan::Guarded(path) = &scan {
+            note(&mut self.found.demanded, || format!("the search takes in {}, which a rule guards", path.display()));
         }
         if self.found.denied.is_some() || is_tool_allowed || self.allow_path(location, access) {
             return;
@@ -117,9 +82,7 @@ impl Assessor<'_> {
         let objection = match access {
             _ if !is_inside => "is outside the working directories",
             Access::Write if !gate.accepts_edits() => "would be changed, and no rule allows that",
-            Access::Read if gate.holds_guarded_file(location, reach, access, false) => {
-                "may hold a file that a rule guards"
-            }
+            Access::Read if scan == Scan::TooLarge => "is too large to check for files that a rule guards",
             _ => return,
         };
         note(&mut self.found.unapproved, || format!("{} {objection}", location.name()));

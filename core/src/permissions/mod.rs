@@ -6,6 +6,8 @@ mod command;
 mod condition;
 mod domain;
 mod file_checks;
+mod folder_scan;
+mod operand_checks;
 mod path;
 mod pattern;
 mod rule;

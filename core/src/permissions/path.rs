@@ -17,6 +17,8 @@ pub(crate) enum Access {
 pub(crate) enum Reach {
     Itself,
     Tree,
+    /// The tree, and wherever its links lead.
+    Linked,
     /// What ripgrep would search, with this `--glob` if any.
     Unignored(Option<String>),
 }
@@ -42,10 +44,6 @@ pub(crate) struct Location {
 impl Location {
     pub fn forms(&self) -> impl Iterator<Item = &Path> {
         self.named.iter().chain(self.real.iter().filter(|real| !self.named.contains(real))).map(PathBuf::as_path)
-    }
-
-    pub fn is_within(&self, directories: &[PathBuf]) -> bool {
-        self.real.iter().all(|real| directories.iter().any(|directory| real.starts_with(directory)))
     }
 
     pub fn name(&self) -> String {
@@ -93,6 +91,9 @@ pub(super) struct PathPattern {
     /// `None` matches the base and everything below it.
     glob: Option<Pattern>,
     ignores_case: bool,
+    /// It ends in `/` or `/**`, so a file of the same name is no match.
+    needs_folder: bool,
+    is_wide: bool,
     /// It starts with `!`, and exempts what earlier rules of its file matched.
     pub is_exemption: bool,
     /// Text that every match contains.
@@ -171,20 +172,28 @@ impl PathPattern {
         let glob = if ignores_case { glob.to_lowercase() } else { glob };
         let glob = (!glob.is_empty()).then(|| Pattern::new(&glob)).transpose().map_err(|error| error.msg.to_owned())?;
         let bases = if ignores_case { bases.iter().map(|base| lowercase(base)).collect() } else { bases };
-        Ok(Self { bases, glob, ignores_case, is_exemption, needle })
+        let needs_folder = names_contents || pattern.ends_with('/');
+        Ok(Self { bases, glob, ignores_case, needs_folder, is_wide, is_exemption, needle })
     }
 
     /// A match on a folder covers what it holds.
     pub fn matches(&self, path: &Path) -> bool {
         let folded = self.ignores_case.then(|| lowercase(path));
-        let path = folded.as_deref().unwrap_or(path);
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        self.bases.iter().filter_map(|base| path.strip_prefix(base).ok()).any(|below| {
-            let mut folders = below.ancestors().filter(|folder| !folder.as_os_str().is_empty());
-            self.glob
-                .as_ref()
-                .is_none_or(|glob| folders.any(|folder| glob.matches_with(&folder.to_string_lossy(), options)))
+        let is_of_its_kind = || !self.needs_folder || if self.is_wide { !path.is_file() } else { path.is_dir() };
+        self.bases.iter().filter_map(|base| folded.as_deref().unwrap_or(path).strip_prefix(base).ok()).any(|below| {
+            let is_named = |name: &Path| match &self.glob {
+                Some(glob) => !name.as_os_str().is_empty() && glob.matches_with(&name.to_string_lossy(), options),
+                None => name.as_os_str().is_empty(),
+            };
+            below.ancestors().skip(1).any(is_named) || (is_named(below) && is_of_its_kind())
         })
+    }
+
+    /// Whether all that it matches lies below `folder`.
+    pub fn lies_within(&self, folder: &Path) -> bool {
+        let folder = if self.ignores_case { lowercase(folder) } else { folder.to_owned() };
+        !self.is_exemption && self.bases.iter().any(|base| base.starts_with(&folder) && *base != folder)
     }
 
     /// Whether anything below `folder` could match.

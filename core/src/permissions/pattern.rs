@@ -47,6 +47,14 @@ pub(super) struct Pattern {
 }
 
 fn split(text: &str) -> Result<(&str, Option<&str>), String> {
+    // `Bash(a) || Bash(b)` would otherwise read as one command pattern that matches nothing.
+    let joins_rules = |(at, _): (usize, &str)| {
+        let next = text[at + 1..].trim_start_matches([' ', '|', ',', '&']);
+        next.split_once('(').is_some_and(|(name, _)| tools::kind(name).is_some())
+    };
+    if text.match_indices(')').any(joins_rules) {
+        return Err("it holds more than one rule".into());
+    }
     let (name, specifier) = match text.split_once('(') {
         Some((name, rest)) => (name, Some(rest.strip_suffix(')').ok_or("it lacks its closing parenthesis")?.trim())),
         None => (text, None),
@@ -90,7 +98,10 @@ impl Pattern {
         if is_restriction && tools::kind(name).is_none() && !name.contains(['_', '*']) {
             pattern.warning = Some(format!("{name} is not a tool of Claude Code; names are case-sensitive"));
         }
-        if let Some(specifier) = specifier {
+        if name == "Cd" {
+            (pattern.scope, pattern.warning) =
+                (Scope::Nothing, Some("Cd rules are not supported, and have no effect".into()));
+        } else if let Some(specifier) = specifier {
             pattern.read_specifier(name, specifier, purpose, root, anchors)?;
         }
         Ok(pattern)

@@ -48,6 +48,11 @@ impl Rule {
                 || (self.is_restriction() && self.pattern.tool.is_exact() && edits()))
     }
 
+    /// A `Bash(..)` rule covers Monitor, but not the other way round.
+    pub(super) fn grants_to(&self, tool: &str) -> bool {
+        self.pattern.tool.prefix() != "Monitor" || tool == "Monitor"
+    }
+
     pub(super) fn command(&self, shell: Shell) -> Option<&CommandPattern> {
         if let Scope::Command(pattern) = &self.pattern.scope {
             Some(pattern).filter(|pattern| pattern.shell == shell)

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::shell::{HOLE, Word};
+
 const PROTECTED_FOLDERS: &[&str] =
     &[".agents", ".cargo", ".claude", ".devcontainer", ".git", ".husky", ".idea", ".mvn", ".vscode", ".yarn"];
 const PROTECTED_FILES: &[&str] = &[
@@ -62,4 +64,31 @@ pub(super) fn is_protected(path: &Path, configuration: &[PathBuf]) -> bool {
 pub(super) fn is_critical<'a>(path: &Path, precious: impl IntoIterator<Item = &'a Path>) -> bool {
     let is_near_root = path.parent().is_none_or(|parent| parent.parent().is_none() || parent == Path::new("/private"));
     is_near_root || precious.into_iter().any(|folder| folder.starts_with(path))
+}
+
+/// The same for an operand whose path is not known.
+pub(super) fn may_be_critical(word: &Word) -> bool {
+    let is_vague = |name: &str| name.trim_matches(['.', '*', '?', HOLE]).is_empty();
+    match word.text.rsplit_once(HOLE) {
+        // It is relative to a directory that is not known.
+        None => word.text.split('/').all(is_vague),
+        // An empty variable turns `"$D"/*` into `/*`.
+        Some((head, tail)) => {
+            let next = tail.strip_prefix('/').map(|rest| rest.split('/').next().unwrap_or_default());
+            let names_known_folder =
+                word.raw.starts_with('~') || ["HOME", "PWD"].iter().any(|name| word.raw.contains(name));
+            next.is_some_and(|name| is_vague(name) || name.contains(['*', '?']))
+                || tail.starts_with('*')
+                || (!tail.contains('/') && (head == "/" || (head.is_empty() && names_known_folder)))
+        }
+    }
+}
+
+/// A final `*`, a drive, or a folder directly on one.
+pub(super) fn is_windows_sweep(path: &str) -> bool {
+    path.ends_with('*')
+        || path
+            .get(1..)
+            .and_then(|rest| rest.strip_prefix(':'))
+            .is_some_and(|rest| !rest.trim_matches('/').contains('/'))
 }

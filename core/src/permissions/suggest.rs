@@ -2,6 +2,7 @@
 
 use super::assess::Gate;
 use super::call::{Call, Subject};
+use super::command::runs_any_code;
 use super::path::{self, Access, Location};
 use super::shell::Part;
 use super::tools::Kind;
@@ -54,14 +55,17 @@ impl Suggestions {
 
     pub fn for_part(&mut self, tool: &str, part: &Part) {
         let tool = if tool == "Monitor" { "Bash" } else { tool };
-        let is_lone_program =
-            part.programs.last() == Some(&part.harmless) && part.files.is_empty() && !part.needs_exact_rule;
+        let is_lone_program = part.programs.last() == Some(&part.harmless)
+            && (part.files.is_empty() || part.words[part.harmless].text == "git")
+            && !part.needs_exact_rule;
         match &part.words[part.harmless..] {
             [program, second, ..]
                 if is_lone_program && is_subcommand(&second.raw) && !matches!(&*program.text, "eval" | "trap") =>
             {
                 self.add(tool, Some(format!("{} {} *", program.raw, second.raw)));
             }
+            // It reads its program from a pipe or heredoc, which the rule would not name.
+            _ if runs_any_code(&part.written(part.harmless)) => {}
             words if part.is_single_spaced && !words.iter().any(|word| word.raw.contains('*') || word.has_hole()) => {
                 self.add(tool, Some(part.written(part.harmless)));
             }

@@ -18,13 +18,18 @@ use crate::source::{Origin, Owner, Source, Standing};
 /// What `enabledPlugins` says of each id, and where. The highest file wins.
 fn switches(settings: &Settings<'_>) -> Vec<(String, bool, Origin)> {
     let mut switches: Vec<(String, bool, Origin)> = Vec::new();
-    for (origin, entry) in settings.heeded("enabledPlugins") {
+    for (origin, entry) in settings.everywhere("enabledPlugins") {
         for (id, value) in entry.expect_members().unwrap_or_default() {
             let Some(is_on) = value.expect_bool() else { continue };
-            // A project that repeats the user's choice does not make the plugin its own.
-            if origin.owner != Owner::Workspace
-                || !switches.iter().any(|(own, was_on, _)| own == id && *was_on == is_on)
-            {
+            let earlier = switches.iter().find(|(own, ..)| own == id).map(|(_, was_on, _)| *was_on);
+            let counts = match origin.owner {
+                // Until it is trusted, a project can only name a plugin, whose guards are then held.
+                owner if !settings.trust.heeds(owner) => is_on && earlier.is_none(),
+                // A project that repeats the user's choice does not make the plugin its own.
+                Owner::Workspace => earlier != Some(is_on),
+                _ => true,
+            };
+            if counts {
                 switches.retain(|(own, ..)| own != id);
                 switches.push((id.to_owned(), is_on, origin.at(value.place())));
             }
@@ -35,9 +40,9 @@ fn switches(settings: &Settings<'_>) -> Vec<(String, bool, Origin)> {
 }
 
 /// Folders among the skills that have a manifest.
-fn in_skills_folders(layout: &Layout, settings: &Settings<'_>) -> Vec<Candidate> {
+fn in_skills_folders(layout: &Layout) -> Vec<Candidate> {
     let bases = [(Source::User, layout.config.clone()), (Source::Project, layout.anchors.start.join(".claude"))];
-    let bases = bases.into_iter().filter(|(source, _)| layout.loads(*source) && settings.trust.heeds((*source).into()));
+    let bases = bases.into_iter().filter(|(source, _)| layout.loads(*source));
     let folders = bases.flat_map(|(source, base)| {
         files::list(&base.join("skills")).unwrap_or_default().into_iter().map(move |root| (source, root))
     });
@@ -63,7 +68,7 @@ pub(crate) fn load(
         let mut records = Records::load(plugins_root, layout, settings);
         candidates.extend(enabled.into_iter().filter_map(|(id, _, origin)| records.find(id, origin)));
     }
-    candidates.extend(in_skills_folders(layout, settings));
+    candidates.extend(in_skills_folders(layout));
     candidates.sort_by_key(|candidate| candidate.owner != Owner::Policy);
 
     let refuses_sideloading = settings.lock("disableSideloadFlags");
@@ -84,6 +89,8 @@ pub(crate) fn load(
                 "policy sets disableSideloadFlags, so this plugin is not loaded",
             );
             plugin.standing = Standing::Disabled("policy sets disableSideloadFlags".into());
+        } else if plugin.standing.is_active() && !settings.trust.heeds(plugin.origin.owner) {
+            plugin.standing = settings.trust.hold();
         } else if plugin.standing.is_active() {
             match holders.get(&plugin.name) {
                 Some(holder) => plugin.standing = Standing::Shadowed(format!("{holder} has the same name")),

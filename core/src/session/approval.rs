@@ -1,11 +1,14 @@
 //! Who answers an `ask`: the `auto` classifier, PermissionRequest hooks, then the host's prompt.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::{Arc, Mutex, Weak};
+use std::thread::{self, ThreadId};
 
+use futures::future::select;
 use serde_json::{Value, json};
 
-use super::{Context, ToolCall};
+use super::{Context, Port, ToolCall};
 use crate::permissions::{Advice, Asked};
 use crate::runtime::lock;
 use crate::wire::{
@@ -17,7 +20,23 @@ use crate::{Argument, HostFunction, Result};
 const REFUSALS_IN_A_ROW: u32 = 3;
 const REFUSALS_IN_ALL: u32 = 20;
 
-type Turn = futures::lock::Mutex<()>;
+#[derive(Default)]
+struct Turn {
+    queue: futures::lock::Mutex<()>,
+    holder: Mutex<Option<ThreadId>>,
+}
+
+impl Turn {
+    /// A driver that blocks the holder's own thread would wait for ever, so it goes out of turn.
+    async fn take(&self, port: &Port) -> Option<futures::lock::MutexGuard<'_, ()>> {
+        if port.is_blocking() && *lock(&self.holder) == Some(thread::current().id()) {
+            return self.queue.try_lock();
+        }
+        let turn = self.queue.lock().await;
+        *lock(&self.holder) = Some(thread::current().id());
+        Some(turn)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Prompts {
@@ -157,7 +176,7 @@ impl Context {
         let mut decision = self.authorize(call).await?;
         if decision.behavior == Behavior::Ask {
             let turn = self.session.0.prompts.turn(&decision.suggestions);
-            let _turn = turn.lock().await;
+            let _turn = turn.take(&self.port).await;
             let now = Self { view: self.session.view()?, session: self.session.clone(), port: self.port.clone() };
             // Only a call that merely lacked a rule has suggestions, so no hook's advice is lost here.
             if !decision.suggestions.is_empty() && !Arc::ptr_eq(&now.view, &self.view) {
@@ -165,7 +184,9 @@ impl Context {
                 now.conclude(&mut decision, assessment, Advice::default());
             }
             if decision.behavior == Behavior::Ask {
-                now.prompt(&mut decision).await;
+                // Closing does not wait for the user.
+                select(pin!(now.prompt(&mut decision)), pin!(self.view.workspace.until_closed())).await;
+                self.session.view()?;
             }
         }
         self.report_denial(&mut decision).await?;

@@ -54,7 +54,10 @@ impl Plan {
         endings: impl IntoIterator<Item = Ending>,
         is_original: impl Fn(&str, &Value) -> bool,
     ) -> Outcome {
-        hooks::fold(self.event, dispatch::reports(self.selected.clone(), "", endings), is_original).into_outcome()
+        let reports = dispatch::reports(self.selected.clone(), "", endings);
+        // A callback may have changed the host's own object and returned it, which then looks like no rewrite at all.
+        let has_rivals = reports.iter().filter(|(_, said)| said.has_values()).count() > 1;
+        hooks::fold(self.event, reports, |name, value| has_rivals && is_original(name, value)).into_outcome()
     }
 }
 

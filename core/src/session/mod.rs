@@ -5,6 +5,7 @@ mod command;
 mod dispatch;
 mod emit;
 mod gate;
+mod inline_shell;
 mod operation;
 mod skills;
 mod state;

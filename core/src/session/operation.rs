@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
@@ -40,19 +41,31 @@ type Queued = (HostFunction, Argument, Sender<Answer>);
 
 /// The operation's side of the queue of calls.
 #[derive(Clone, Default)]
-pub(crate) struct Port(Arc<Mutex<VecDeque<Queued>>>);
+pub(crate) struct Port(Arc<PortState>);
+
+#[derive(Default)]
+struct PortState {
+    calls: Mutex<VecDeque<Queued>>,
+    is_blocking: AtomicBool,
+}
 
 impl Port {
     /// Queues the call at once, so that calls are made in the order in which they were asked for.
     pub fn call(&self, function: &HostFunction, argument: Argument) -> Receiver<Answer> {
         let (sender, receiver) = oneshot::channel();
-        lock(&self.0).push_back((function.clone(), argument, sender));
+        lock(&self.0.calls).push_back((function.clone(), argument, sender));
         receiver
+    }
+
+    /// Whether the driver blocks its thread while the operation waits.
+    pub fn is_blocking(&self) -> bool {
+        self.0.is_blocking.load(Ordering::Relaxed)
     }
 
     /// Until every queued call has been made.
     pub async fn flush(&self) {
-        futures::future::poll_fn(|_| if lock(&self.0).is_empty() { Poll::Ready(()) } else { Poll::Pending }).await;
+        futures::future::poll_fn(|_| if lock(&self.0.calls).is_empty() { Poll::Ready(()) } else { Poll::Pending })
+            .await;
     }
 
     pub async fn ask(&self, function: &HostFunction, argument: Argument) -> Answer {
@@ -102,7 +115,7 @@ impl<T: 'static> Operation<T> {
     /// Goes as far as it can without waiting. Native host functions are called in here.
     pub fn step(&mut self, waker: &Waker) -> Step<T> {
         loop {
-            let queued = lock(&self.port.0).pop_front();
+            let queued = lock(&self.port.0.calls).pop_front();
             match queued {
                 Some((HostFunction::Native(function), argument, sender)) => drop(sender.send(function(&argument))),
                 Some((HostFunction::Foreign(function), argument, sender)) => {
@@ -114,7 +127,7 @@ impl<T: 'static> Operation<T> {
                         self.cancel();
                         return Step::Done(result);
                     }
-                    Poll::Pending if lock(&self.port.0).is_empty() => return Step::Pending,
+                    Poll::Pending if lock(&self.port.0.calls).is_empty() => return Step::Pending,
                     Poll::Pending => {}
                 },
             }
@@ -131,6 +144,7 @@ impl<T: 'static> Operation<T> {
 
     /// The same, but it blocks this thread for up to `patience` before it reports [`Step::Pending`].
     pub fn step_within(&mut self, patience: Duration) -> Step<T> {
+        self.port.0.is_blocking.store(true, Ordering::Relaxed);
         let (mut waker, mut deadline) = (None, None);
         loop {
             // Most operations never wait, and so need neither a waker nor a clock.

@@ -1,27 +1,17 @@
-//! Listing and invoking skills: the gate, inline shell, and what a skill leaves in the session.
-
-use std::io;
-use std::time::Duration;
+//! Listing and invoking skills: the gate, and what a skill leaves in the session.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::command::{self, Launch};
 use super::state::ActiveSkill;
 use super::view::View;
 use super::{Context, Operation, Session, ToolCall};
-use crate::permissions::{Advice, RuleSet, Verdict};
-use crate::runtime::Task;
+use crate::permissions::RuleSet;
 use crate::skills::{self, Piece, Skill, Values};
 use crate::source::Owner;
-use crate::wire::{self, Behavior, Event, Invocation, Object};
+use crate::wire::{self, Behavior, Event, Failure, Invocation, Object};
 use crate::{Error, ErrorKind, Result};
-
-const SHELL_TIMEOUT: Duration = Duration::from_secs(120);
-/// For these, exit code 1 is an answer.
-const ANSWERING_COMMANDS: &[&str] =
-    &["grep ", "egrep ", "fgrep ", "rg ", "find ", "diff ", "test ", "[ ", "git diff", "git grep "];
 
 /// Who invokes a skill.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -40,8 +30,12 @@ impl std::str::FromStr for Invoker {
     }
 }
 
-fn refused(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Refused, message)
+impl Invocation {
+    pub(super) fn absorb(&mut self, context: Vec<String>, messages: Vec<String>, failures: Vec<Failure>) {
+        self.context.extend(context);
+        self.messages.extend(messages);
+        self.failures.extend(failures);
+    }
 }
 
 impl View {
@@ -64,16 +58,16 @@ impl View {
             let cause =
                 catalog.skills.iter().find(|skill| skill.name == name).and_then(|skill| skill.standing.reason());
             return Err(match cause {
-                Some(cause) => refused(format!("the skill {name:?} is not available: {cause}")),
+                Some(cause) => Error::refused(format!("the skill {name:?} is not available: {cause}")),
                 None => Error::new(ErrorKind::UnknownSkill, format!("there is no skill named {name:?}")),
             });
         };
         match by {
             Invoker::User if !catalog.skills[index].is_for_user => {
-                Err(refused(format!("only the model can invoke the skill {name:?}")))
+                Err(Error::refused(format!("only the model can invoke the skill {name:?}")))
             }
             Invoker::Model if !catalog.skills[index].is_for_model => {
-                Err(refused(format!("only the user can invoke the skill {name:?}")))
+                Err(Error::refused(format!("only the user can invoke the skill {name:?}")))
             }
             _ => Ok(index),
         }
@@ -97,9 +91,11 @@ impl Session {
             }
             let decision = context.approve(ToolCall::new("Skill", json!({"skill": name, "args": args}))?).await?;
             if decision.behavior != Behavior::Allow {
-                return Err(refused(decision.reason.unwrap_or_else(|| "a hook deferred the call".into())));
+                return Err(Error::refused(decision.reason.unwrap_or_else(|| "a hook deferred the call".into())));
             }
-            Ok(Invocation { context: decision.context, ..context.run_skill_tool(&decision.input).await? })
+            let mut invocation = context.run_skill_tool(&decision.input).await?;
+            invocation.absorb(decision.context, decision.messages, decision.failures);
+            Ok(invocation)
         })
     }
 }
@@ -116,9 +112,11 @@ impl Context {
         ]);
         let outcome = self.fire(Event::UserPromptExpansion, fields, &mut Vec::new()).await?.outcome;
         if outcome.blocked || outcome.stopped {
-            return Err(refused(outcome.reason.unwrap_or_else(|| "a hook blocked the command".into())));
+            return Err(Error::refused(outcome.reason.unwrap_or_else(|| "a hook blocked the command".into())));
         }
-        Ok(Invocation { context: outcome.context, ..self.invoke(index, args, Invoker::User).await? })
+        let mut invocation = self.invoke(index, args, Invoker::User).await?;
+        invocation.absorb(outcome.context, outcome.messages, outcome.failures);
+        Ok(invocation)
     }
 
     /// For a `Skill` call that has passed the gate.
@@ -138,7 +136,7 @@ impl Context {
             _ => None,
         };
         let values = Values { arguments, session_id: self.session.id(), project: self.view.start() };
-        let pieces = skills::render(skill, &values, notice).map_err(refused)?;
+        let pieces = skills::render(skill, &values, notice).map_err(Error::refused)?;
 
         let own_rules = RuleSet::new(powers.rules.clone(), powers.gaps.clone());
         for piece in &pieces {
@@ -146,11 +144,15 @@ impl Context {
                 self.check_inline(skill, command, &own_rules)?;
             }
         }
+        let grants =
+            powers.rules.iter().filter(|rule| rule.behavior == Behavior::Allow).map(|rule| rule.text.clone()).collect();
+        let mut invocation =
+            Invocation { name: skill.name.clone(), grants, fork: skill.fork.clone(), ..Invocation::default() };
         let mut text = String::new();
         for piece in pieces {
             match piece {
                 Piece::Text(piece) => text.push_str(&piece),
-                Piece::Command(command) => text.push_str(&self.run_inline(skill, &command, by).await?),
+                Piece::Command(command) => text.push_str(&self.run_inline(skill, &command, by, &mut invocation).await?),
             }
         }
 
@@ -164,82 +166,6 @@ impl Context {
                 });
             });
         }
-        let grants =
-            powers.rules.iter().filter(|rule| rule.behavior == Behavior::Allow).map(|rule| rule.text.clone()).collect();
-        Ok(Invocation {
-            name: skill.name.clone(),
-            content: vec![wire::text_block(&text)],
-            text,
-            grants,
-            fork: skill.fork.clone(),
-            context: Vec::new(),
-        })
+        Ok(Invocation { content: vec![wire::text_block(&text)], text, ..invocation })
     }
-
-    /// Inline shell never prompts: anything but allow aborts the skill.
-    fn check_inline(&self, skill: &Skill, command: &str, own_rules: &RuleSet) -> Result<()> {
-        let input = wire::object([("command", command.into())]);
-        let call = self.view.call(shell_tool(skill), &input, self.view.start());
-        match self.view.assess(&call, Some(own_rules)).verdict(Advice::default(), self.view.mode) {
-            Verdict::Allow(_) => Ok(()),
-            Verdict::Ask { reason, .. } | Verdict::Deny(reason) => {
-                Err(refused(format!("Shell command permission check failed for pattern \"{command}\": {reason}")))
-            }
-            Verdict::Defer(_) => Err(refused("an inline command cannot be deferred")),
-        }
-    }
-
-    async fn run_inline(&self, skill: &Skill, command: &str, by: Invoker) -> Result<String> {
-        let fields = wire::object([
-            ("tool_name", shell_tool(skill).into()),
-            ("tool_input", json!({"command": command})),
-            ("tool_use_id", self.session.next_call_id().into()),
-            ("command_name", skill.name.as_str().into()),
-            ("invoked_by", if by == Invoker::User { "user" } else { "claude" }.into()),
-        ]);
-        let outcome = self.fire(Event::PreSkillShellCommand, fields, &mut Vec::new()).await?.into_outcome();
-        let reason = outcome.reason.as_deref().unwrap_or("no reason was given");
-        if outcome.stopped {
-            return Err(refused(reason));
-        }
-        if outcome.permission > Some(Behavior::Allow) || outcome.values.contains_key("updatedInput") {
-            return Ok(format!("[not run: blocked by hook: {reason}]"));
-        }
-
-        let failed = |cause: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::SkillFailed, format!("Shell command failed for pattern \"{command}\": {cause}"))
-        };
-        let launch = Launch {
-            argv: command::shell("bash", skill.uses_powershell, command),
-            cwd: self.view.start(),
-            owner: skill.origin.owner,
-            bundle: None,
-            input: "".into(),
-            timeout: SHELL_TIMEOUT,
-            merges_output: true,
-        };
-        let running = self.launch(launch).map_err(|error| failed(&error))?;
-        let captured = Task::run(running).await.flatten().map_err(|error: io::Error| failed(&error))?;
-        let last = command
-            .rsplit(['|', ';', '\n'])
-            .next()
-            .and_then(|last| last.rsplit("&&").next())
-            .unwrap_or(command)
-            .trim_start();
-        match (captured.status.code(), captured.stdout.trim()) {
-            _ if captured.has_overflowed => Err(failed(&"it printed more than the limit")),
-            (code, output)
-                if code != Some(0)
-                    && !(code == Some(1) && ANSWERING_COMMANDS.iter().any(|name| last.starts_with(name))) =>
-            {
-                Err(failed(&format!("{}\n{output}", captured.status)))
-            }
-            (_, "") => Ok("(Bash completed with no output)".into()),
-            (_, output) => Ok(output.to_owned()),
-        }
-    }
-}
-
-fn shell_tool(skill: &Skill) -> &'static str {
-    if skill.uses_powershell { "PowerShell" } else { "Bash" }
 }

@@ -30,18 +30,49 @@ fn skill_tool() -> Tool {
     }
 }
 
+fn are_blocks(value: &Value) -> bool {
+    let is_block = |block: &Value| match block["type"].as_str() {
+        Some("text") => block["text"].is_string(),
+        Some("image" | "audio") => block["data"].is_string(),
+        Some("resource") => block["resource"].is_object(),
+        Some("resource_link") => block["uri"].is_string(),
+        _ => false,
+    };
+    value.as_array().is_some_and(|blocks| !blocks.is_empty() && blocks.iter().all(is_block))
+}
+
+/// Whether it has the shape of an MCP tool's result, and nothing besides.
+fn is_mcp_result(value: &Value) -> bool {
+    let is_known = |key: &String| matches!(&**key, "content" | "isError" | "structuredContent" | "_meta");
+    are_blocks(&value["content"]) && value.as_object().is_some_and(|result| result.keys().all(is_known))
+}
+
 /// A tool's output as content blocks: they themselves, an MCP result that holds them, text, or any JSON as text.
-fn content(mut output: Value) -> Vec<Object> {
-    let are_blocks =
-        |value: &Value| value.as_array().is_some_and(|blocks| blocks.iter().all(|block| block["type"].is_string()));
-    if are_blocks(&output["content"]) {
-        output = output["content"].take();
-    }
+fn content(output: &Value) -> Vec<Object> {
     match output {
         Value::Null => Vec::new(),
-        Value::String(text) => vec![wire::text_block(text)],
-        blocks if are_blocks(&blocks) => serde_json::from_value(blocks).unwrap_or_default(),
-        other => vec![wire::text_block(other.to_string())],
+        Value::Array(blocks) if are_blocks(output) => blocks.iter().filter_map(Value::as_object).cloned().collect(),
+        _ if is_mcp_result(output) => content(&output["content"]),
+        _ => vec![wire::text_block(wire::spell(output))],
+    }
+}
+
+/// What a tool gave.
+struct Ran {
+    content: Vec<Object>,
+    /// As the after-hooks get it, or `None` if it failed.
+    response: Option<Value>,
+}
+
+impl Ran {
+    fn of(output: Result<Value, String>) -> Self {
+        match output {
+            Ok(output) => Self {
+                content: content(&output),
+                response: (!is_mcp_result(&output) || output["isError"] != true).then_some(output),
+            },
+            Err(cause) => Self { content: vec![wire::text_block(cause)], response: None },
+        }
     }
 }
 
@@ -69,20 +100,10 @@ impl Session {
     pub fn tools(&self) -> Operation<Vec<Tool>> {
         self.operate(|context| async move {
             let view = &context.view;
-            let servers: Vec<_> = view
-                .snapshot
-                .servers
-                .iter()
-                .filter(|config| config.standing.is_active())
-                .map(|config| context.server(config))
-                .collect();
+            let servers: Vec<_> = view.servers().into_iter().map(|config| context.server(config)).collect();
             let lists = join_all(servers.iter().map(|server| server.tools())).await;
-            let mut lists: Vec<_> =
-                view.snapshot.servers.iter().filter(|config| config.standing.is_active()).zip(lists).collect();
-            // Where two servers could spell the same name, calls go to the one with the longer name.
-            lists.sort_by_key(|(config, _)| std::cmp::Reverse(config.tool_prefix.len()));
             let listed =
-                lists.iter().filter_map(|(_, list)| list.as_deref().ok()).flatten().map(|listed| listed.tool.clone());
+                lists.iter().filter_map(|list| list.as_deref().ok()).flatten().map(|listed| listed.tool.clone());
             let mut tools: Vec<_> =
                 (!view.skills_for_model().is_empty()).then(skill_tool).into_iter().chain(listed).collect();
             tools.retain(|tool| !view.hides(&tool.name));
@@ -153,34 +174,22 @@ impl Context {
         }
         // The user may have taken a while to answer.
         self.session.view()?;
-        let failed = |cause: String| (vec![wire::text_block(&cause)], cause);
-        let output = match runner {
+        let input = &decision.input;
+        let Ran { content: blocks, response } = match runner {
             Runner::Host(function) => {
-                self.port.ask(&function, Argument::Json(Arc::new(decision.input.clone().into()))).await.map_err(failed)
+                Ran::of(self.port.ask(&function, Argument::Json(Arc::new(input.clone().into()))).await)
             }
-            Runner::Skill => self
-                .run_skill_tool(&decision.input)
-                .await
-                .map(|skill| skill.text.into())
-                .map_err(|error| failed(error.message)),
-            Runner::Server(server, name) => match server.call(&name, decision.input.clone()).await {
-                Ok((blocks, false)) => Ok(blocks.into()),
-                Ok((blocks, true)) => {
-                    let text =
-                        blocks.iter().filter_map(|block| block.get("text")?.as_str()).collect::<Vec<_>>().join("\n");
-                    Err((blocks, text))
-                }
-                Err(cause) => Err(failed(cause)),
+            Runner::Skill => {
+                Ran::of(self.run_skill_tool(input).await.map(|skill| skill.text.into()).map_err(|error| error.message))
+            }
+            Runner::Server(server, name) => match server.call(&name, input.clone()).await {
+                Ok((content, is_error)) => Ran { response: (!is_error).then(|| content.clone().into()), content },
+                Err(cause) => Ran::of(Err(cause)),
             },
         };
-        let call = DecidedCall::from(&decision);
-        match output {
-            Ok(output) => {
-                let mut after = self.finish(&call, Ok(output.clone())).await?;
-                let output = after.values.shift_remove("updatedToolOutput").unwrap_or(output);
-                Ok(result(decision, content(output), false, after))
-            }
-            Err((blocks, text)) => Ok(result(decision, blocks, true, self.finish(&call, Err(text)).await?)),
-        }
+        let is_error = response.is_none();
+        let error = || blocks.iter().filter_map(|block| block.get("text")?.as_str()).collect::<Vec<_>>().join("\n");
+        let after = self.finish(&DecidedCall::from(&decision), response.ok_or_else(error)).await?;
+        Ok(result(decision, after.values.get("updatedToolOutput").map_or(blocks, content), is_error, after))
     }
 }

@@ -5,7 +5,7 @@ use super::state::{SessionRule, State};
 use super::view::View;
 use crate::diagnostic::Place;
 use crate::source::{Origin, Standing};
-use crate::{Behavior, Destination, Error, ErrorKind, Mode, PermissionUpdate, Result, Source, UpdateType};
+use crate::{Behavior, Destination, Error, Mode, PermissionUpdate, Result, Source, UpdateType};
 
 fn source_of(destination: Destination) -> Source {
     match destination {
@@ -14,10 +14,6 @@ fn source_of(destination: Destination) -> Source {
         Destination::ProjectSettings => Source::Project,
         Destination::UserSettings => Source::User,
     }
-}
-
-fn refused(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Refused, message)
 }
 
 fn apply_to_state(state: &mut State, update: &PermissionUpdate, view: &View) {
@@ -41,57 +37,61 @@ fn apply_to_state(state: &mut State, update: &PermissionUpdate, view: &View) {
 
 impl Session {
     /// Applies updates, such as a decision's suggestions, from the next call on. If one is not valid, none is applied.
+    /// Entering `bypassPermissions` is ignored unless the session started in it, and is never saved.
     pub fn apply(&self, updates: &[PermissionUpdate]) -> Result<()> {
         let view = self.view()?;
-        updates.iter().try_for_each(|update| self.check(update, &view))?;
-        for update in updates {
+        let can_bypass = self.0.may_bypass && view.permissions.settings.permits(Mode::BypassPermissions);
+        let counts = |update: &&PermissionUpdate| {
+            update.mode != Some(Mode::BypassPermissions) || (can_bypass && update.destination == Destination::Session)
+        };
+        updates.iter().filter(counts).try_for_each(|update| check(update, &view))?;
+        for update in updates.iter().filter(counts) {
             let source = source_of(update.destination);
             if source != Source::Session {
                 view.workspace.save(source, update)?;
             }
-            // What the user grants holds in this session, even if the file that keeps it is not heeded.
-            let is_in_force = source != Source::Session
-                && view.workspace.layout.loads(source)
-                && view.snapshot.trust.heeds(source.into());
-            if !is_in_force || update.kind == UpdateType::SetMode {
+            // What the user adds holds in this session, even if the file that keeps it is not heeded.
+            let is_unheeded = !view.workspace.layout.loads(source) || !view.snapshot.trust.heeds(source.into());
+            let takes_restriction_away = update.behavior > Some(Behavior::Allow) && update.kind != UpdateType::AddRules;
+            if source == Source::Session
+                || update.kind == UpdateType::SetMode
+                || (is_unheeded && !takes_restriction_away)
+            {
                 self.change(|live| apply_to_state(&mut live.state, update, &view));
             }
         }
         Ok(())
     }
+}
 
-    fn check(&self, update: &PermissionUpdate, view: &View) -> Result<()> {
-        let (settings, source) = (&view.permissions.settings, source_of(update.destination));
-        if settings.managed_rules_only && source != Source::Session {
-            return Err(refused("policy sets allowManagedPermissionRulesOnly, so nothing is saved"));
-        }
-        match (update.kind, update.behavior, &update.rules, update.mode, &update.directories) {
-            (UpdateType::AddRules | UpdateType::ReplaceRules, Some(behavior), Some(rules), None, None)
-                if behavior != Behavior::Defer =>
-            {
-                let compile = |text: String| {
-                    settings.compile(&text, behavior, Origin::new(source, Place::default()), &view.workspace.layout)
-                };
-                rules.iter().map(ToString::to_string).map(compile).try_for_each(|rule| match rule.standing {
-                    Standing::Invalid(cause) => {
-                        Err(Error::invalid_input(format!("{:?} is not a rule: {cause}", rule.text)))
-                    }
-                    Standing::Disabled(cause) => Err(refused(cause)),
-                    _ => Ok(()),
-                })
-            }
-            (UpdateType::SetMode, None, None, Some(mode), None) => match mode {
-                _ if !settings.permits(mode) => Err(refused(format!("the settings disable {mode} mode"))),
-                Mode::BypassPermissions if !self.0.may_bypass || source != Source::Session => {
-                    Err(refused("bypassPermissions must be chosen when the session starts, and is never saved"))
+fn check(update: &PermissionUpdate, view: &View) -> Result<()> {
+    let (settings, source) = (&view.permissions.settings, source_of(update.destination));
+    if settings.managed_rules_only && source != Source::Session {
+        return Err(Error::refused("policy sets allowManagedPermissionRulesOnly, so nothing is saved"));
+    }
+    match (update.kind, update.behavior, &update.rules, update.mode, &update.directories) {
+        (UpdateType::AddRules | UpdateType::ReplaceRules, Some(behavior), Some(rules), None, None)
+            if behavior != Behavior::Defer =>
+        {
+            let compile = |text: String| {
+                settings.compile(&text, behavior, Origin::new(source, Place::default()), &view.workspace.layout)
+            };
+            rules.iter().map(ToString::to_string).map(compile).try_for_each(|rule| match rule.standing {
+                Standing::Invalid(cause) => {
+                    Err(Error::invalid_input(format!("{:?} is not a rule: {cause}", rule.text)))
                 }
+                Standing::Disabled(cause) => Err(Error::refused(cause)),
                 _ => Ok(()),
-            },
-            (UpdateType::RemoveRules, Some(_), Some(_), None, None)
-            | (UpdateType::AddDirectories | UpdateType::RemoveDirectories, None, None, None, Some(_)) => Ok(()),
-            _ => Err(Error::invalid_input(
-                "an update takes rules and a behavior, or a mode, or directories, according to its type",
-            )),
+            })
         }
+        (UpdateType::SetMode, None, None, Some(mode), None) => settings
+            .permits(mode)
+            .then_some(())
+            .ok_or_else(|| Error::refused(format!("the settings disable {mode} mode"))),
+        (UpdateType::RemoveRules, Some(_), Some(_), None, None)
+        | (UpdateType::AddDirectories | UpdateType::RemoveDirectories, None, None, None, Some(_)) => Ok(()),
+        _ => Err(Error::invalid_input(
+            "an update takes rules and a behavior, or a mode, or directories, according to its type",
+        )),
     }
 }

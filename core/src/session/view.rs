@@ -50,7 +50,7 @@ impl View {
             .filter_map(|own| settings.compile(&own.rule, own.behavior, origin.clone(), &workspace.layout).in_force());
         let ruling = || skills().filter(|(active, _)| active.has_rules).map(|(_, powers)| powers);
         let rules = granted.chain(ruling().flat_map(|powers| powers.rules.clone()));
-        let rules = RuleSet::new(rules, ruling().flat_map(|powers| powers.gaps.clone()).collect());
+        let rules = RuleSet::new(rules, skills().flat_map(|(_, powers)| powers.gaps.clone()).collect());
 
         let skill_hooks = skills().flat_map(|(active, powers)| {
             powers.hooks.iter().filter(|hook| !hook.runs_once || !active.spent_hooks.contains(&hook_digest(hook)))
@@ -80,16 +80,20 @@ impl View {
         hooks::select(&[&self.snapshot.hook_table, &self.hooks], &self.snapshot.hook_policy, event, subject, call)
     }
 
-    /// The servers that a tool of this name may belong to, the longest name first.
+    /// Those that may start. Where two could spell the same tool name, the longer name wins, so that comes first.
+    pub fn servers(&self) -> Vec<&Arc<ServerConfig>> {
+        let mut servers: Vec<_> = self.snapshot.servers.iter().filter(|server| server.standing.is_active()).collect();
+        servers.sort_by_key(|server| std::cmp::Reverse(server.tool_prefix.len()));
+        servers
+    }
+
+    /// Those of them that a tool of this name may belong to.
     pub fn servers_of(&self, tool: &str) -> Vec<&Arc<ServerConfig>> {
         let Some(rest) = tool.strip_prefix("mcp__") else { return Vec::new() };
         let owns = |server: &&Arc<ServerConfig>| {
             rest.strip_prefix(&server.tool_prefix).is_some_and(|rest| rest.starts_with("__"))
         };
-        let mut servers: Vec<_> =
-            self.snapshot.servers.iter().filter(|server| server.standing.is_active()).filter(owns).collect();
-        servers.sort_by_key(|server| std::cmp::Reverse(server.tool_prefix.len()));
-        servers
+        self.servers().into_iter().filter(owns).collect()
     }
 
     fn known(&self, tool: &str, input: &Object) -> Known {
@@ -109,7 +113,12 @@ impl View {
     }
 
     pub fn call<'a>(&self, tool: &'a str, input: &'a Object, cwd: &'a Path) -> Call<'a> {
-        let trusts_git = self.snapshot.trust == crate::Trust::Trusted;
+        // Trust in a project says nothing of a repository within it, or beside it.
+        let is_repository = |folder: &Path| folder.join(".git").exists() || folder.join("HEAD").exists();
+        let mut between = cwd.ancestors().take_while(|folder| *folder != self.start());
+        let trusts_git = self.snapshot.trust == crate::Trust::Trusted
+            && cwd.starts_with(self.start())
+            && !between.any(is_repository);
         Call::new(
             tool,
             input,
@@ -130,6 +139,7 @@ impl View {
             mode: self.mode,
             anchors: &self.workspace.layout.anchors,
             directories: &self.directories,
+            excluded: &settings.excluded_directories,
             configuration: &self.snapshot.configuration,
             blocks_outside_reads: settings.blocks_outside_reads,
             blocks_outside_writes: settings.blocks_outside_writes,

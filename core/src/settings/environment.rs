@@ -21,7 +21,7 @@ const RESERVED: &[&str] = &[
 
 type Variables = BTreeMap<OsString, OsString>;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Environment {
     general: Variables,
     /// Only managed `env` reaches what policy runs, so that another file's `PATH` cannot switch a guard off.

@@ -22,6 +22,7 @@ use crate::{Error, ErrorKind, Result, files};
 /// Keys that change what may run in Claude Code, and that we do not act on.
 const UNSUPPORTED_KEYS: &[&str] = &["managedSourcesBehavior", "parentSettingsBehavior", "policyHelper", "sandbox"];
 
+#[derive(Clone)]
 pub(crate) struct SettingsFile {
     pub origin: Origin,
     document: Document,
@@ -29,7 +30,7 @@ pub(crate) struct SettingsFile {
 
 /// Every settings file that was found, lowest rank first.
 pub(crate) struct Settings<'a> {
-    files: Vec<SettingsFile>,
+    pub files: Vec<SettingsFile>,
     /// Files that may have held deny rules or guards.
     pub unreadable: Vec<Unreadable>,
     pub trust: Trust,
@@ -48,18 +49,36 @@ fn managed_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl<'a> Settings<'a> {
-    pub fn load(layout: &Layout, host: Option<&Value>, trust: Trust, diagnostics: &'a Diagnostics) -> Result<Self> {
+    /// `previous` is what the last load read. It stands in for a file that now seems half written.
+    pub fn load(
+        layout: &Layout,
+        previous: &[SettingsFile],
+        host: Option<&Value>,
+        trust: Trust,
+        diagnostics: &'a Diagnostics,
+    ) -> Result<Self> {
         let mut settings = Self { files: Vec::new(), unreadable: Vec::new(), trust, diagnostics };
-        for (source, path) in layout.settings_files() {
-            match Document::read(&path, diagnostics) {
-                Ok(document) => settings.add(source, document),
-                Err(unreadable) => settings.unreadable.push(unreadable),
+        let last_good = |path: &Path| {
+            previous.iter().map(|file| &file.document).find(|old| old.place == Place::of(path) && !old.is_blank())
+        };
+        let read = |path: &Path| match Document::read(path, diagnostics)? {
+            Some(document) if document.is_blank() && last_good(path).is_some() => {
+                let cause = "it has become empty; write {} if that is meant";
+                diagnostics.error(&document.place, cause);
+                Err(Unreadable { place: document.place, cause: cause.into() })
             }
+            document => Ok(document),
+        };
+        for (source, path) in layout.settings_files() {
+            let document = read(&path).unwrap_or_else(|unreadable| {
+                settings.unreadable.push(unreadable);
+                last_good(&path).cloned()
+            });
+            settings.add(source, document);
         }
         settings.add(Source::Host, host.map(|value| Document::new(Place::default(), value.into())));
         for path in managed_files(&layout.managed)? {
-            let document =
-                Document::read(&path, diagnostics).map_err(|error| Error::new(ErrorKind::InvalidSettings, error))?;
+            let document = read(&path).map_err(|error| Error::new(ErrorKind::InvalidSettings, error))?;
             settings.add(Source::Managed, document);
         }
         for (_, entry) in UNSUPPORTED_KEYS.iter().flat_map(|key| settings.everywhere(key)) {

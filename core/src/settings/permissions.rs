@@ -22,6 +22,7 @@ const KNOWN_KEYS: &[&str] = &[
     "disableAutoMode",
     "disableBypassPermissionsMode",
     "webFetchAllowRulesSkipAsk",
+    "workingDirectoriesExclude",
 ];
 
 /// A rule as it was written, in force or not.
@@ -40,6 +41,7 @@ pub(crate) struct PermissionSettings {
     gaps: Vec<Gap>,
     /// `additionalDirectories`, as real paths.
     pub directories: Vec<(Source, PathBuf)>,
+    pub excluded_directories: Vec<PathBuf>,
     pub default_mode: Mode,
     pub trust: Trust,
     pub managed_rules_only: bool,
@@ -86,6 +88,9 @@ impl PermissionSettings {
                 merged.rules.iter_mut().filter(|rule| rule.behavior != Behavior::Allow && rule.compiled.is_some());
             restrictions.for_each(|rule| rule.standing = Standing::Active);
         }
+        let excluded =
+            settings.everywhere("permissions.workingDirectoriesExclude").flat_map(|(_, entry)| entry.expect_texts());
+        merged.excluded_directories = excluded.map(|path| layout.directory(path)).collect();
         for (origin, entry) in settings.heeded("permissions.additionalDirectories") {
             merged
                 .directories

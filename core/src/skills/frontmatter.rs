@@ -14,6 +14,8 @@ pub(super) struct Frontmatter<'a> {
     pub body: &'a str,
     /// It has a header that could not be used, which may have said `disable-model-invocation`.
     pub is_lost: bool,
+    /// The text of a header that was not used.
+    pub unread: &'a str,
 }
 
 fn is_fence(line: &str) -> bool {
@@ -82,22 +84,25 @@ pub(super) fn read<'a>(text: &'a str, place: &Place, diagnostics: &Diagnostics) 
                 "a header must open with --- on the first line and close with another; this is read as body",
             );
         }
+        let after_fence = fence.and(text.split_once("---")).map_or("", |(_, rest)| rest);
+        let unread = after_fence.split("\n---").next().unwrap_or_default();
         return Frontmatter {
             header: Node::default(),
             body: text,
-            is_lost: fence.is_some() && text.contains("disable-model-invocation"),
+            is_lost: unread.contains("disable-model-invocation"),
+            unread,
         };
     };
     if header.lines().skip(1).all(|line| line.trim().is_empty() || line.starts_with('#')) {
-        return Frontmatter { header: Node::default(), body, is_lost: false };
+        return Frontmatter { header: Node::default(), body, is_lost: false, unread: "" };
     }
     let parsed = parse(header)
         .or_else(|error| if header.lines().count() <= REPAIRED_LINES { parse(&repair(header)) } else { Err(error) });
     let (line, cause) = match parsed {
-        Ok(header) if header.is_map() => return Frontmatter { header, body, is_lost: false },
+        Ok(header) if header.is_map() => return Frontmatter { header, body, is_lost: false, unread: "" },
         Ok(_) => (2, "it is not a map of keys".to_owned()),
         Err(error) => (error.location().map_or(1, |location| location.line() as u32), error.to_string()),
     };
     diagnostics.error(&place.at(line), format!("the header is ignored, and only the user can invoke this: {cause}"));
-    Frontmatter { header: Node::default(), body, is_lost: true }
+    Frontmatter { header: Node::default(), body, is_lost: true, unread: header }
 }

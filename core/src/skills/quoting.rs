@@ -14,6 +14,8 @@ pub(super) struct CommandText {
     /// The quotes and parentheses that are open.
     open: Vec<Context>,
     is_escaped: bool,
+    /// The last character, if the shell could read it together with the next.
+    previous: Option<char>,
     /// Something was met whose quoting rules are not followed here, such as a heredoc.
     is_lost: bool,
     /// Arithmetic evaluates even a plain word.
@@ -46,7 +48,9 @@ impl CommandText {
     /// Adds the skill author's own text.
     pub fn push_source(&mut self, source: &str) {
         for character in source.chars() {
-            let previous = self.text.chars().next_back().unwrap_or(' ');
+            let previous = self.previous.unwrap_or(if self.text.is_empty() { ' ' } else { '_' });
+            let is_spent = self.is_escaped || (previous, character) == ('$', '$');
+            self.previous = Some(character).filter(|_| !is_spent);
             match (self.context(), character) {
                 _ if self.is_escaped => self.is_escaped = false,
                 (Context::Single, '\'') | (Context::Double, '"') | (Context::Bare, ')') => drop(self.open.pop()),
@@ -68,12 +72,13 @@ impl CommandText {
         }
         // A `case` pattern's lone `)` is miscounted above, and inside `${..}` quotes work differently.
         let is_unclosed = |(_, after): (&str, &str)| !after.contains('}');
-        self.is_lost |= source.contains("case ") || source.rsplit_once("${").is_some_and(is_unclosed);
+        self.is_lost |=
+            source.contains("case ") || source.contains("$\\\n") || source.rsplit_once("${").is_some_and(is_unclosed);
     }
 
     /// Adds `whole` within quotes, and each of `words` as one word outside them.
     pub fn push_value(&mut self, whole: &str, words: &[&str]) -> Result<(), String> {
-        let is_after_prefix = self.is_escaped || (self.text.ends_with('$') && self.context() != Context::Single);
+        let is_after_prefix = self.is_escaped || (self.previous == Some('$') && self.context() != Context::Single);
         let is_number = whole.bytes().all(|byte| byte.is_ascii_digit());
         if is_after_prefix
             || (self.has_arithmetic && !is_number)
@@ -90,6 +95,7 @@ impl CommandText {
             }
             Context::Bare => words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "),
         };
+        self.previous.take_if(|_| !quoted.is_empty());
         self.text.push_str(&quoted);
         Ok(())
     }

@@ -35,6 +35,8 @@ pub(crate) struct Skill {
     pub allowed_tools: Vec<String>,
     pub disallowed_tools: Vec<String>,
     pub hooks: Option<Document>,
+    /// A header that could not be used seems to hold `disallowed-tools` or a guard.
+    pub has_lost_guards: bool,
     /// The type of subagent that it runs in.
     pub fork: Option<String>,
     pub uses_powershell: bool,
@@ -103,7 +105,8 @@ impl Skill {
         diagnostics: &Diagnostics,
     ) -> Self {
         let text = if text.contains('\r') { &text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
-        let frontmatter::Frontmatter { header, body, is_lost } = frontmatter::read(text, &origin.place, diagnostics);
+        let frontmatter::Frontmatter { header, body, is_lost, unread } =
+            frontmatter::read(text, &origin.place, diagnostics);
         let document = Document::new(origin.place.clone(), header);
         let header = document.root(diagnostics);
         report_near_misses(&header);
@@ -135,6 +138,7 @@ impl Skill {
             allowed_tools: rules("allowed-tools"),
             disallowed_tools: rules("disallowed-tools"),
             hooks: header.get("hooks").map(|hooks| hooks.detach()),
+            has_lost_guards: unread.contains("disallowed-tools") || unread.contains("PreToolUse"),
             fork: text("context")
                 .filter(|context| context == "fork")
                 .map(|_| text("agent").unwrap_or_else(|| "general-purpose".into())),

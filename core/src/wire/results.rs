@@ -129,7 +129,7 @@ pub struct Outcome {
 }
 
 /// A rendered skill.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Invocation {
     pub name: String,
     /// What to add to the conversation.
@@ -142,6 +142,9 @@ pub struct Invocation {
     pub fork: Option<String>,
     /// Text for the model, from hooks.
     pub context: Vec<String>,
+    /// Text for the user, from hooks.
+    pub messages: Vec<String>,
+    pub failures: Vec<Failure>,
 }
 
 /// A whole tool call.

@@ -14,6 +14,8 @@ pub use options::WorkspaceOptions;
 pub use review::{Review, ReviewItem, ReviewKind};
 pub(crate) use snapshot::{Permissions, Snapshot};
 
+use tokio::sync::watch;
+
 use crate::diagnostic::{Diagnostic, Place, Severity};
 use crate::hooks::{CallbackOptions, Hook};
 use crate::mcp::Pool;
@@ -57,7 +59,8 @@ pub(crate) struct Shared {
     pub lingering: PerProcess<Lingering>,
     current: Mutex<Arc<Current>>,
     /// Held from reading a file to publishing what was read, so that neither a reload nor a save undoes the other.
-    writing: Mutex<()>,
+    writing: PerProcess<Arc<Mutex<()>>>,
+    is_closed: watch::Sender<bool>,
     /// Rises with every change to `current`.
     revision: AtomicU64,
 }
@@ -65,12 +68,18 @@ pub(crate) struct Shared {
 fn load(
     options: &WorkspaceOptions,
     layout: &Layout,
+    previous: Option<&Snapshot>,
     approved: Option<&str>,
 ) -> Result<(Arc<Snapshot>, Arc<Permissions>)> {
-    let mut loaded =
-        snapshot::load(options, layout, if approved.is_some() { Trust::Trusted } else { options.trust }, false)?;
+    let mut loaded = snapshot::load(
+        options,
+        layout,
+        previous,
+        if approved.is_some() { Trust::Trusted } else { options.trust },
+        false,
+    )?;
     if approved.is_some_and(|digest| digest != review::review(&loaded.0, &loaded.1).digest) {
-        loaded = snapshot::load(options, layout, Trust::Restricted, true)?;
+        loaded = snapshot::load(options, layout, previous, Trust::Restricted, true)?;
     }
     Ok((Arc::new(loaded.0), Arc::new(loaded.1)))
 }
@@ -93,6 +102,10 @@ impl Shared {
         drop((current, old));
     }
 
+    pub async fn until_closed(&self) {
+        drop(self.is_closed.subscribe().wait_for(|is_closed| *is_closed).await);
+    }
+
     pub fn notify(&self, message: String) {
         let notice = Diagnostic { severity: Severity::Warning, message, file: None, line: None, column: None };
         if !self.current().notices.contains(&notice) {
@@ -102,7 +115,8 @@ impl Shared {
 
     /// Writes `update` to the file of `source`, and makes it count in every session.
     pub fn save(&self, source: Source, update: &PermissionUpdate) -> Result<()> {
-        let (_writing, file) = (lock(&self.writing), self.layout.settings_file(source));
+        let (writing, file) = (self.writing.with(|writing| writing.clone()), self.layout.settings_file(source));
+        let _writing = lock(&writing);
         settings::save(&file, update)?;
         if !self.layout.loads(source) {
             return Ok(());
@@ -132,10 +146,10 @@ impl Workspace {
     pub fn open(mut options: WorkspaceOptions) -> Result<Self> {
         let layout = options.settle()?;
         let approved = options.approved.clone();
-        let (snapshot, permissions) = load(&options, &layout, approved.as_deref())?;
+        let (snapshot, permissions) = load(&options, &layout, None, approved.as_deref())?;
         let current =
             Current { snapshot, permissions, callbacks: Vec::new(), is_closed: false, approved, notices: Vec::new() };
-        let (current, writing, revision) = (Mutex::new(Arc::new(current)), Mutex::default(), AtomicU64::new(0));
+        let (current, writing, revision) = (Mutex::new(Arc::new(current)), PerProcess::default(), AtomicU64::new(0));
         Ok(Self(Arc::new(Shared {
             options,
             layout,
@@ -143,6 +157,7 @@ impl Workspace {
             lingering: PerProcess::default(),
             current,
             writing,
+            is_closed: watch::channel(false).0,
             revision,
         })))
     }
@@ -166,16 +181,19 @@ impl Workspace {
         if current.snapshot.trust == Trust::Trusted {
             return Ok(review::review(&current.snapshot, &current.permissions));
         }
-        let (snapshot, permissions) = snapshot::load(&self.0.options, &self.0.layout, Trust::Trusted, false)?;
+        let (snapshot, permissions) = snapshot::load(&self.0.options, &self.0.layout, None, Trust::Trusted, false)?;
         Ok(review::review(&snapshot, &permissions))
     }
 
     /// Reads every file again. Sessions see the result at their next call; after an error they keep what they had.
     pub fn reload(&self) -> Result<()> {
-        let _writing = lock(&self.0.writing);
-        let (snapshot, permissions) = load(&self.0.options, &self.0.layout, self.0.current().approved.as_deref())?;
+        let writing = self.0.writing.with(|writing| writing.clone());
+        let _writing = lock(&writing);
+        let current = self.0.current();
+        let (snapshot, permissions) =
+            load(&self.0.options, &self.0.layout, Some(&current.snapshot), current.approved.as_deref())?;
         self.0.change(|current| (current.snapshot, current.permissions) = (snapshot.clone(), permissions));
-        self.0.pool.retain(&snapshot.servers);
+        self.0.pool.retain(&snapshot.servers, &snapshot.environment);
         Ok(())
     }
 
@@ -193,6 +211,7 @@ impl Workspace {
     /// Ends its sessions at once. The operation ends its servers and hooks, and waits for them.
     pub fn close(&self) -> Operation<()> {
         self.0.change(|current| (current.is_closed, current.callbacks) = (true, Vec::new()));
+        self.0.is_closed.send_replace(true);
         let (shared, lingering) = (self.0.clone(), self.0.lingering.with(|lingering| lingering.clone()));
         Operation::new(|_| async move {
             futures::join!(shared.pool.close(), lingering.end());

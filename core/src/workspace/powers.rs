@@ -49,6 +49,9 @@ impl Powers {
                 }
             }
         }
+        if skill.has_lost_guards {
+            powers.gaps.push(Gap::everywhere(format!("the header of {origin} cannot be read, and it restricts tools")));
+        }
         if let Some(document) = &skill.hooks {
             let bundle = skill.plugin.clone().or_else(|| Some(Arc::new(Bundle::of_skill(skill.folder.as_ref()?))));
             let reader = hooks::Reader { origin: &origin, bundle: bundle.as_ref(), anchors, rule_root: &anchors.start };

@@ -103,6 +103,12 @@ pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
         entries.extend(skill.inline_commands().map(|command| item(ReviewKind::Command, command, place)));
         entries.extend(skill.link_target.iter().map(|target| item(ReviewKind::Link, target.to_string_lossy(), place)));
     }
+    for plugin in snapshot.plugins.iter().filter(|plugin| is_own(&plugin.origin)) {
+        let defaults = plugin.bundle.options.iter().filter(|option| !option.is_stored);
+        entries.extend(defaults.map(|option| {
+            item(ReviewKind::Setting, format!("user_config.{}: {}", option.key, option.value), &plugin.origin.place)
+        }));
+    }
     let servers: Vec<_> = snapshot.servers.iter().filter(|server| is_own(&server.origin)).collect();
     entries.extend(servers.iter().map(|server| {
         item(

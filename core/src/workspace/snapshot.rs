@@ -13,7 +13,7 @@ use crate::hooks::{self, Hook, HookPolicy, HookTable};
 use crate::mcp::{self, ServerConfig};
 use crate::permissions::RuleSet;
 use crate::plugins::{self, Declared, Plugin};
-use crate::settings::{Environment, Layout, PermissionSettings, Settings};
+use crate::settings::{Environment, Layout, PermissionSettings, Settings, SettingsFile};
 use crate::skills::{self, Catalog, Folder, ListingBudget, Shape};
 use crate::source::{Standing, Trust};
 use crate::{Result, files};
@@ -34,6 +34,7 @@ pub(crate) struct Snapshot {
     pub servers: Vec<Arc<ServerConfig>>,
     /// Folders whose files are loaded as configuration, and so are protected.
     pub configuration: Vec<PathBuf>,
+    settings_files: Vec<SettingsFile>,
     pub(super) reviewed_settings: Vec<ReviewItem>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -49,7 +50,7 @@ fn plugin_hooks(plugin: &Plugin, layout: &Layout, diagnostics: &Diagnostics) -> 
     let reader =
         hooks::Reader { origin: &plugin.origin, bundle: Some(&plugin.bundle), anchors, rule_root: &anchors.start };
     match &plugin.standing {
-        Standing::Active => {}
+        Standing::Active | Standing::Held(_) => {}
         Standing::Invalid(cause) => return vec![reader.unreadable(plugin.origin.place.clone(), cause)],
         _ => return Vec::new(),
     }
@@ -107,11 +108,14 @@ fn plugin_folders(plugin: &Plugin, diagnostics: &Diagnostics) -> Vec<Folder> {
 pub(super) fn load(
     options: &WorkspaceOptions,
     layout: &Layout,
+    previous: Option<&Snapshot>,
     trust: Trust,
     is_consent_stale: bool,
 ) -> Result<(Snapshot, Permissions)> {
     let diagnostics = Diagnostics::default();
-    let settings = Settings::load(layout, options.settings.clone().map(Into::into).as_ref(), trust, &diagnostics)?;
+    let previous = previous.map_or(&[][..], |snapshot| &snapshot.settings_files);
+    let settings =
+        Settings::load(layout, previous, options.settings.clone().map(Into::into).as_ref(), trust, &diagnostics)?;
     let environment = Environment::load(&settings, &layout.anchors.home);
     let mut permissions = PermissionSettings::load(&settings, layout);
     let rules = permissions.rule_set();
@@ -154,6 +158,7 @@ pub(super) fn load(
         plugins,
         servers,
         reviewed_settings: review::settings_items(&settings),
+        settings_files: settings.files.clone(),
         diagnostics: Vec::new(),
     };
     snapshot.diagnostics = diagnostics.into_vec();

@@ -8,18 +8,22 @@ pub(super) struct Arguments<'a> {
     pub operands: Vec<&'a Word>,
     /// Every option is a listed one, and no expansion can add another.
     pub are_understood: bool,
+    /// No expansion can add an option or an operand.
+    pub are_fixed: bool,
 }
 
 pub(super) struct Syntax<'a> {
     pub flags: &'a [&'a Names],
     pub valued: &'a [&'a Names],
+    /// Those of `valued` that take a second value.
+    pub pairs: Option<&'a Names>,
     /// The first operand ends the options, as with a wrapper.
     pub stops_at_operand: bool,
 }
 
 impl<'a> Arguments<'a> {
     pub fn read(words: &'a [Word], syntax: &Syntax<'_>) -> Self {
-        let mut arguments = Self { options: Vec::new(), operands: Vec::new(), are_understood: true };
+        let mut arguments = Self { options: Vec::new(), operands: Vec::new(), are_understood: true, are_fixed: true };
         let mut words = words.iter();
         while let Some(word) = words.next() {
             if word.text == "--" {
@@ -33,9 +37,10 @@ impl<'a> Arguments<'a> {
             if syntax.stops_at_operand {
                 break;
             }
-            arguments.are_understood &= !word.splits && !word.text.starts_with(HOLE);
+            arguments.are_fixed &= !word.splits && !word.text.starts_with(HOLE);
         }
         arguments.operands.extend(words);
+        arguments.are_understood &= arguments.are_fixed;
         arguments
     }
 
@@ -45,13 +50,18 @@ impl<'a> Arguments<'a> {
         let mut add = |name: &str, joined: Option<&str>| {
             let takes_value = is_in(syntax.valued, name);
             let value = match joined {
-                _ if !takes_value => None,
+                _ if !takes_value && !name.starts_with("--") => None,
+                None if !takes_value => None,
                 Some(value) => Some(Word::literal(if word.is_glob() { "\0" } else { value })),
                 None => rest.next().cloned().inspect(|value| {
                     let is_option_like = value.text.starts_with("--") || value.text.starts_with(HOLE);
-                    self.are_understood &= !value.splits && !value.is_glob() && !is_option_like;
+                    self.are_fixed &= !value.splits && !value.is_glob();
+                    self.are_understood &= !is_option_like;
                 }),
             };
+            if syntax.pairs.is_some_and(|pairs| pairs.has(name)) {
+                self.are_fixed &= rest.next().is_some_and(|value| !value.splits && !value.is_glob());
+            }
             self.are_understood &= takes_value || is_in(syntax.flags, name);
             self.options.push((name.to_owned(), value));
             takes_value
@@ -72,10 +82,10 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn has_any(&self, names: &Names) -> bool {
-        self.options.iter().any(|(name, _)| names.has(name))
+        self.options.iter().any(|(name, _)| names.has_abbreviated(name))
     }
 
     pub fn values_of(&self, names: &Names) -> impl Iterator<Item = &Word> {
-        self.options.iter().filter(|(name, _)| names.has(name)).filter_map(|(_, value)| value.as_ref())
+        self.options.iter().filter(|(name, _)| names.has_abbreviated(name)).filter_map(|(_, value)| value.as_ref())
     }
 }

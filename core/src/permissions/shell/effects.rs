@@ -1,10 +1,9 @@
-//! What a known program does, and to which files.
+//! What a known program does.
 
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
-use super::programs::{Operands, Program};
-use super::{Directories, Effect, FileUse, Setting, Word, special};
-use crate::permissions::path::{Access, Reach};
+use super::programs::{Names, Operands, Program};
+use super::{Directories, Effect, FileUse, Setting, Word, operands, special};
 
 /// Where a command runs.
 pub(super) struct Site<'a> {
@@ -26,30 +25,45 @@ fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Optio
     found
 }
 
-/// `words` starts with the program.
-pub(super) fn of(words: &[Word], site: &Site<'_>) -> (Effect, Vec<FileUse>) {
+/// `words` starts with the program. `subcommand` is where that stands, if global options come before it.
+pub(super) fn of(words: &[Word], subcommand: Option<usize>, site: &Site<'_>) -> (Effect, Vec<FileUse>) {
     let name = base_name(&words[0].text);
-    let arguments = match &words[1..] {
-        [first, rest @ ..] if name == "git" && first.text == "--no-pager" => rest,
-        all => all,
+    let (global, arguments) = words[1..].split_at(subcommand.map_or(0, |at| at - 1));
+    let (effect, files) = match global {
+        _ if name == "find" => special::find(arguments, site.directories),
+        [] => of_listed(name, arguments, site),
+        [option] if name == "git" && matches!(&*option.text, "--no-pager" | "-P") => of_listed(name, arguments, site),
+        _ => {
+            let folders = global.windows(2).filter(|pair| pair[0].text == "-C").map(|pair| &pair[1]);
+            let directories = folders.fold(site.directories.clone(), |from, folder| {
+                folder.fixed()?;
+                Some(from?.iter().map(|from| folder.path(from, site.setting.home)).collect())
+            });
+            let (_, files) = of_listed(name, arguments, &Site { directories: &directories, ..*site });
+            (Effect::Other, files.into_iter().map(|file| FileUse { is_a_guess: true, ..file }).collect())
+        }
     };
-    if name == "find" {
-        return special::find(arguments, site.directories);
-    }
-    let Some((program, words)) = look_up(name, arguments, site.setting) else { return (Effect::Other, Vec::new()) };
+    let subcommand = arguments.first().map_or("", |word| &word.text);
+    let changes_files = effect == Effect::Other && site.setting.programs.changes_files(name, subcommand);
+    (if changes_files { Effect::ChangesFiles } else { effect }, files)
+}
+
+fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Effect, Vec<FileUse>) {
+    let Some((program, words)) = look_up(name, words, site.setting) else { return (Effect::Other, Vec::new()) };
+    let valued = [&program.options, &program.file_options, &program.output_options, &program.pair_options];
     let syntax = Syntax {
         flags: &[&program.flags],
-        valued: &[&program.options, &program.file_options],
+        valued: &valued,
+        pairs: Some(&program.pair_options),
         stops_at_operand: false,
     };
     let arguments = Arguments::read(words, &syntax);
-    let edits_in_place = name == "sed" && special::sed_edits_in_place(&arguments);
-    let files = files(name, program, &arguments, edits_in_place, site);
-
+    let has = |names: &Option<Names>| names.as_ref().is_none_or(|required| arguments.has_any(required));
     let is_understood = (arguments.are_understood || program.flags.is_everything())
-        && program.requires.as_ref().is_none_or(|required| arguments.has_any(required))
+        && has(&program.requires)
+        && !arguments.has_any(&program.output_options)
         && arguments.operands.len() <= program.max_operands.unwrap_or(usize::MAX)
-        && (program.operands != Operands::None || arguments.operands.is_empty())
+        && (arguments.operands.is_empty() || (program.operands != Operands::None && has(&program.operands_require)))
         && !(program.fears_globs && words.iter().any(Word::is_glob))
         && !words.iter().any(|word| word.in_home && word.raw.contains('$'))
         && special::is_harmless(name, words, &arguments, program)
@@ -57,75 +71,14 @@ pub(super) fn of(words: &[Word], site: &Site<'_>) -> (Effect, Vec<FileUse>) {
     let effect = match program.operands {
         _ if !is_understood || name == "tee" => Effect::Other,
         Operands::Write | Operands::Remove | Operands::Copy | Operands::Move => Effect::Edits,
-        _ if edits_in_place => Effect::Edits,
+        _ if special::edits_in_place(name, &arguments) => Effect::Edits,
         _ => Effect::ReadOnly,
     };
-    (effect, files)
+    (effect, operands::files(name, program, &arguments, site))
 }
 
 /// Another directory may be another repository, with a configuration that nobody has vouched for.
 fn is_in_trusted_repository(site: &Site<'_>) -> bool {
     let stayed = site.directories.as_ref().is_some_and(|all| all.iter().all(|directory| directory == site.setting.cwd));
     site.setting.trusts_git && stayed
-}
-
-fn files(name: &str, program: &Program, arguments: &Arguments<'_>, in_place: bool, site: &Site<'_>) -> Vec<FileUse> {
-    let is_recursive = program.recursive.is_everything() || arguments.has_any(&program.recursive);
-    let widens_search =
-        |(option, _): &(String, _)| matches!(&**option, "-u" | "-g" | "--glob" | "--iglob" | "--no-ignore");
-    let reach = match name {
-        _ if !is_recursive => Reach::Itself,
-        "rg" if !arguments.options.iter().any(widens_search) => Reach::Unignored(None),
-        _ => Reach::Tree,
-    };
-    let file =
-        |word: &Word, access| FileUse { reach: reach.clone(), ..FileUse::new(word.clone(), access, site.directories) };
-    let mut operands = arguments.operands.as_slice();
-    // With an unknown option or an expansion, the pattern cannot be told from the files.
-    if program.operands == Operands::Search
-        && let [pattern, rest @ ..] = operands
-        && !arguments.has_any(&program.pattern_options)
-        && arguments.are_understood
-        && !pattern.is_glob()
-    {
-        operands = rest;
-    }
-    let each = |words: &[&Word], access| words.iter().map(|word| file(word, access)).collect::<Vec<_>>();
-    let mut files = match (program.operands, operands) {
-        (Operands::None, _) => Vec::new(),
-        (Operands::Text, _) => special::paths_among_text(name, operands).map(|word| file(word, Access::Read)).collect(),
-        (Operands::Copy | Operands::Move, [sources @ .., destination]) => {
-            let mut files = each(sources, Access::Read);
-            if program.operands == Operands::Move {
-                files.extend(each(sources, Access::Write));
-            }
-            // An option such as `-t` can make any operand the destination.
-            files.extend(each(if arguments.are_understood { &[] } else { sources }, Access::Write));
-            let sources = sources.iter().map(|&source| source.clone()).collect();
-            files.push(FileUse { sources, reach: Reach::Itself, ..file(destination, Access::Write) });
-            files
-        }
-        (Operands::Remove, _) => {
-            operands.iter().map(|word| FileUse { is_removal: true, ..file(word, Access::Write) }).collect()
-        }
-        (Operands::Write, _) => each(operands, Access::Write),
-        (_, _) if in_place => [each(operands, Access::Read), each(operands, Access::Write)].concat(),
-        (Operands::Search, [])
-            if name == "rg" && site.is_piped && !arguments.options.iter().any(|(flag, _)| flag == "--files") =>
-        {
-            Vec::new()
-        }
-        (Operands::Search, []) if is_recursive => each(&[&Word::literal(".")], Access::Read),
-        (Operands::List, []) => each(&[&Word::literal(".")], Access::Read),
-        _ => each(operands, Access::Read),
-    };
-    files.extend(arguments.values_of(&program.file_options).map(|word| file(word, Access::Read)));
-    // An option's value that splits or globs spills into the operands.
-    let values = arguments.options.iter().filter_map(|(_, value)| value.as_ref());
-    files.extend(values.filter(|value| value.splits || value.is_glob()).map(|word| file(word, Access::Read)));
-    if name == "git" {
-        let in_revisions = operands.iter().filter_map(|word| word.fixed()?.rsplit_once(':'));
-        files.extend(in_revisions.map(|(_, path)| file(&Word::literal(path), Access::Read)));
-    }
-    files
 }

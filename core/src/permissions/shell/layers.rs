@@ -2,7 +2,7 @@
 
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
-use super::programs::Programs;
+use super::programs::{Names, Programs};
 use super::special::{self, FIND_RUNS, FIND_WRITES};
 use super::{HOLE, Part, Word};
 use crate::limits;
@@ -87,7 +87,8 @@ pub(super) fn peel(part: &mut Part, assignments: usize, programs: &Programs) -> 
         }
         let Some(wrapper) = programs.wrapper(&name) else { return inner(part, start, &name, programs) };
         part.needs_exact_rule |= wrapper.needs_exact_rule;
-        let syntax = Syntax { flags: &[&wrapper.flags], valued: &[&wrapper.options], stops_at_operand: true };
+        let syntax =
+            Syntax { flags: &[&wrapper.flags], valued: &[&wrapper.options], pairs: None, stops_at_operand: true };
         let arguments = Arguments::read(&part.words[start + 1..], &syntax);
         if arguments.has_any(&wrapper.inert) {
             return Vec::new();
@@ -137,6 +138,7 @@ fn inner(part: &mut Part, start: usize, name: &str, programs: &Programs) -> Vec<
     let after_dashes = || words.iter().skip_while(|word| word.text == "--");
     let evaluates = |does: bool| does.then_some(Inner::Unknown("a builtin that evaluates its arguments"));
     let found = match name {
+        _ if name.starts_with('-') => Some(Inner::Unknown("an option where a program should be")),
         "eval" => Some(script_of(after_dashes())),
         "trap" => Some(script_of(after_dashes().take(1))),
         "source" | "." => after_dashes().next().filter(|file| is_stream(file)).map(|_| RUN_TIME_SCRIPT),
@@ -157,8 +159,8 @@ fn inner(part: &mut Part, start: usize, name: &str, programs: &Programs) -> Vec<
             word.has_hole() || word.text == "keyword" || (word.text.starts_with('-') && word.text.contains(['k', 'H']))
         })),
         "find" => {
-            let is_action = |word: &Word| FIND_RUNS.contains(&&*word.text) || FIND_WRITES.contains(&&*word.text);
-            part.needs_exact_rule |= words.iter().any(|word| is_action(word) || word.has_hole());
+            let may_act = |word: &Word| FIND_RUNS.iter().chain(FIND_WRITES).any(|action| word.may_be(action));
+            part.needs_exact_rule |= words.iter().any(may_act);
             return find_commands(words);
         }
         _ if SHELLS.contains(&name) => shell_script(words),
@@ -169,10 +171,7 @@ fn inner(part: &mut Part, start: usize, name: &str, programs: &Programs) -> Vec<
         }
         _ if EVALUATORS.contains(&name) => evaluates(true),
         _ => programs.global_options_of(name).and_then(|valued| {
-            let mut index = 0;
-            while let Some(word) = words.get(index).filter(|word| word.text.starts_with(['-', '+'])) {
-                index += 1 + usize::from(valued.has(&word.text));
-            }
+            let index = count_global_options(words, valued);
             part.subcommand = (index > 0 && index < words.len()).then_some(start + 1 + index);
             let is_unclear = |word: &Word| word.splits || word.is_glob() || word.text.to_lowercase().contains("alias.");
             words.iter().take(index).any(is_unclear).then_some(Inner::Unknown("options that may change the subcommand"))
@@ -216,23 +215,33 @@ fn shell_operand(operand: Option<&Word>, is_text: bool) -> Option<Inner> {
     }
 }
 
-fn find_commands(words: &[Word]) -> Vec<Inner> {
-    let starts = words.iter().enumerate().filter(|(_, word)| FIND_RUNS.contains(&&*word.text));
-    let mut commands: Vec<_> = starts
-        .take(limits::SHELL_NESTING + 1)
-        .map(|(index, action)| {
-            let rest = &words[index + 1..];
-            let ends =
-                |at: &usize| rest[*at].text == ";" || (rest[*at].text == "+" && *at > 0 && rest[at - 1].text == "{}");
-            let end = (0..rest.len()).find(ends).unwrap_or(rest.len());
-            Inner::Command(
-                rest[..end].iter().map(|word| word.with_placeholder("{}")).collect(),
-                action.text.ends_with("dir"),
-            )
-        })
-        .collect();
-    if commands.len() > limits::SHELL_NESTING || words.iter().any(|word| word.splits) {
-        commands.push(Inner::Unknown("a `find` whose actions cannot be told"));
+/// How many of `words` come before a subcommand. `valued` are the options there that take a value.
+pub(super) fn count_global_options(words: &[Word], valued: &Names) -> usize {
+    let mut count = 0;
+    while let Some(word) = words.get(count).filter(|word| word.text.starts_with(['-', '+'])) {
+        count += 1 + usize::from(valued.has(&word.text));
     }
+    count
+}
+
+fn find_commands(mut words: &[Word]) -> Vec<Inner> {
+    let is_action = |word: &Word| FIND_RUNS.contains(&&*word.text);
+    let mut is_unclear =
+        words.iter().any(|word| word.splits || (word.is_glob() && FIND_RUNS.iter().any(|action| word.may_be(action))));
+    let mut commands = Vec::new();
+    while let Some(index) = words.iter().position(is_action) {
+        let (action, rest) = (&words[index], &words[index + 1..]);
+        let ends =
+            |at: &usize| rest[*at].text == ";" || (rest[*at].text == "+" && *at > 0 && rest[at - 1].text == "{}");
+        let command;
+        (command, words) = rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
+        // The first of two may be only the value of a test such as `-name`.
+        is_unclear |= command.iter().any(is_action);
+        commands.push(Inner::Command(
+            command.iter().map(|word| word.with_placeholder("{}")).collect(),
+            action.text.ends_with("dir"),
+        ));
+    }
+    commands.extend(is_unclear.then_some(Inner::Unknown("a `find` whose actions cannot be told")));
     commands
 }

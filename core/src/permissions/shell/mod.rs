@@ -6,6 +6,7 @@ mod arguments;
 mod effects;
 mod heredoc;
 mod layers;
+mod operands;
 mod parse;
 mod part;
 mod powershell;

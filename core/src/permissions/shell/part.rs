@@ -9,6 +9,8 @@ pub(crate) enum Effect {
     ReadOnly,
     /// Changes its operands and nothing else, so that `acceptEdits` can judge it by them.
     Edits,
+    /// Changes files in ways that its operands do not tell.
+    ChangesFiles,
     #[default]
     Other,
 }
@@ -21,6 +23,8 @@ pub(crate) struct FileUse {
     pub directories: Directories,
     pub reach: Reach,
     pub is_removal: bool,
+    /// Deny and ask rules apply to it, but it needs no approval of its own.
+    pub is_a_guess: bool,
     /// What is copied or moved here. If this is a folder, they land in it under their own names.
     pub sources: Vec<Word>,
 }
@@ -28,7 +32,15 @@ pub(crate) struct FileUse {
 impl FileUse {
     pub fn new(word: Word, access: Access, directories: &Directories) -> Self {
         let directories = directories.clone();
-        Self { word, access, directories, reach: Reach::Itself, is_removal: false, sources: Vec::new() }
+        Self {
+            word,
+            access,
+            directories,
+            reach: Reach::Itself,
+            is_removal: false,
+            is_a_guess: false,
+            sources: Vec::new(),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! PowerShell, as far as it can be read without its parser: plain words joined by `;`, `|` and `&&`.
 
-use super::{Directories, FileUse, Part, Script, Setting, Word};
+use super::layers::count_global_options;
+use super::{Directories, FileUse, HOLE, Part, Script, Setting, Word};
 use crate::permissions::path::Access;
 
 const ALIASES: &[(&str, &[&str])] = &[
@@ -62,6 +63,9 @@ const EVALUATORS: &[&str] = &[
     "sh",
     "start-process",
     "wsl",
+    "exit",
+    "return",
+    "throw",
 ];
 
 /// The cmdlet that a name stands for, in lower case.
@@ -76,6 +80,11 @@ pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
     let command = command.replace("&&", ";").replace("||", ";");
     if command.contains(|c: char| !c.is_ascii_alphanumeric() && !" \t\r\n;|-_./\\:=+*".contains(c)) {
         script.mark_unknown("PowerShell syntax beyond plain words");
+        let mut names = command.split(|c: char| !c.is_alphanumeric() && c != '-');
+        if names.any(|name| canonical_name(name) == "remove-item") {
+            let anything = Word { text: format!("{HOLE}/"), ..Word::supplied() };
+            script.redirects.push(FileUse { is_removal: true, ..FileUse::new(anything, Access::Write, &None) });
+        }
         return script;
     }
     let mut directories: Directories = Some([setting.cwd.to_owned()].into());
@@ -86,13 +95,30 @@ pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
             let name = canonical_name(program);
             let cmdlet = canonical_name(super::part::base_name(program));
             // Through a drive such as `alias:`, an item can be a command.
-            if EVALUATORS.contains(&&*cmdlet) || arguments.iter().any(|word| word.to_lowercase().contains("alias:")) {
+            if EVALUATORS.contains(&&*cmdlet)
+                || setting.programs.wrapper(&cmdlet).is_some()
+                || arguments.iter().any(|word| word.to_lowercase().contains("alias:"))
+            {
                 script.mark_unknown("a command that runs its arguments");
             }
-            let words = [name].into_iter().chain(arguments.iter().map(|word| word.to_lowercase()));
-            let words = words.map(|word| Word::literal(&word)).collect();
-            let files = files(&cmdlet, arguments, stage > 0, &directories);
-            script.parts.push(Part { words, programs: vec![0], is_single_spaced: true, files, ..Part::default() });
+            let as_written: Vec<_> = arguments.iter().map(|word| Word::literal(word)).collect();
+            let options = setting
+                .programs
+                .global_options_of(&cmdlet)
+                .map_or(0, |valued| count_global_options(&as_written, valued));
+            let part = |name: &str| Part {
+                words: [name.to_owned()]
+                    .into_iter()
+                    .chain(arguments.iter().map(|word| word.to_lowercase()))
+                    .map(|word| Word::literal(&word))
+                    .collect(),
+                programs: vec![0],
+                subcommand: (1..arguments.len()).contains(&options).then_some(options + 1),
+                is_single_spaced: true,
+                ..Part::default()
+            };
+            script.parts.push(Part { files: files(&cmdlet, arguments, stage > 0, &directories), ..part(&name) });
+            script.parts.extend((name != cmdlet).then(|| Part { is_indirect: true, ..part(&cmdlet) }));
             if cmdlet.ends_with("-location") && cmdlet != "get-location" {
                 directories = None;
             }
@@ -109,8 +135,11 @@ fn files(cmdlet: &str, arguments: &[String], is_piped: bool, directories: &Direc
         _ => return Vec::new(),
     };
     let paths = arguments.iter().filter(|word| !word.starts_with('-') || word.contains(':'));
-    let mut words: Vec<_> =
-        paths.map(|path| if path.contains([':', '*']) { Word::supplied() } else { Word::literal(path) }).collect();
+    let mut words: Vec<_> = paths
+        .map(|path| {
+            if path.contains([':', '*']) { Word { raw: path.clone(), ..Word::supplied() } } else { Word::literal(path) }
+        })
+        .collect();
     if is_piped {
         words.push(Word::supplied());
     }

@@ -21,6 +21,11 @@ impl Names {
         })
     }
 
+    /// Programs take any unambiguous start of a long option for the whole.
+    pub(super) fn has_abbreviated(&self, name: &str) -> bool {
+        self.has(name) || (name.starts_with("--") && self.0.split(' ').any(|listed| listed.starts_with(name)))
+    }
+
     pub(super) fn is_everything(&self) -> bool {
         self.0 == "*"
     }
@@ -61,10 +66,18 @@ pub struct Program {
     pub options: Names,
     /// Options whose value is a file that it reads.
     pub file_options: Names,
+    /// Options whose value is a file that it writes.
+    pub output_options: Names,
+    /// Options that take two values.
+    pub pair_options: Names,
     /// Options that supply the pattern of a search.
     pub pattern_options: Names,
     /// Flags that make it descend into folders; `*` if it always does.
     pub recursive: Names,
+    /// Flags that make it follow the links that it meets there; `*` if it always does.
+    pub follows_links: Names,
+    /// It may have operands only with one of these flags.
+    pub operands_require: Option<Names>,
     /// It is read-only only with one of these flags.
     pub requires: Option<Names>,
     pub operands: Operands,
@@ -104,6 +117,8 @@ pub struct Programs {
     pub global_options: HashMap<String, Names>,
     /// Variables that may be set before an allowed command.
     pub harmless_variables: Names,
+    /// Further programs, each with up to one subcommand, that `plan` mode asks about.
+    pub file_changers: Vec<String>,
 }
 
 static BUILT_IN: LazyLock<Programs> =
@@ -120,6 +135,13 @@ impl Programs {
 
     pub(super) fn global_options_of(&self, name: &str) -> Option<&Names> {
         self.global_options.get(name).or_else(|| BUILT_IN.global_options.get(name))
+    }
+
+    pub(super) fn changes_files(&self, name: &str, subcommand: &str) -> bool {
+        let is_it = |listed: &String| {
+            listed.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.strip_prefix(' ') == Some(subcommand))
+        };
+        self.file_changers.iter().chain(&BUILT_IN.file_changers).any(is_it)
     }
 
     pub(super) fn is_harmless_assignment(&self, assignment: &str) -> bool {

@@ -10,6 +10,11 @@ pub(super) fn is_harmless(name: &str, words: &[Word], arguments: &Arguments<'_>,
     let first = arguments.operands.first().and_then(|word| word.fixed());
     match name {
         "cd" => first.is_some_and(|directory| directory != "-"),
+        // With `e` among them, it prints every process's environment.
+        "ps" => arguments.operands.iter().all(|word| word.fixed().is_some_and(|letters| !letters.contains('e'))),
+        "set" => {
+            arguments.values_of(&program.options).all(|name| matches!(&*name.text, "errexit" | "nounset" | "pipefail"))
+        }
         // Any other operand sets the clock.
         "date" => arguments.operands.iter().all(|word| word.text.starts_with('+')),
         // `-v` and `%n` assign to a name, and a subscript in the name runs code.
@@ -45,11 +50,12 @@ fn is_harmless_filter(filter: &str) -> bool {
     !names.any(|name| matches!(name.split('.').next(), Some("env" | "ENV" | "import" | "include" | "modulemeta")))
 }
 
-pub(super) fn sed_edits_in_place(arguments: &Arguments<'_>) -> bool {
-    arguments
-        .options
-        .iter()
-        .any(|(name, _)| name == "-i" || (name.len() > 2 && "--in-place".starts_with(name.as_str())))
+pub(super) fn edits_in_place(program: &str, arguments: &Arguments<'_>) -> bool {
+    program == "sed"
+        && arguments
+            .options
+            .iter()
+            .any(|(name, _)| name == "-i" || (name.len() > 2 && "--in-place".starts_with(name.as_str())))
 }
 
 fn is_harmless_sed(words: &[Word], arguments: &Arguments<'_>, program: &Program) -> bool {
@@ -58,7 +64,7 @@ fn is_harmless_sed(words: &[Word], arguments: &Arguments<'_>, program: &Program)
         Some(long) => long.starts_with("in-place="),
         None => word.text.starts_with('-') && word.text.trim_end_matches('i').contains('i'),
     };
-    if sed_edits_in_place(arguments) && (words.iter().any(names_backup) || !cfg!(target_os = "linux")) {
+    if edits_in_place("sed", arguments) && (words.iter().any(names_backup) || !cfg!(target_os = "linux")) {
         return false;
     }
     let mut scripts: Vec<_> = arguments.values_of(&program.pattern_options).collect();

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::permissions::wildcard::Wildcard;
+
 /// Stands for text that is known only at run time. No command can hold it.
 pub(crate) const HOLE: char = '\0';
 
@@ -12,7 +14,7 @@ pub(crate) struct Word {
     /// Without quotes, and with a [`HOLE`] for each expansion.
     pub text: String,
     /// Where in `text` the unquoted `*`, `?`, `[` and `]` are.
-    wildcards: Vec<usize>,
+    pub(super) wildcards: Vec<usize>,
     /// An unquoted expansion may turn it into any number of words.
     pub splits: bool,
     /// `text` starts with a `~` that means the home directory.
@@ -66,6 +68,11 @@ impl Word {
         }
     }
 
+    /// Whether it, or one of the words that it becomes, could be `text`.
+    pub fn may_be(&self, text: &str) -> bool {
+        self.splits || Wildcard::new(text).may_match(&self.outline())
+    }
+
     /// The path that it names, unexpanded.
     pub fn path(&self, directory: &Path, home: &Path) -> PathBuf {
         if self.in_home { home.join(self.text[1..].trim_start_matches('/')) } else { directory.join(&self.text) }
@@ -116,8 +123,10 @@ pub(super) struct WordBuilder {
     quote: Quote,
     /// The parser left something that expands as plain text.
     missed: bool,
-    /// An unquoted `{` has been seen, then a `,` or `..`.
-    brace: (bool, bool),
+    /// How many unquoted `{` are open, and whether a `,` or `..` has been seen in one.
+    brace: (usize, bool),
+    /// The text starts with the `~` or `.` that `push_folder` put there.
+    starts_with_folder: bool,
 }
 
 impl WordBuilder {
@@ -162,10 +171,11 @@ impl WordBuilder {
         let word = &mut self.word;
         match character {
             '*' | '?' | '[' | ']' => word.wildcards.push(word.text.len()),
-            '{' => self.brace.0 = true,
-            ',' => self.brace.1 |= self.brace.0,
-            '.' => self.brace.1 |= self.brace.0 && word.text.ends_with('.'),
+            '{' => self.brace.0 += 1,
+            ',' => self.brace.1 |= self.brace.0 > 0,
+            '.' => self.brace.1 |= self.brace.0 > 0 && word.text.ends_with('.'),
             '}' if self.brace.1 => self.missed = true,
+            '}' => self.brace.0 -= self.brace.0.min(1),
             _ => {}
         }
         word.text.push(character);
@@ -184,25 +194,24 @@ impl WordBuilder {
         self.word.text.push(HOLE);
     }
 
-    /// Adds `$HOME`, if it starts the word.
-    pub fn push_home(&mut self) -> bool {
-        let starts_word = self.word.text.is_empty() && self.quote != Quote::Single;
-        if starts_word {
-            self.word.text.push('~');
-            self.word.in_home = true;
+    /// Adds `$HOME` as `~` or `$PWD` as `.`, if it starts the word; else a hole.
+    pub fn push_folder(&mut self, symbol: char, would_split: bool) {
+        if !self.word.text.is_empty() || self.quote == Quote::Single || (would_split && self.quote == Quote::None) {
+            return self.push_hole(false);
         }
-        starts_word
+        self.word.text.push(symbol);
+        self.starts_with_folder = true;
     }
 
     /// The word, and whether all of it was understood.
     pub fn finish(mut self) -> (Word, bool) {
         let word = &mut self.word;
-        if word.in_home || word.raw.starts_with('~') {
-            let start = if word.in_home { &word.text } else { &word.raw };
-            word.in_home = start == "~" || start.starts_with("~/");
-            if !word.in_home {
+        if self.starts_with_folder || word.raw.starts_with('~') {
+            let start = if self.starts_with_folder { &word.text } else { &word.raw };
+            if start.len() > 1 && !start[1..].starts_with('/') {
                 word.text.replace_range(..1, "\0");
             }
+            word.in_home = word.text.starts_with('~');
         }
         (self.word, !self.missed && self.quote == Quote::None)
     }

@@ -2,10 +2,26 @@
 
 use rable::{Node, NodeKind};
 
-use super::{UNREAD_EXPANSION, Walker};
+use super::{PIPE, UNREAD_EXPANSION, Walker};
 use crate::permissions::shell::word::{Word, WordBuilder};
 
+const SPELT_OUT_BYTES: usize = 4096;
+
 impl Walker<'_> {
+    /// The words that an argument becomes. Only plain `{a,b}` lists are spelt out; other braces leave a hole.
+    pub(super) fn words(&mut self, node: &Node) -> Vec<Word> {
+        let word = self.word(node);
+        let spellings = word.splits.then(|| spell_out(node)).flatten();
+        let finish = |source: &String| {
+            let mut builder = WordBuilder::new(source);
+            builder.push_source(source);
+            Some(builder.finish()).filter(|(_, is_understood)| *is_understood).map(|(word, _)| word)
+        };
+        spellings
+            .and_then(|all| all.iter().filter(|source| !source.is_empty()).map(finish).collect())
+            .unwrap_or_else(|| vec![word])
+    }
+
     pub(super) fn word(&mut self, node: &Node) -> Word {
         let NodeKind::Word { value, parts, .. } = &node.kind else {
             self.script.mark_unknown(UNREAD_EXPANSION);
@@ -20,6 +36,13 @@ impl Walker<'_> {
             self.script.mark_unknown(UNREAD_EXPANSION);
         }
         word
+    }
+
+    /// Whether `$HOME` or `$PWD` without quotes might not stay one word.
+    fn would_split(&self) -> bool {
+        let mut folders =
+            self.current.iter().flat_map(|all| all.iter().map(|folder| &**folder)).chain([self.setting.home]);
+        folders.any(|folder| folder.to_string_lossy().contains([' ', '\t', '\n', '*', '?', '[']))
     }
 
     fn piece(&mut self, piece: &Node, raw: &str, builder: &mut WordBuilder) {
@@ -39,6 +62,14 @@ impl Walker<'_> {
                     self.script.mark_unknown(UNREAD_EXPANSION);
                 }
                 self.subshell(|walker| walker.node(command));
+                self.script.expands = true;
+                let is_pwd = matches!(&command.kind, NodeKind::Command { words, assignments, redirects }
+    if assignments.is_empty() && redirects.is_empty() && matches!(&words[..], [Node { kind: NodeKind::Word { value, .. }, .. }] if value == "pwd"));
+                return match piece.kind {
+                    NodeKind::ProcessSubstitution { .. } => builder.push_value(PIPE),
+                    _ if is_pwd && self.script.opaque.is_none() => builder.push_folder('.', self.would_split()),
+                    _ => builder.push_hole(false),
+                };
             }
             NodeKind::ParamExpansion { param, op, arg } if is_plain_parameter(param, op.as_deref(), arg.as_deref()) => {
                 self.script.expands = true;
@@ -47,10 +78,11 @@ impl Walker<'_> {
                 if !is_known {
                     self.script.mark_opaque("a variable");
                 }
-                if param != "HOME" || op.is_some() || !builder.push_home() {
-                    builder.push_hole(param == "@");
-                }
-                return;
+                return match (&**param, op) {
+                    ("HOME", None) => builder.push_folder('~', self.would_split()),
+                    ("PWD", None) => builder.push_folder('.', self.would_split()),
+                    _ => builder.push_hole(param.contains('@')),
+                };
             }
             NodeKind::ParamLength { param } if is_plain_parameter(param, None, None) => {
                 self.script.mark_opaque("a variable")
@@ -64,8 +96,34 @@ impl Walker<'_> {
     }
 }
 
-/// Whether `${name op argument}` only gives text. Subscripts, offsets and `@P` evaluate a variable's value.
+fn spell_out(node: &Node) -> Option<Vec<String>> {
+    let NodeKind::Word { parts, value, .. } = &node.kind else { return None };
+    parts.iter().try_fold(vec![String::new()], |spellings, piece| {
+        let choices: Vec<_> = match &piece.kind {
+            NodeKind::WordLiteral { value } => vec![&**value],
+            NodeKind::BraceExpansion { content } => {
+                let list = content
+                    .strip_prefix('{')?
+                    .strip_suffix('}')
+                    .filter(|list| list.contains(',') && !list.contains(['{', '}', '\'', '"', '\\']))?;
+                list.split(',').collect()
+            }
+            _ => return None,
+        };
+        let is_small = spellings.len() * choices.len() * value.len() <= SPELT_OUT_BYTES;
+        is_small.then(|| {
+            spellings.iter().flat_map(|start| choices.iter().map(move |choice| format!("{start}{choice}"))).collect()
+        })
+    })
+}
+
+/// Whether `${name op argument}` only gives text. Computed subscripts, offsets and `@P` evaluate a variable's value.
 fn is_plain_parameter(name: &str, operator: Option<&str>, argument: Option<&str>) -> bool {
+    let is_constant = |index: &str| {
+        matches!(index, "@" | "*") || (!index.is_empty() && index.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    let element = name.strip_suffix(']').and_then(|rest| rest.split_once('[')).filter(|(_, index)| is_constant(index));
+    let name = element.map_or(name, |(array, _)| array);
     let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let is_textual =
         |operator: &str| operator.trim_start_matches(':').starts_with(['-', '+', '?', '#', '%', '/', '^', ',']);

@@ -13,9 +13,12 @@ use super::effects::{self, Site};
 use super::heredoc::{self, Body};
 use super::layers::{self, Inner};
 use super::{Directories, Effect, Part, Script, Setting, Word, parse};
+use crate::permissions::path::Access;
 use crate::{files, limits};
 
 const MAX_DIRECTORIES: usize = 16;
+/// What `<(..)` becomes: a name for a pipe.
+const PIPE: &str = "/dev/fd/pipe";
 const UNREAD_EXPANSION: &str = "an expansion that may run code";
 
 pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
@@ -29,8 +32,10 @@ pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
         bodies: Vec::new(),
         depth: 0,
         is_indirect: false,
+        reopens_output: false,
     };
     walker.source(command);
+    walker.account_for_reopening();
     walker.script
 }
 
@@ -45,6 +50,8 @@ struct Walker<'a> {
     bodies: Vec<Body>,
     depth: usize,
     is_indirect: bool,
+    /// It writes to `/dev/stdout` or `/dev/stderr`.
+    reopens_output: bool,
 }
 
 impl Walker<'_> {
@@ -213,7 +220,9 @@ impl Walker<'_> {
         let NodeKind::Command { assignments, words, redirects } = &node.kind else { return };
         let nodes = || assignments.iter().chain(words);
         let is_single_spaced = nodes().zip(nodes().skip(1)).all(|(word, next)| next.span.start == word.span.end + 1);
-        let words: Vec<_> = nodes().map(|word| self.word(word)).collect();
+        let arguments = words;
+        let mut words: Vec<_> = assignments.iter().map(|word| self.word(word)).collect();
+        arguments.iter().for_each(|word| words.extend(self.words(word)));
         if words[..assignments.len()].iter().any(layers::is_powerful_name) {
             self.script.mark_unknown("an assignment that changes how the shell works");
         }
@@ -231,7 +240,10 @@ impl Walker<'_> {
         if let Some(&start) = part.programs.last() {
             let site = Site { setting: self.setting, directories: &self.current, is_piped };
             let (words, program) = (&part.words[start..], &part.words[start]);
-            (part.effect, part.files) = effects::of(words, &site);
+            (part.effect, part.files) = effects::of(words, part.subcommand.map(|at| at - start), &site);
+            let is_tee = program.text == "tee";
+            part.files
+                .retain(|file| !((file.access == Access::Read || is_tee) && self.is_stream(&file.word, file.access)));
             if program.text == "export"
                 && words.len() > 1
                 && words[1..].iter().all(|word| self.setting.programs.is_harmless_assignment(&word.text))
@@ -239,7 +251,9 @@ impl Walker<'_> {
                 part.effect = Effect::ReadOnly;
             }
             // `./ls` is not `ls`, and `sudo ls` is not harmless.
-            if part.harmless != start || program.raw.contains(['/', '\'', '"', '\\']) {
+            if part.effect != Effect::ChangesFiles
+                && (part.harmless != start || program.raw.contains(['/', '\'', '"', '\\']))
+            {
                 part.effect = Effect::Other;
             }
             if program.text == "[" {

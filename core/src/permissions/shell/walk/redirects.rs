@@ -4,13 +4,25 @@ use std::mem;
 
 use rable::{Node, NodeKind};
 
-use super::{UNREAD_EXPANSION, Walker};
+use super::{PIPE, UNREAD_EXPANSION, Walker};
 use crate::permissions::path::Access;
-use crate::permissions::shell::{FileUse, heredoc, parse};
-
-const FREE_TARGETS: &[&str] = &["/dev/null", "/dev/stdout", "/dev/stderr"];
+use crate::permissions::shell::{FileUse, Word, heredoc, parse};
 
 impl Walker<'_> {
+    /// Whether `word` names no file, and so needs no check.
+    pub(super) fn is_stream(&mut self, word: &Word, access: Access) -> bool {
+        let is_output = matches!(word.fixed(), Some("/dev/stdout" | "/dev/stderr"));
+        self.reopens_output |= is_output && access == Access::Write;
+        is_output || matches!(word.fixed(), Some("/dev/null" | PIPE))
+    }
+
+    /// In `1<file >/dev/stdout`, Linux opens the file again for writing.
+    pub(super) fn account_for_reopening(&mut self) {
+        let inputs = self.script.redirects.iter().filter(|file| self.reopens_output && file.access == Access::Read);
+        let outputs: Vec<_> = inputs.map(|file| FileUse { access: Access::Write, ..file.clone() }).collect();
+        self.script.redirects.extend(outputs);
+    }
+
     pub(super) fn redirects(&mut self, nodes: &[Node]) {
         for node in nodes {
             match &node.kind {
@@ -28,7 +40,10 @@ impl Walker<'_> {
         let word = self.word(target);
         let is_descriptor =
             operator.contains('&') && !operator.starts_with('&') && word.text.bytes().all(|byte| byte.is_ascii_digit());
-        if operator == "<<<" || is_descriptor || word.fixed().is_some_and(|path| FREE_TARGETS.contains(&path)) {
+        if operator == "<<<"
+            || is_descriptor
+            || self.is_stream(&word, if operator.contains('>') { Access::Write } else { Access::Read })
+        {
             return;
         }
         // Bash expands the target of `>&` twice.
@@ -56,7 +71,7 @@ impl Walker<'_> {
             return;
         }
         // It expands as double-quoted text does, except that a quote is plain outside substitutions.
-        let has_substitution = ["$(", "${", "$[", "`"].iter().any(|opener| text.contains(opener));
+        let has_substitution = ["$(", "$[", "`"].iter().any(|opener| text.contains(opener));
         if has_substitution && text.contains('"') {
             return self.script.mark_unknown("a heredoc that mixes quotes and substitutions");
         }
