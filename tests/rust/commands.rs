@@ -284,7 +284,14 @@ fn operands_get_the_checks_of_file_tools() {
     );
     session.expect(
         Allow,
-        &["cat *env", "echo .env", "grep .env sub/x", "grep --unlisted .env sub/x", "mkdir -p src/{a,b}"],
+        &[
+            "cat *env",
+            "echo .env",
+            "grep .env sub/x",
+            "grep --unlisted .env sub/x",
+            "mkdir -p src/{a,b}",
+            "sed -i -e s/a/.env/ sub/x",
+        ],
     );
 }
 

@@ -75,7 +75,7 @@ fn is_harmless_sed(words: &[Word], arguments: &Arguments<'_>, program: &Program)
 }
 
 /// Accepts printing, deleting and substituting. Other commands can read, write or run.
-fn sed_script(mut script: &str) -> Option<()> {
+pub(super) fn sed_script(mut script: &str) -> Option<()> {
     loop {
         script = sed_address(script.trim_start_matches(' '))?;
         if let Some(second) = script.strip_prefix(',') {
