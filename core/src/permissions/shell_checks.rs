@@ -58,10 +58,8 @@ impl<'a> Assessor<'a> {
 
     fn restrict_line(&mut self, shell: Shell, line: &str, script: &Script) {
         let gate = self.gate;
-        let mut is_line_read = false;
         for part in &script.parts {
             let readings = part.readings();
-            is_line_read |= readings[0] == line;
             for reading in &readings {
                 self.restrict_text(shell, reading, &readings[0]);
                 if reading.contains(HOLE)
@@ -73,8 +71,7 @@ impl<'a> Assessor<'a> {
                 }
             }
         }
-        let on_whole_line = if is_line_read { Vec::new() } else { self.commands(shell, line) };
-        for (rule, pattern) in on_whole_line.into_iter().filter(|(rule, _)| rule.is_restriction()) {
+        for (rule, pattern) in self.commands(shell, line).into_iter().filter(|(rule, _)| rule.is_restriction()) {
             if pattern.is_exact {
                 self.apply(rule, Some(line));
             } else if pattern.spans_parts {
