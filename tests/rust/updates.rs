@@ -206,3 +206,10 @@ fn a_saved_session_opens_whole_but_brings_back_nothing_that_policy_refuses() {
     resume(state).unwrap().expect(Ask, &["make", "git tag v1"]);
     assert!(resume("{\"version\": 2}").err().unwrap().message.contains("version"));
 }
+
+#[test]
+fn an_untrusted_project_cannot_redirect_a_save_into_the_users_file() {
+    let project = Project::new().with(USER, "{}").link(LOCAL, USER);
+    let error = project.open_as(Trust::Restricted).start().apply(&allow("make")).unwrap_err();
+    assert_eq!((error.kind, &*project.read(USER)), (ErrorKind::Refused, "{}"));
+}

@@ -23,7 +23,7 @@ use crate::runtime::{Lingering, PerProcess, lock};
 use crate::session::{Operation, Session, SessionOptions};
 use crate::settings::{self, Layout};
 use crate::source::Origin;
-use crate::{Error, ErrorKind, Event, HostFunction, PermissionUpdate, Result, Source, Trust};
+use crate::{Error, ErrorKind, Event, HostFunction, PermissionUpdate, Result, Source, Trust, files};
 
 /// Names a registered callback, to remove it by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -117,6 +117,13 @@ impl Shared {
     pub fn save(&self, source: Source, update: &PermissionUpdate) -> Result<()> {
         let (writing, file) = (self.writing.with(|writing| writing.clone()), self.layout.settings_file(source));
         let _writing = lock(&writing);
+        // Through a link, a repository could have a grant for itself written into the user's own file.
+        if !self.current().snapshot.trust.heeds(source.into()) && files::resolve(&file) != file {
+            return Err(Error::refused(format!(
+                "{} is behind a link, in a workspace that is not trusted",
+                file.display()
+            )));
+        }
         settings::save(&file, update)?;
         if !self.layout.loads(source) {
             return Ok(());
