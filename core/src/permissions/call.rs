@@ -59,7 +59,7 @@ impl<'a> Call<'a> {
         known: Known,
         anchors: &Anchors,
         programs: &Programs,
-        trusts_git: bool,
+        trusted_project: Option<&Path>,
     ) -> Self {
         let tool = tools::canonical_tool(tool);
         let kind = tools::kind(tool);
@@ -75,7 +75,7 @@ impl<'a> Call<'a> {
         };
         let subject = match kind {
             Some(Kind::Shell(shell)) => text("command").map(|line| {
-                let setting = Setting { cwd, home: &anchors.home, programs, trusts_git };
+                let setting = Setting { cwd, home: &anchors.home, programs, trusted_project };
                 let analyse = if shell == Shell::Bash { Script::bash } else { Script::powershell };
                 Subject::Command { shell, line: line.trim_matches([' ', '\t', '\n']), script: analyse(line, setting) }
             }),

@@ -10,8 +10,7 @@ const RUNNERS: &str = "bash bun bunx deno env eval exec node npm npx perl php pn
 pub(super) fn runs_any_code(words: &str) -> bool {
     let mut words = words.split_whitespace();
     words.next().is_none_or(|program| {
-        let name =
-            program.rsplit('/').next().unwrap_or(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let name = shell::base_name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         RUNNERS.split(' ').any(|runner| runner == name)
     }) && words.all(|word| {
         (word.starts_with('-') && !word.starts_with("--")) || matches!(word, "run" | "exec" | "dlx" | "x" | "--eval")

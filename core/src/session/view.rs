@@ -113,12 +113,7 @@ impl View {
     }
 
     pub fn call<'a>(&self, tool: &'a str, input: &'a Object, cwd: &'a Path) -> Call<'a> {
-        // Trust in a project says nothing of a repository within it, or beside it.
-        let is_repository = |folder: &Path| folder.join(".git").exists() || folder.join("HEAD").exists();
-        let mut between = cwd.ancestors().take_while(|folder| *folder != self.start());
-        let trusts_git = self.snapshot.trust == crate::Trust::Trusted
-            && cwd.starts_with(self.start())
-            && !between.any(is_repository);
+        let trusted_project = (self.snapshot.trust == crate::Trust::Trusted).then(|| self.start());
         Call::new(
             tool,
             input,
@@ -126,7 +121,7 @@ impl View {
             self.known(tool, input),
             &self.workspace.layout.anchors,
             &self.workspace.options.programs,
-            trusts_git,
+            trusted_project,
         )
     }
 

@@ -22,7 +22,6 @@ use crate::{Error, ErrorKind, Result, files};
 /// Keys that change what may run in Claude Code, and that we do not act on.
 const UNSUPPORTED_KEYS: &[&str] = &["managedSourcesBehavior", "parentSettingsBehavior", "policyHelper", "sandbox"];
 
-#[derive(Clone)]
 pub(crate) struct SettingsFile {
     pub origin: Origin,
     document: Document,

@@ -144,6 +144,7 @@ pub(super) fn load(
     let configuration =
         own_files.chain(active_plugins().map(|plugin| plugin.bundle.root.clone())).map(|path| files::resolve(&path));
     let is_switched_on = |(_, entry): (_, crate::document::Entry<'_>)| entry.expect_bool().unwrap_or(true);
+    let disables_skill_shell = settings.everywhere("disableSkillShellExecution").any(is_switched_on);
     let mut snapshot = Snapshot {
         trust,
         hook_table: HookTable::new(hooks.iter().cloned()),
@@ -152,13 +153,13 @@ pub(super) fn load(
         catalog,
         powers,
         listing_budget: ListingBudget::load(&settings, &environment),
-        disables_skill_shell: settings.everywhere("disableSkillShellExecution").any(is_switched_on),
+        disables_skill_shell,
         environment: Arc::new(environment),
         configuration: configuration.collect(),
         plugins,
         servers,
         reviewed_settings: review::settings_items(&settings),
-        settings_files: settings.files.clone(),
+        settings_files: settings.files,
         diagnostics: Vec::new(),
     };
     snapshot.diagnostics = diagnostics.into_vec();

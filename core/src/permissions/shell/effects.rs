@@ -1,5 +1,7 @@
 //! What a known program does.
 
+use std::path::Path;
+
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
 use super::programs::{Names, Operands, Program};
@@ -79,6 +81,9 @@ fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Effect, Vec<FileUs
 
 /// Another directory may be another repository, with a configuration that nobody has vouched for.
 fn is_in_trusted_repository(site: &Site<'_>) -> bool {
-    let stayed = site.directories.as_ref().is_some_and(|all| all.iter().all(|directory| directory == site.setting.cwd));
-    site.setting.trusts_git && stayed
+    let Setting { cwd, trusted_project: Some(project), .. } = site.setting else { return false };
+    let stayed = site.directories.as_ref().is_some_and(|all| all.iter().all(|directory| directory == cwd));
+    // Trust in a project says nothing of a repository within it, or beside it.
+    let is_repository = |folder: &Path| folder.join(".git").exists() || folder.join("HEAD").exists();
+    stayed && cwd.starts_with(project) && !cwd.ancestors().take_while(|folder| *folder != project).any(is_repository)
 }

@@ -18,7 +18,7 @@ mod word;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use part::{Effect, FileUse, Part};
+pub(crate) use part::{Effect, FileUse, Part, base_name};
 pub(crate) use powershell::canonical_name as powershell_name;
 pub use programs::Programs;
 pub(crate) use word::{HOLE, Word};
@@ -30,8 +30,8 @@ pub(crate) struct Setting<'a> {
     pub home: &'a Path,
     /// The host's additions to the built-in tables.
     pub programs: &'a Programs,
-    /// Even `git status` runs the repository's `core.fsmonitor`.
-    pub trusts_git: bool,
+    /// The project's folder, if it is trusted. Even `git status` runs the repository's `core.fsmonitor`.
+    pub trusted_project: Option<&'a Path>,
 }
 
 /// The directories that a command may run in, after the `cd`s before it. `None` if they cannot be told.

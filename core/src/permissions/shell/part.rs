@@ -72,7 +72,7 @@ fn join<'a, T: AsRef<str>>(words: impl IntoIterator<Item = &'a Word>, spell: imp
     joined
 }
 
-pub(super) fn base_name(program: &str) -> &str {
+pub(crate) fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 

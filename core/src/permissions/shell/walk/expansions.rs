@@ -63,11 +63,11 @@ impl Walker<'_> {
                 }
                 self.subshell(|walker| walker.node(command));
                 self.script.expands = true;
-                let is_pwd = matches!(&command.kind, NodeKind::Command { words, assignments, redirects }
-    if assignments.is_empty() && redirects.is_empty() && matches!(&words[..], [Node { kind: NodeKind::Word { value, .. }, .. }] if value == "pwd"));
                 return match piece.kind {
                     NodeKind::ProcessSubstitution { .. } => builder.push_value(PIPE),
-                    _ if is_pwd && self.script.opaque.is_none() => builder.push_folder('.', self.would_split()),
+                    _ if is_pwd(command) && self.script.opaque.is_none() => {
+                        builder.push_folder('.', self.would_split())
+                    }
                     _ => builder.push_hole(false),
                 };
             }
@@ -94,6 +94,13 @@ impl Walker<'_> {
         self.script.expands = true;
         builder.push_hole(false);
     }
+}
+
+fn is_pwd(command: &Node) -> bool {
+    let NodeKind::Command { words, assignments, redirects } = &command.kind else { return false };
+    assignments.is_empty()
+        && redirects.is_empty()
+        && matches!(&words[..], [Node { kind: NodeKind::Word { value, .. }, .. }] if value == "pwd")
 }
 
 fn spell_out(node: &Node) -> Option<Vec<String>> {
