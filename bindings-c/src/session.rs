@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use agentcore::{CallbackId, Object, Result, Session, SessionOptions};
+use agentcore::{CallbackId, Object, Result, Service, Session};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -31,8 +31,10 @@ pub unsafe extern "C" fn agentcore_session_new(
 ) -> Status {
     let approve = adopt(approve, data, release);
     output(out, || {
-        let session =
-            required("workspace", workspace)?.0.session(SessionOptions { approve, ..options.json("options")? })?;
+        let session = required("workspace", workspace)?.0.session(options.json("options")?)?;
+        if let Some(approve) = approve {
+            session.serve(Service::Approve, approve);
+        }
         Ok(Box::into_raw(Box::new(SessionHandle(session))))
     })
 }
@@ -63,6 +65,22 @@ pub unsafe extern "C" fn agentcore_session_on(
         Ok(core(session)?
             .on(event.parse()?, required("hook", hook)?, &agentcore::from_json("options", options.into())?)?
             .0)
+    })
+}
+
+/// Gives the session a service of yours: "approve", "classify", "model", "run_tool", "progress", "elicit" or "open_url".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_serve(
+    session: Option<&SessionHandle>,
+    service: Str,
+    function: HostFn,
+    data: *mut c_void,
+    release: ReleaseFn,
+) -> Status {
+    let function = adopt(function, data, release);
+    guard(|| {
+        core(session)?.serve(service.text("service")?.parse()?, required("function", function)?);
+        Ok(())
     })
 }
 

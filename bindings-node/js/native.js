@@ -40,6 +40,7 @@ const { join } = require("node:path");
  *   skillListing(): string,
  *   invokeSkill(name: string, args: string, by: string): NativeOperation,
  *   apply(updates: string): void,
+ *   serve(service: string, number: number): void,
  *   save(): string,
  *   close(): void,
  * }} NativeSession
@@ -47,7 +48,7 @@ const { join } = require("node:path");
 
 /**
  * @typedef {NativeRegistry & {
- *   session(options: string, approve: number | undefined, classify: number | undefined): NativeSession,
+ *   session(options: string): NativeSession,
  *   inventory(): string,
  *   review(): string,
  *   reload(): void,

@@ -24,9 +24,14 @@ class Workspace {
    * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
    * @param {SessionOptions} [options]
    */
-  session({ approve, classify, ...options } = {}) {
+  session({ approve, classify, model, runTool, progress, elicit, openUrl, ...options } = {}) {
     const functions = new Functions(this.#functions);
-    const session = this.#native.session(stringifyOptions(options), functions.add(approve), functions.add(classify));
+    const session = this.#native.session(stringifyOptions(options));
+    const services = { approve, classify, model, run_tool: runTool, progress, elicit, open_url: openUrl };
+    for (const [name, service] of Object.entries(services)) {
+      const number = functions.add(service);
+      if (number !== undefined) session.serve(name, number);
+    }
     return new Session(session, functions);
   }
 

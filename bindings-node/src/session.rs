@@ -123,6 +123,13 @@ impl Session {
         })
     }
 
+    #[napi]
+    pub fn serve(&self, service: String, function: u32) -> Result<()> {
+        guard(|| {
+            service.parse().map(|service| self.core.serve(service, HostFunction::Foreign(function))).map_err(throw)
+        })
+    }
+
     #[napi(catch_unwind)]
     pub fn off(&self, id: i64) {
         self.core.off(CallbackId(id as u64));

@@ -1,6 +1,6 @@
 //! The native half of `Workspace`.
 
-use agentcore::{CallbackId, HostFunction, SessionOptions};
+use agentcore::{CallbackId, HostFunction};
 use napi_derive::napi;
 
 use crate::operation::Operation;
@@ -20,14 +20,8 @@ impl Workspace {
     }
 
     #[napi]
-    pub fn session(&self, options: String, approve: Option<u32>, classify: Option<u32>) -> Result<Session> {
-        let [approve, classify] = [approve, classify].map(|number| number.map(HostFunction::Foreign));
-        guard(|| {
-            self.core
-                .session(SessionOptions { approve, classify, ..parse("options", &options)? })
-                .map(Session::from)
-                .map_err(throw)
-        })
+    pub fn session(&self, options: String) -> Result<Session> {
+        guard(|| self.core.session(parse("options", &options)?).map(Session::from).map_err(throw))
     }
 
     #[napi]

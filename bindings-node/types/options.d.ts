@@ -17,6 +17,16 @@ export type SessionOptions = Renamed<core.SessionOptions> & {
   approve?: Approve;
   /** Judges calls in `auto` mode. Without it, that mode is `default`. */
   classify?: Approve;
+  /** Completes a request in the shape of Anthropic's Messages API, for prompt and agent hooks and forked skills. */
+  model?: (request: Fields) => Eventually<string | { content: unknown[] }>;
+  /** Runs one of `agentTools`, once the call has passed the gate. */
+  runTool?: (call: { tool: string; input: Fields }) => unknown;
+  /** Is told of each hook as it starts and ends, and of an MCP tool's progress. */
+  progress?: (progress: core.Progress) => unknown;
+  /** Puts an MCP server's question to the user. */
+  elicit?: (question: Fields) => Eventually<Fields | null | undefined>;
+  /** Opens a page on which the user signs in to an MCP server. */
+  openUrl?: (request: Fields) => unknown;
 };
 
 export interface CallOptions {

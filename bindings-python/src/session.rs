@@ -1,8 +1,8 @@
 //! The native base of `agentcore.Session`. A method with a leading underscore gives an operation for a driver.
 
-use agentcore::{DecidedCall, HostFunction, SessionOptions, ToolCall};
+use agentcore::{DecidedCall, HostFunction, ToolCall};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyDict, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::convert::{read, text, to_json, to_object};
@@ -49,14 +49,13 @@ impl Session {
     fn new(
         workspace: Bound<'_, Workspace>,
         options: &Bound<'_, PyAny>,
-        approve: Option<&Bound<'_, PyAny>>,
-        classify: Option<&Bound<'_, PyAny>>,
+        services: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
         let functions = Functions::new(workspace.py());
-        let [approve, classify] =
-            [approve, classify].map(|function| function.map(|function| functions.add(function)).transpose());
-        let options = SessionOptions { approve: approve?, classify: classify?, ..read("options", options)? };
-        let core = workspace.get().core.session(options).map_err(raise)?;
+        let core = workspace.get().core.session(read("options", options)?).map_err(raise)?;
+        for (service, function) in services.iter().filter(|(_, function)| !function.is_none()) {
+            core.serve(read("service", &service)?, functions.add(&function)?);
+        }
         Ok(Self { core, common_fields: CommonFields::default(), functions, workspace: workspace.unbind() })
     }
 

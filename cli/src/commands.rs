@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use agentcore::{
-    Behavior, Error, ErrorKind, HostFunction, Object, Operation, Result, Session, SessionOptions, State, Step,
+    Behavior, Error, ErrorKind, HostFunction, Object, Operation, Result, Service, Session, SessionOptions, State, Step,
     ToolCall, Workspace, WorkspaceOptions,
 };
 use serde::Serialize;
@@ -90,9 +90,13 @@ pub fn run(command: Command, options: &Options) -> Result<Reply> {
     let session = workspace.session(SessionOptions {
         mode: options.mode,
         state: options.state.as_deref().map(read_state).transpose()?.flatten(),
-        approve: options.yes.then(|| HostFunction::approver(|_| true)),
+        // What it prints names these files, and it exits at once.
+        output_dir: Some(std::env::temp_dir()),
         ..SessionOptions::default()
     })?;
+    if options.yes {
+        session.serve(Service::Approve, HostFunction::approver(|_| true));
+    }
     let reply = answer(command, &workspace, &session);
     workspace.close().wait()?;
     if let Some(file) = &options.state {

@@ -25,7 +25,7 @@ fn main() {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
     let (mut inputs, mut results) = (settings.clone().into_generator(), settings.for_serialize().into_generator());
     inputs.subschema_for::<(WorkspaceOptions, SessionOptions, CallbackOptions, Approval, Invoker)>();
-    results.subschema_for::<(Decision, Outcome, Invocation, ToolResult, Tool, Inventory, Review, ErrorKind)>();
+    results.subschema_for::<(Decision, Outcome, Invocation, ToolResult, Tool, Inventory, Review, ErrorKind, Notice, Progress)>();
     let mut definitions = inputs.take_definitions(true);
     definitions.extend(results.take_definitions(true));
     definitions.sort_keys();

@@ -1,16 +1,48 @@
-//! The host's own functions: hook callbacks, the approval prompt, and tools that it runs.
+//! The host's own functions: hook callbacks, its services, and tools that it runs.
 
 use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::wire::Decision;
+use crate::Error;
+use crate::wire::{self, Decision};
+
+/// Something that only the host can do for a session. Each is optional.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Service {
+    /// Asks the user about a call. Without it, a call that would ask is denied when it is to be run.
+    Approve,
+    /// Judges calls in `auto` mode: true, false, or nothing to ask the user. Without it, that mode is `default`.
+    Classify,
+    /// Completes a request in the shape of Anthropic's Messages API, and gives text or `{content}`.
+    Model,
+    /// Runs one of the session's `agent_tools`. It gets `{tool, input}` that has passed the gate, and gives the output.
+    RunTool,
+    /// Is told of each hook as it starts and ends, and of an MCP tool's progress.
+    Progress,
+    /// Puts an MCP server's question to the user.
+    Elicit,
+    /// Opens a page on which the user signs in to an MCP server.
+    OpenUrl,
+}
+
+impl FromStr for Service {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        wire::from_name("service", name)
+    }
+}
 
 /// What a host function is called with.
 #[derive(Clone, Debug)]
 pub enum Argument {
-    /// An event for a callback, or the input of a tool to run.
+    /// An event for a callback, the input of a tool to run, or a request for a service.
     Json(Arc<Value>),
     /// A call that waits for approval.
     Decision(Arc<Decision>),

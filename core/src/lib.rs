@@ -51,15 +51,18 @@ mod workspace;
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Result};
 pub use hooks::{CallbackOptions, OnFailure};
-pub use host::{Answer, Argument, HostFunction, allow, ask, deny};
+pub use host::{Answer, Argument, HostFunction, Service, allow, ask, deny};
 pub use limits::JSON_DEPTH;
+#[cfg(feature = "runtime")]
+pub use mcp::api::*;
 pub use permissions::Programs;
 #[cfg(feature = "runtime")]
 pub use session::{HostCall, Invoker, Operation, Plan, Session, SessionOptions, Step, ToolCall};
 pub use source::{Source, Trust};
 pub use wire::{
-    Approval, Behavior, DecidedCall, Decision, Destination, Event, Failure, Invocation, Mode, Object, Outcome,
-    PermissionUpdate, RuleValue, Tool, ToolResult, TraceEntry, TraceKind, UpdateType, from_json, parse_json,
+    Approval, Behavior, DecidedCall, Decision, Destination, Event, Failure, Invocation, Mode, Notice, NoticeKind,
+    Object, Outcome, PermissionUpdate, Progress, RuleValue, Stage, Tool, ToolResult, TraceEntry, TraceKind, UpdateType,
+    from_json, parse_json,
 };
 #[cfg(feature = "runtime")]
 pub use workspace::{

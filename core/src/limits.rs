@@ -29,3 +29,5 @@ pub const REGEX_BACKTRACKS: usize = 100_000;
 pub const OUTPUT_BYTES: usize = 16 * MIB;
 pub const SERVER_STDERR_BYTES: usize = 64 << 10;
 pub const TOOL_LIST_PAGES: usize = 64;
+/// Notices that the host has not taken, of a session and of a workspace.
+pub const NOTICES: usize = 1024;

@@ -3,25 +3,13 @@
 use std::task::Waker;
 
 use agentcore::Behavior::{Allow, Ask, Deny};
-use agentcore::{Answer, HostFunction, Mode, Session, SessionOptions, Step, ToolResult};
+use agentcore::{Answer, HostFunction, Mode, Service, Session, Step, ToolResult};
 use serde_json::{Value, json};
 
-use crate::project::{LOCAL, PROJECT, Project, Shorthand, USER, call, hook, printing, text};
+use crate::project::{LOCAL, PROJECT, Project, Shorthand, Start, USER, call, hook, printing, text};
 
 fn answering(project: &Project, answer: Answer) -> Session {
-    project
-        .open()
-        .session(SessionOptions { approve: Some(HostFunction::new(move |_| answer.clone())), ..Default::default() })
-        .unwrap()
-}
-
-fn run(session: &Session, command: &str) -> ToolResult {
-    let echo = HostFunction::new(|input| Ok(format!("ran {}", input["command"].as_str().unwrap()).into()));
-    session.call_tool(call("Bash", json!({"command": command})), Some(echo)).wait().unwrap()
-}
-
-fn request_hook(decision: Value) -> Value {
-    hook("PermissionRequest", printing("PermissionRequest", json!({"decision": decision})))
+    project.session().serving(Service::Approve, HostFunction::new(move |_| answer.clone()))
 }
 
 #[test]
@@ -102,10 +90,7 @@ fn deny_instead_of_prompting_is_not_the_projects_to_set() {
 fn parallel_calls_ask_once_if_the_answer_covers_the_rest() {
     for (keeps_rule, prompts) in [(true, 1), (false, 3)] {
         let project = Project::new();
-        let session = project
-            .open()
-            .session(SessionOptions { approve: Some(HostFunction::Foreign(1)), ..Default::default() })
-            .unwrap();
+        let session = project.session().serving(Service::Approve, HostFunction::Foreign(1));
         let fetch = || {
             session.call_tool(
                 call("WebFetch", json!({"url": "https://a.test"})),
@@ -137,10 +122,8 @@ fn auto_mode_leaves_the_rest_to_the_classifier_until_it_has_refused_too_often() 
     let project = Project::with_rules(
         json!({"allow": ["Bash(python3 *)", "Bash(node -e *)", "Bash(make)"], "ask": ["Bash(good ask)"]}),
     );
-    let classify =
-        Some(HostFunction::approver(|decision| decision.input["command"].as_str().unwrap().contains("good")));
-    let session =
-        project.open().session(SessionOptions { mode: Some(Mode::Auto), classify, ..Default::default() }).unwrap();
+    let classify = HostFunction::approver(|decision| decision.input["command"].as_str().unwrap().contains("good"));
+    let session = project.session_in(Mode::Auto).serving(Service::Classify, classify);
     assert_eq!(session.file("Write", "x"), Allow);
     session.expect(Allow, &["make", "good", "python3 good.py"]);
     session.expect(Ask, &["good ask"]);
@@ -153,8 +136,7 @@ fn auto_mode_leaves_the_rest_to_the_classifier_until_it_has_refused_too_often() 
 fn closing_the_workspace_does_not_wait_for_the_prompt() {
     let project = Project::new();
     let workspace = project.open();
-    let session =
-        workspace.session(SessionOptions { approve: Some(HostFunction::Foreign(1)), ..Default::default() }).unwrap();
+    let session = workspace.start().serving(Service::Approve, HostFunction::Foreign(1));
     let mut operation = session.call_tool(call("Bash", json!({"command": "make"})), Some(HostFunction::Foreign(2)));
     assert!(matches!(operation.step(Waker::noop()), Step::Call(_)));
     workspace.close().wait().unwrap();

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use agentcore::{
-    Behavior, Decision, Event, Mode, Outcome, Session, SessionOptions, ToolCall, ToolResult, Trust, Workspace,
-    WorkspaceOptions,
+    Behavior, Decision, Event, HostFunction, Mode, Outcome, Service, Session, SessionOptions, ToolCall, ToolResult,
+    Trust, Workspace, WorkspaceOptions,
 };
 use serde_json::{Value, json};
 
@@ -115,6 +115,7 @@ impl Start for Workspace {
 }
 
 pub trait Shorthand {
+    fn serving(self, service: Service, function: HostFunction) -> Self;
     fn decide(&self, tool: &str, input: Value) -> Decision;
     fn run(&self, tool: &str, input: Value) -> ToolResult;
     fn fire(&self, event: Event, fields: Value) -> Outcome;
@@ -143,6 +144,11 @@ pub fn call(tool: &str, input: Value) -> ToolCall {
 }
 
 impl Shorthand for Session {
+    fn serving(self, service: Service, function: HostFunction) -> Self {
+        self.serve(service, function);
+        self
+    }
+
     fn decide(&self, tool: &str, input: Value) -> Decision {
         self.authorize(call(tool, input)).wait().unwrap()
     }

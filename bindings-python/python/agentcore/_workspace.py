@@ -51,7 +51,7 @@ class Workspace(Callbacks):
     ) -> Session:
         """Starts a conversation, or resumes what `Session.save()` gave. `approve` asks the user about a call."""
         options = {"mode": mode, "state": state, "id": id, "transcript_path": transcript_path}
-        return Session(self._native, options, approve, classify)
+        return Session(self._native, options, {"approve": approve, "classify": classify})
 
     def inventory(self) -> Inventory:
         """What was loaded, and what was wrong with it."""

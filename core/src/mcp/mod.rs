@@ -1,7 +1,9 @@
 //! The MCP client: what lies around `rmcp`, from the configuration files to a tool's result.
 
+pub(crate) mod api;
 mod config;
 mod connection;
+mod options;
 mod policy;
 mod pool;
 mod stdio;

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 
 use super::connection::Connection;
 use super::{ServerConfig, ServerTool};
-use crate::runtime::{Command, PerProcess, Task, lock};
+use crate::runtime::{Board, Command, PerProcess, Task, lock};
 use crate::settings::Environment;
 use crate::wire::Object;
 
@@ -179,10 +179,13 @@ struct Servers {
     is_closed: bool,
 }
 
-#[derive(Default)]
-pub(crate) struct Pool(PerProcess<Servers>);
+pub(crate) struct Pool(PerProcess<Servers>, Board);
 
 impl Pool {
+    pub fn new(board: Board) -> Self {
+        Self(PerProcess::default(), board)
+    }
+
     pub fn server(&self, config: &Arc<ServerConfig>, environment: &Arc<Environment>, project: &Path) -> Arc<Server> {
         self.0.with(|Servers { by_digest, is_closed, .. }| {
             let new = || {

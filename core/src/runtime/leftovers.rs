@@ -33,9 +33,19 @@ pub(crate) struct ScratchFile(PathBuf);
 
 impl ScratchFile {
     pub fn new(suffix: &str) -> io::Result<Self> {
-        let path = tempfile::Builder::new().prefix("agentcore-").suffix(suffix).tempfile()?.into_temp_path().keep()?;
+        Self::new_in(&std::env::temp_dir(), suffix)
+    }
+
+    pub fn new_in(folder: &Path, suffix: &str) -> io::Result<Self> {
+        let file = tempfile::Builder::new().prefix("agentcore-").suffix(suffix).tempfile_in(folder)?;
+        let path = file.into_temp_path().keep()?;
         leftovers().files.insert(path.clone());
         Ok(Self(path))
+    }
+
+    /// From now on it outlives this value and the host.
+    pub fn keep(&self) {
+        leftovers().files.remove(&self.0);
     }
 
     pub fn path(&self) -> &Path {

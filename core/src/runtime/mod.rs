@@ -1,6 +1,8 @@
 //! Everything that waits runs on one background thread, started on first need. No host code ever runs on it.
 
+mod board;
 mod capture;
+pub(crate) mod http;
 mod leftovers;
 mod process;
 mod spawn;
@@ -11,6 +13,7 @@ use std::pin::Pin;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::task::{Context, Poll};
 
+pub(crate) use board::Board;
 pub(crate) use capture::{Captured, Lingering, capture};
 pub(crate) use leftovers::ScratchFile;
 pub(crate) use process::Child;

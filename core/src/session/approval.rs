@@ -14,7 +14,7 @@ use crate::runtime::lock;
 use crate::wire::{
     self, Approval, Behavior, DecidedCall, Decision, Destination, Event, Mode, PermissionUpdate, UpdateType,
 };
-use crate::{Argument, HostFunction, Result};
+use crate::{Argument, HostFunction, Result, Service};
 
 /// After this many refusals by the classifier, in a row or in all, the user is asked again.
 const REFUSALS_IN_A_ROW: u32 = 3;
@@ -93,7 +93,7 @@ impl Context {
     async fn classify(&self, decision: &mut Decision) {
         let refusals = &self.session.0.prompts.refusals;
         let is_paused = matches!(*lock(refusals), (REFUSALS_IN_A_ROW.., _) | (_, REFUSALS_IN_ALL..));
-        let Some(classify) = lock(&self.session.0.live).classify.clone().filter(|_| !is_paused) else { return };
+        let Some(classify) = self.session.service(Service::Classify).filter(|_| !is_paused) else { return };
         match self.consult(&classify, decision).await {
             Ok(Some(Approval { behavior: Behavior::Allow, message, .. })) => {
                 lock(refusals).0 = 0;
@@ -194,7 +194,7 @@ impl Context {
     }
 
     async fn prompt(&self, decision: &mut Decision) {
-        let Some(approve) = lock(&self.session.0.live).approve.clone() else {
+        let Some(approve) = self.session.service(Service::Approve) else {
             return refuse(decision, "The call needs approval, and there is nobody to ask");
         };
         match self.consult(&approve, decision).await {

@@ -4,8 +4,10 @@ mod approval;
 mod command;
 mod dispatch;
 mod emit;
+mod files;
 mod gate;
 mod inline_shell;
+mod mcp;
 mod operation;
 mod skills;
 mod state;
@@ -27,9 +29,9 @@ pub use skills::Invoker;
 use state::State;
 use view::View;
 
-use crate::runtime::{ScratchFile, lock};
+use crate::runtime::lock;
 use crate::workspace::{self, CallbackId, Callbacks, Shared};
-use crate::{CallbackOptions, Error, ErrorKind, Event, HostFunction, Mode, Result};
+use crate::{CallbackOptions, Error, ErrorKind, Event, HostFunction, Mode, Result, Service};
 
 /// How to start a session.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -43,30 +45,26 @@ pub struct SessionOptions {
     pub state: Option<String>,
     /// The conversation as JSONL, for hooks to read. By default they get an empty file.
     pub transcript_path: Option<PathBuf>,
-    /// Asks the user about a call. Without it, a call that would ask is denied when it is to be run.
-    #[serde(skip)]
-    pub approve: Option<HostFunction>,
-    /// Judges calls in `auto` mode: true, false, or nothing to ask the user. Without it, that mode is `default`.
-    #[serde(skip)]
-    pub classify: Option<HostFunction>,
+    /// Where long output goes, and stays. By default it goes to temporary files, which are removed when the session
+    /// ends unless it was saved.
+    pub output_dir: Option<PathBuf>,
 }
 
 #[derive(Clone)]
 struct Live {
     state: State,
     callbacks: Callbacks,
-    approve: Option<HostFunction>,
-    classify: Option<HostFunction>,
+    services: Vec<(Service, HostFunction)>,
     is_closed: bool,
     /// With the revision that it was made at.
     view: Option<(u64, Arc<View>)>,
-    transcript: Option<Arc<ScratchFile>>,
 }
 
 struct Inner {
     workspace: Arc<Shared>,
     id: String,
-    transcript_path: Option<PathBuf>,
+    options: SessionOptions,
+    files: files::Files,
     may_bypass: bool,
     live: Mutex<Live>,
     /// Rises with every change to `live`.
@@ -81,8 +79,8 @@ struct Inner {
 pub struct Session(Arc<Inner>);
 
 impl Session {
-    pub(crate) fn new(workspace: Arc<Shared>, options: SessionOptions) -> Result<Self> {
-        let SessionOptions { mode, id, state, transcript_path, approve, classify } = options;
+    pub(crate) fn new(workspace: Arc<Shared>, mut options: SessionOptions) -> Result<Self> {
+        let (mode, id, state) = (options.mode, options.id.take(), options.state.take());
         let (current, random) = (workspace.current(), uuid::Uuid::new_v4());
         if current.is_closed {
             return Err(workspace::closed("workspace"));
@@ -99,20 +97,14 @@ impl Session {
             state.mode = Mode::Default;
         }
         let (id, may_bypass) = (state.id.clone(), state.mode == Mode::BypassPermissions);
-        let live = Mutex::new(Live {
-            state,
-            callbacks: Vec::new(),
-            approve,
-            classify,
-            is_closed: false,
-            view: None,
-            transcript: None,
-        });
+        let live =
+            Mutex::new(Live { state, callbacks: Vec::new(), services: Vec::new(), is_closed: false, view: None });
         let (revision, calls) = (AtomicU64::new(0), AtomicU64::new(random.as_u64_pair().1));
         Ok(Self(Arc::new(Inner {
             workspace,
             id,
-            transcript_path,
+            options,
+            files: Default::default(),
             may_bypass,
             live,
             revision,
@@ -147,23 +139,28 @@ impl Session {
         self.change(|live| live.callbacks.retain(|(own, _)| *own != id));
     }
 
+    /// Gives the session one of the host's services, in place of any that it had.
+    pub fn serve(&self, service: Service, function: HostFunction) {
+        self.change(|live| {
+            live.services.retain(|(own, _)| *own != service);
+            live.services.push((service, function));
+        });
+    }
+
+    fn service(&self, service: Service) -> Option<HostFunction> {
+        lock(&self.0.live).services.iter().find(|(own, _)| *own == service).map(|(_, function)| function.clone())
+    }
+
     /// Its state as versioned JSON. Callbacks are not part of it.
     pub fn save(&self) -> Result<String> {
+        self.0.files.keep_spilled();
         serde_json::to_string(&lock(&self.0.live).state).map_err(|error| Error::new(ErrorKind::Internal, error))
     }
 
     /// Lets go of its callbacks, and refuses further calls. It fires no event.
     pub fn close(&self) {
-        self.change(|live| {
-            *live = Live {
-                callbacks: Vec::new(),
-                approve: None,
-                classify: None,
-                is_closed: true,
-                transcript: None,
-                ..live.clone()
-            }
-        });
+        self.change(|live| (live.callbacks, live.services, live.is_closed) = (Vec::new(), Vec::new(), true));
+        self.0.files.remove();
     }
 
     fn change(&self, edit: impl FnOnce(&mut Live)) {
@@ -184,24 +181,14 @@ impl Session {
             _ if live.is_closed => return Err(workspace::closed("session")),
             Some((made_at, view)) if *made_at == revision => view.clone(),
             _ => {
-                let view =
-                    Arc::new(View::new(&self.0.workspace, &live.state, &live.callbacks, live.classify.is_some()));
+                let has_classifier = live.services.iter().any(|(service, _)| *service == Service::Classify);
+                let view = Arc::new(View::new(&self.0.workspace, &live.state, &live.callbacks, has_classifier));
                 stale = live.view.replace((revision, view.clone()));
                 view
             }
         };
         drop((live, stale));
         if view.is_workspace_closed { Err(workspace::closed("workspace")) } else { Ok(view) }
-    }
-
-    fn transcript_path(&self) -> PathBuf {
-        self.0.transcript_path.clone().unwrap_or_else(|| {
-            let mut live = lock(&self.0.live);
-            if live.transcript.is_none() {
-                live.transcript = ScratchFile::new(".jsonl").ok().map(Arc::new);
-            }
-            live.transcript.as_ref().map_or_else(|| "/dev/null".into(), |file| file.path().to_owned())
-        })
     }
 
     fn next_call_id(&self) -> String {

@@ -10,7 +10,7 @@ use super::{Context, Operation, Session, ToolCall};
 use crate::permissions::RuleSet;
 use crate::skills::{self, Piece, Skill, Values};
 use crate::source::Owner;
-use crate::wire::{self, Behavior, Event, Failure, Invocation, Object};
+use crate::wire::{self, Behavior, Event, Failure, Invocation, Object, Tool};
 use crate::{Error, ErrorKind, Result};
 
 /// Who invokes a skill.
@@ -85,7 +85,10 @@ impl Session {
     pub fn invoke_skill(&self, name: &str, args: &str, by: Invoker) -> Operation<Invocation> {
         let (name, args) = (name.to_owned(), args.to_owned());
         self.operate(move |context| async move {
-            let index = context.view.find_skill(&name, by)?;
+            let index = match context.view.find_skill(&name, by) {
+                Ok(index) => index,
+                Err(error) => return context.invoke_remote(&name, &args, by).await.unwrap_or(Err(error)),
+            };
             if by == Invoker::User {
                 return context.expand_typed(index, &args).await;
             }
@@ -101,6 +104,23 @@ impl Session {
 }
 
 impl Context {
+    pub(super) fn skill_tool(&self) -> Option<Tool> {
+        let properties = json!({
+            "skill": {"type": "string", "description": "The skill's name, as listed"},
+            "args": {"type": "string", "description": "Arguments for the skill"},
+        });
+        (!self.view.skills_for_model().is_empty()).then(|| Tool {
+            name: "Skill".into(),
+            description: "Loads the instructions of a listed skill. Use it when a skill's description fits the task."
+                .into(),
+            schema: wire::object([
+                ("type", "object".into()),
+                ("properties", properties),
+                ("required", json!(["skill"])),
+            ]),
+        })
+    }
+
     async fn expand_typed(&self, index: usize, args: &str) -> Result<Invocation> {
         let skill = &self.view.snapshot.catalog.skills[index];
         let fields = wire::object([

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Context, Operation, Session, ToolCall};
 use crate::mcp::{Server, ServerConfig};
@@ -15,19 +15,6 @@ enum Runner {
     Skill,
     /// With the server's own name for the tool.
     Server(Arc<Server>, String),
-}
-
-fn skill_tool() -> Tool {
-    let properties = json!({
-        "skill": {"type": "string", "description": "The skill's name, as listed"},
-        "args": {"type": "string", "description": "Arguments for the skill"},
-    });
-    Tool {
-        name: "Skill".into(),
-        description: "Loads the instructions of a listed skill. Use it when a skill's description fits the task."
-            .into(),
-        schema: wire::object([("type", "object".into()), ("properties", properties), ("required", json!(["skill"]))]),
-    }
 }
 
 fn are_blocks(value: &Value) -> bool {
@@ -98,43 +85,45 @@ fn refusal(decision: Decision) -> ToolResult {
 impl Session {
     /// `Skill` and every MCP tool, in a stable order. This starts the servers; the inventory says why one is missing.
     pub fn tools(&self) -> Operation<Vec<Tool>> {
-        self.operate(|context| async move {
-            let view = &context.view;
-            let servers: Vec<_> = view.servers().into_iter().map(|config| context.server(config)).collect();
-            let lists = join_all(servers.iter().map(|server| server.tools())).await;
-            let listed =
-                lists.iter().filter_map(|list| list.as_deref().ok()).flatten().map(|listed| listed.tool.clone());
-            let mut tools: Vec<_> =
-                (!view.skills_for_model().is_empty()).then(skill_tool).into_iter().chain(listed).collect();
-            tools.retain(|tool| !view.hides(&tool.name));
-            tools.sort_by(|left, right| left.name.cmp(&right.name));
-            tools.dedup_by(|later, earlier| later.name == earlier.name);
-            Ok(tools)
-        })
+        self.operate(|context| async move { Ok(context.tools().await) })
     }
 
     /// Decides a call, asks the user if need be, runs it and fires the after-hooks. `run` takes the input and gives the
     /// output; without it the tool must be one of [`tools`](Self::tools). A denied or failed call is a result too.
     pub fn call_tool(&self, call: ToolCall, run: Option<HostFunction>) -> Operation<ToolResult> {
-        self.operate(|context| async move {
-            let runner = match run {
-                Some(function) => Ok(Runner::Host(function)),
-                // No server is started for a tool that is denied whatever its input.
-                None if context.view.hides(&call.tool) => return Ok(refusal(context.approve(call).await?)),
-                None => context.runner(&call.tool).await,
-            };
-            match runner {
-                Ok(runner) => context.call_tool(call, runner).await,
-                Err(cause) => {
-                    Ok(refusal(Decision { behavior: Behavior::Deny, reason: Some(cause), ..context.undecided(call) }))
-                }
-            }
-        })
+        self.operate(|context| async move { context.call_tool(call, run).await })
     }
 }
 
 impl Context {
-    fn server(&self, config: &Arc<ServerConfig>) -> Arc<Server> {
+    pub(super) async fn tools(&self) -> Vec<Tool> {
+        let view = &self.view;
+        let servers: Vec<_> = view.servers().into_iter().map(|config| self.server(config)).collect();
+        let lists = join_all(servers.iter().map(|server| server.tools())).await;
+        let listed = lists.iter().filter_map(|list| list.as_deref().ok()).flatten().map(|listed| listed.tool.clone());
+        let mut tools: Vec<_> = self.skill_tool().into_iter().chain(listed).collect();
+        tools.retain(|tool| !view.hides(&tool.name));
+        tools.sort_by(|left, right| left.name.cmp(&right.name));
+        tools.dedup_by(|later, earlier| later.name == earlier.name);
+        tools
+    }
+
+    pub(super) async fn call_tool(&self, call: ToolCall, run: Option<HostFunction>) -> Result<ToolResult> {
+        let runner = match run {
+            Some(function) => Ok(Runner::Host(function)),
+            // No server is started for a tool that is denied whatever its input.
+            None if self.view.hides(&call.tool) => return Ok(refusal(self.approve(call).await?)),
+            None => self.runner(&call.tool).await,
+        };
+        match runner {
+            Ok(runner) => self.gate_and_run(call, runner).await,
+            Err(cause) => {
+                Ok(refusal(Decision { behavior: Behavior::Deny, reason: Some(cause), ..self.undecided(call) }))
+            }
+        }
+    }
+
+    pub(super) fn server(&self, config: &Arc<ServerConfig>) -> Arc<Server> {
         self.view.workspace.pool.server(config, &self.view.snapshot.environment, self.view.start())
     }
 
@@ -167,7 +156,7 @@ impl Context {
         Err(failure.or_else(withheld).unwrap_or_else(|| format!("There is no tool named {tool:?}.")))
     }
 
-    async fn call_tool(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {
+    async fn gate_and_run(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {
         let decision = self.approve(call).await?;
         if decision.behavior != Behavior::Allow {
             return Ok(refusal(decision));

@@ -2,6 +2,7 @@
 
 mod event;
 mod json;
+mod notice;
 mod results;
 mod update;
 
@@ -9,5 +10,6 @@ pub use event::Event;
 pub(crate) use event::{Blocking, HandlerTypes, Honours};
 pub use json::{Object, from_json, parse_json};
 pub(crate) use json::{digest, from_name, mend_surrogates, parse_lossy, spell};
+pub use notice::*;
 pub use results::*;
 pub use update::*;

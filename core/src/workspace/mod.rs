@@ -19,7 +19,7 @@ use tokio::sync::watch;
 use crate::diagnostic::{Diagnostic, Place, Severity};
 use crate::hooks::{CallbackOptions, Hook};
 use crate::mcp::Pool;
-use crate::runtime::{Lingering, PerProcess, lock};
+use crate::runtime::{Board, Lingering, PerProcess, lock};
 use crate::session::{Operation, Session, SessionOptions};
 use crate::settings::{self, Layout};
 use crate::source::Origin;
@@ -56,6 +56,8 @@ pub(crate) struct Shared {
     pub options: WorkspaceOptions,
     pub layout: Layout,
     pub pool: Pool,
+    /// Notices for every session.
+    pub board: Board,
     pub lingering: PerProcess<Lingering>,
     current: Mutex<Arc<Current>>,
     /// Held from reading a file to publishing what was read, so that neither a reload nor a save undoes the other.
@@ -157,10 +159,12 @@ impl Workspace {
         let current =
             Current { snapshot, permissions, callbacks: Vec::new(), is_closed: false, approved, notices: Vec::new() };
         let (current, writing, revision) = (Mutex::new(Arc::new(current)), PerProcess::default(), AtomicU64::new(0));
+        let board = Board::default();
         Ok(Self(Arc::new(Shared {
             options,
             layout,
-            pool: Pool::default(),
+            pool: Pool::new(board.clone()),
+            board,
             lingering: PerProcess::default(),
             current,
             writing,

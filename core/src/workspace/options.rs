@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::permissions::{Anchors, Programs};
 use crate::settings::Layout;
 use crate::wire::Object;
-use crate::{Error, Result, Source, Trust, files};
+use crate::{Error, McpOptions, Result, Source, Trust, files};
 
 const MANAGED_DIR: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
@@ -40,6 +40,7 @@ pub struct WorkspaceOptions {
     pub mcp_servers: Option<Object>,
     /// The digests, from `inventory()`, of project servers that the user has approved.
     pub approved_servers: Vec<String>,
+    pub mcp: McpOptions,
     /// Additions to the tables of read-only commands and wrappers.
     pub programs: Programs,
 }

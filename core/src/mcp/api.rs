@@ -1,0 +1,3 @@
+//! The public types of the MCP client.
+
+pub use super::options::McpOptions;
