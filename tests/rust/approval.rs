@@ -12,6 +12,11 @@ fn answering(project: &Project, answer: Answer) -> Session {
     project.session().serving(Service::Approve, HostFunction::new(move |_| answer.clone()))
 }
 
+fn run(session: &Session, command: &str) -> ToolResult {
+    let echo = HostFunction::new(|input| Ok(format!("ran {}", input["command"].as_str().unwrap()).into()));
+    session.call_tool(call("Bash", json!({"command": command})), Some(echo)).wait().unwrap()
+}
+
 #[test]
 fn only_a_clear_yes_runs_the_call() {
     let project = Project::new();
