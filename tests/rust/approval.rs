@@ -17,6 +17,10 @@ fn run(session: &Session, command: &str) -> ToolResult {
     session.call_tool(call("Bash", json!({"command": command})), Some(echo)).wait().unwrap()
 }
 
+fn request_hook(decision: Value) -> Value {
+    hook("PermissionRequest", printing("PermissionRequest", json!({"decision": decision})))
+}
+
 #[test]
 fn only_a_clear_yes_runs_the_call() {
     let project = Project::new();
