@@ -2,9 +2,9 @@
 #![expect(clippy::print_stdout, reason = "it is a program, and this is its output")]
 
 use agentcore::*;
-use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
 /// Documented variants come out as a union of constants, which generators read worse than a plain list.
@@ -24,10 +24,33 @@ fn simplify(schema: &mut Schema) {
 fn main() {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
     let (mut inputs, mut results) = (settings.clone().into_generator(), settings.for_serialize().into_generator());
-    inputs.subschema_for::<(WorkspaceOptions, SessionOptions, CallbackOptions, Approval, Invoker)>();
-    results.subschema_for::<(Decision, Outcome, Invocation, ToolResult, Tool, Inventory, Review, ErrorKind, Notice, Progress)>();
+    inputs.subschema_for::<(WorkspaceOptions, SessionOptions, AgentOptions, CallbackOptions, Approval, Invoker)>();
+    inputs.subschema_for::<events::CommonInput>();
+    let mut by_event = |pick: fn(&events::Facts) -> fn(&mut SchemaGenerator) -> Schema| {
+        let types: Object =
+            Event::ALL.iter().map(|event| (event.to_string(), pick(event.facts())(&mut inputs).into())).collect();
+        json!({"type": "object", "properties": types, "required": Event::ALL})
+    };
+    let tables = [
+        ("EventInputs".into(), by_event(|facts| facts.input)),
+        ("EventOutputs".into(), by_event(|facts| facts.output)),
+    ];
+    results.subschema_for::<(
+        Decision,
+        Outcome,
+        Invocation,
+        ToolResult,
+        Tool,
+        Inventory,
+        Review,
+        ErrorKind,
+        Notice,
+        Progress,
+        AvailableSkill,
+    )>();
     let mut definitions = inputs.take_definitions(true);
     definitions.extend(results.take_definitions(true));
+    definitions.extend(tables);
     definitions.sort_keys();
     println!(
         "{:#}",

@@ -13,17 +13,26 @@ pub(crate) struct UserOption {
     pub is_sensitive: bool,
 }
 
+impl UserOption {
+    /// As it stands in text for the model.
+    pub fn shown(&self) -> String {
+        if self.is_sensitive { format!("[{} is sensitive, and not shown]", self.key) } else { self.value.clone() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Bundle {
     pub root: PathBuf,
     /// A plugin's lasting data folder.
     pub data: Option<PathBuf>,
     pub options: Vec<UserOption>,
+    /// The keys of required options that have no value.
+    pub unset: Vec<String>,
 }
 
 impl Bundle {
     pub fn of_skill(folder: &Path) -> Self {
-        Self { root: folder.to_owned(), data: None, options: Vec::new() }
+        Self { root: folder.to_owned(), data: None, options: Vec::new(), unset: Vec::new() }
     }
 
     /// The folders that are both placeholders and environment variables.
@@ -45,6 +54,15 @@ impl Bundle {
     pub fn option(&self, variable: &str) -> Option<&UserOption> {
         let key = variable.strip_prefix("user_config.")?;
         self.options.iter().find(|option| option.key == key)
+    }
+
+    /// A required option that `text` uses, and that has no value.
+    pub fn lacks(&self, text: &str) -> Option<&str> {
+        let is_used = |key: &&String| {
+            text.contains(&format!("${{user_config.{key}}}"))
+                || text.contains(&format!("CLAUDE_PLUGIN_OPTION_{}", key.to_uppercase()))
+        };
+        self.unset.iter().find(is_used).map(String::as_str)
     }
 
     pub fn value(&self, variable: &str) -> Option<String> {

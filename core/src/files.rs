@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use crate::limits;
 
@@ -19,11 +20,16 @@ pub(crate) fn read_text(path: &Path, limit: usize) -> io::Result<Option<String>>
         Err(error) if is_absent(&error) => return Ok(None),
         other => other?,
     };
+    read_described(path, &metadata, limit).map(Some)
+}
+
+/// The same, for a file that has been looked at already.
+pub(crate) fn read_described(path: &Path, metadata: &fs::Metadata, limit: usize) -> io::Result<String> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     if metadata.len() > limit as u64 {
-        return Err(io::Error::other(format!("it is larger than {} MiB", limit >> 20)));
+        return Err(io::Error::other(format!("it is larger than {} KiB", limit >> 10)));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
@@ -31,18 +37,23 @@ pub(crate) fn read_text(path: &Path, limit: usize) -> io::Result<Option<String>>
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
-    Ok(Some(text))
+    Ok(text)
 }
 
-/// A folder's entries in bytewise order. A folder that does not exist has none.
-pub(crate) fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+/// A folder's entries in bytewise order, each with whether it is a link. A folder that does not exist has none.
+pub(crate) fn entries(folder: &Path) -> io::Result<Vec<(OsString, bool)>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if is_absent(&error) => return Ok(Vec::new()),
         other => other?,
     };
-    let mut names = entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
-    names.sort_unstable();
-    Ok(names.into_iter().map(|name| folder.join(name)).collect())
+    let describe = |entry: fs::DirEntry| Ok((entry.file_name(), entry.file_type()?.is_symlink()));
+    let mut entries = entries.map(|entry| describe(entry?)).collect::<io::Result<Vec<_>>>()?;
+    entries.sort_unstable();
+    Ok(entries)
+}
+
+pub(crate) fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    Ok(entries(folder)?.into_iter().map(|(name, _)| folder.join(name)).collect())
 }
 
 /// Removes `.` and `..` without looking at the disk.
@@ -93,4 +104,28 @@ pub(crate) fn has_same_owner(path: &Path, reference: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
     let (Ok(own), Ok(other)) = (fs::metadata(path), fs::metadata(reference)) else { return !path.exists() };
     own.uid() == other.uid() && own.mode() & 0o002 == 0
+}
+
+#[cfg(unix)]
+pub(crate) fn is_executable(metadata: &fs::Metadata) -> bool {
+    metadata.is_file() && std::os::unix::fs::MetadataExt::mode(metadata) & 0o111 != 0
+}
+
+/// Tells one state of a file from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub inode: u64,
+    size: u64,
+    /// Unlike the time of the last write, no program can set this.
+    pub changed: SystemTime,
+}
+
+impl Stamp {
+    #[cfg(unix)]
+    pub fn of(path: &Path) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let metadata = path.metadata().ok()?;
+        let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec() as u32);
+        Some(Self { inode: metadata.ino(), size: metadata.len(), changed: SystemTime::UNIX_EPOCH + since_epoch })
+    }
 }

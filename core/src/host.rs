@@ -23,6 +23,8 @@ pub enum Service {
     Model,
     /// Runs one of the session's `agent_tools`. It gets `{tool, input}` that has passed the gate, and gives the output.
     RunTool,
+    /// Runs a skill's inline command in our place. It gets `{command, shell, cwd}`, and gives the output or raises.
+    RunShell,
     /// Is told of each hook as it starts and ends, and of an MCP tool's progress.
     Progress,
     /// Puts an MCP server's question to the user.

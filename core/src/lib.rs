@@ -35,6 +35,7 @@ mod host;
 mod limits;
 #[cfg(feature = "runtime")]
 mod mcp;
+mod parallel;
 mod permissions;
 mod plugins;
 #[cfg(feature = "runtime")]
@@ -57,17 +58,20 @@ pub use limits::JSON_DEPTH;
 pub use mcp::api::*;
 pub use permissions::Programs;
 #[cfg(feature = "runtime")]
-pub use session::{HostCall, Invoker, Operation, Plan, Session, SessionOptions, Step, ToolCall};
+pub use runtime::{ModelApi, Network, Provider};
+#[cfg(feature = "runtime")]
+pub use session::{AgentOptions, HostCall, Invoker, Operation, Plan, Session, SessionOptions, Step, ToolCall};
+pub use skills::{BundledSkill, SkillOptions};
 pub use source::{Source, Trust};
 pub use wire::{
-    Approval, Behavior, DecidedCall, Decision, Destination, Event, Failure, Invocation, Mode, Notice, NoticeKind,
-    Object, Outcome, PermissionUpdate, Progress, RuleValue, Stage, Tool, ToolResult, TraceEntry, TraceKind, UpdateType,
-    from_json, parse_json,
+    Approval, AvailableSkill, Behavior, DecidedCall, Decision, Destination, Effort, Event, Failure, Fork, Invocation,
+    Mode, Notice, NoticeKind, Object, Outcome, PermissionUpdate, Progress, RuleValue, Stage, Tool, ToolResult,
+    TraceEntry, TraceKind, UpdateType, events, from_json, parse_json, seconds,
 };
 #[cfg(feature = "runtime")]
 pub use workspace::{
-    CallbackId, HookEntry, Inventory, PluginEntry, Review, ReviewItem, ReviewKind, RuleEntry, ServerEntry, SkillEntry,
-    State, Workspace, WorkspaceOptions,
+    AgentEntry, CallbackId, HookEntry, HookOptions, Inventory, PluginEntry, Review, ReviewItem, ReviewKind, RuleEntry,
+    ServerEntry, SkillEntry, State, Workspace, WorkspaceOptions,
 };
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

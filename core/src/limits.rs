@@ -1,6 +1,11 @@
 //! Every cap on size, depth and count. `docs/limits.md` states them for users.
 
+use std::time::Duration;
+
 const MIB: usize = 1 << 20;
+
+/// Timers cannot hold every duration, and a year is as good as for ever.
+pub const FOR_EVER: Duration = Duration::from_secs(365 * 86_400);
 
 /// A settings, manifest or MCP file. `~/.claude.json` grows to many megabytes in real homes.
 pub const JSON_FILE_BYTES: usize = 64 * MIB;
@@ -9,7 +14,11 @@ pub const SKILL_FILE_BYTES: usize = 4 * MIB;
 pub const JSON_DEPTH: usize = 128;
 pub const YAML_DEPTH: usize = 32;
 pub const YAML_NODES: usize = 20_000;
-/// Folders below `commands/`.
+pub const SKILL_PATHS: usize = 1000;
+/// The hooks that one skill or agent may register, and the characters of their matchers.
+pub const SKILL_HOOKS: usize = 1024;
+pub const SKILL_MATCHER_CHARS: usize = 16_384;
+/// Folders below `commands/` and `agents/`.
 pub const COMMAND_DEPTH: usize = 6;
 pub const COMMAND_FOLDERS: usize = 2000;
 
@@ -31,3 +40,19 @@ pub const SERVER_STDERR_BYTES: usize = 64 << 10;
 pub const TOOL_LIST_PAGES: usize = 64;
 /// Notices that the host has not taken, of a session and of a workspace.
 pub const NOTICES: usize = 1024;
+/// Each piece of context or message from a hook. More goes to a file.
+pub const CONTEXT_CHARS: usize = 10_000;
+/// An inline command's output. More goes to a file.
+pub const INLINE_OUTPUT_CHARS: usize = 30_000;
+/// What a session keeps of `CLAUDE_ENV_FILE`.
+pub const ENV_SCRIPT_BYTES: usize = MIB;
+pub const WATCHED_FILES: usize = 4096;
+/// Model calls of an agent hook or a forked skill.
+pub const AGENT_TURNS: usize = 50;
+/// Prompt and agent hooks that run at once in a session.
+pub const MODEL_HOOKS: usize = 12;
+/// The latest skills whose text a session remembers, and whose folders it may read.
+pub const REMEMBERED_SKILLS: usize = 64;
+/// Skills in one typed line.
+pub const STACKED_SKILLS: usize = 6;
+pub const ATTACHED_FILES: usize = 100;

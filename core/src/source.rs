@@ -19,7 +19,10 @@ pub enum Source {
     Host,
     Managed,
     Plugin,
+    /// A skill that the host ships.
+    Bundled,
     Skill,
+    Agent,
     Session,
 }
 
@@ -41,10 +44,10 @@ pub(crate) enum Owner {
 impl From<Source> for Owner {
     fn from(source: Source) -> Self {
         match source {
-            Source::Host | Source::Session => Self::Host,
+            Source::Host | Source::Bundled | Source::Session => Self::Host,
             Source::Managed => Self::Policy,
             Source::User => Self::User,
-            Source::Project | Source::Local | Source::Plugin | Source::Skill => Self::Workspace,
+            Source::Project | Source::Local | Source::Plugin | Source::Skill | Source::Agent => Self::Workspace,
         }
     }
 }

@@ -47,6 +47,10 @@ impl<'a> Entry<'a> {
         self.present().filter(|(name, _)| name == key).map(|(_, node)| self.member(key, node)).collect()
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.present().map(|(key, _)| key.as_str())
+    }
+
     pub fn is_map(&self) -> bool {
         self.node.is_map()
     }

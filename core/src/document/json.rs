@@ -97,6 +97,6 @@ impl Document {
         if !root.is_map() {
             return Err(fail(place.at(1), None, &"it must hold a JSON object"));
         }
-        Ok(Some(Self { place, root }))
+        Ok(Some(Self::new(place, root)))
     }
 }

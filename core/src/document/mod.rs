@@ -5,12 +5,14 @@ mod json;
 mod yaml;
 
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 pub(crate) use entry::Entry;
 pub(crate) use json::json_syntax;
 use serde_json::Value;
 
 use crate::diagnostic::Place;
+use crate::wire::Object;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Node {
@@ -74,7 +76,7 @@ impl Display for Unreadable {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Document {
     pub place: Place,
-    root: Node,
+    root: Arc<Node>,
 }
 
 impl Document {
@@ -82,8 +84,12 @@ impl Document {
         self.root.position.is_none()
     }
 
+    pub fn to_object(&self) -> Object {
+        if let Value::Object(members) = self.root.to_value() { members } else { Object::new() }
+    }
+
     pub fn new(place: Place, root: Node) -> Self {
-        Self { place, root }
+        Self { place, root: Arc::new(root) }
     }
 }
 

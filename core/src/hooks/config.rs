@@ -3,14 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::hook::{self, CommandHandler, Handler, Hook};
+use super::handler::{Handler, flag};
+use super::hook::{self, Hook};
 use super::matcher::Matcher;
+use super::script;
 use crate::bundle::Bundle;
 use crate::diagnostic::Place;
 use crate::document::Entry;
 use crate::permissions::{Anchors, Condition};
 use crate::source::{Origin, Source};
-use crate::wire::{self, Event, HandlerTypes};
+use crate::wire::{self, Event};
 
 /// From here on, a timeout was more likely meant in milliseconds.
 const SUSPICIOUS_SECONDS: f64 = 1000.0;
@@ -53,7 +55,7 @@ impl Reader<'_> {
     }
 
     fn malformed(&self, event: Event, matcher: Matcher, place: Place, cause: &str) -> Hook {
-        Hook::new(event, matcher, Handler::Malformed(cause.to_owned()), "malformed hook", self.origin.at(place))
+        Hook::new(event, matcher, Handler::Malformed(cause.to_owned()), self.origin.at(place))
     }
 
     fn group(&self, event: Event, group: &Entry<'_>) -> Vec<Hook> {
@@ -97,31 +99,9 @@ impl Reader<'_> {
         entry: &Entry<'_>,
         units_per_second: f64,
     ) -> Result<Hook, String> {
-        let kind = required_text(entry, "type")?;
-        let is_taken = match (kind, event.facts().types) {
-            ("command" | "mcp_tool", _) | ("http" | "prompt" | "agent", HandlerTypes::All) => true,
-            ("http", types) => types != HandlerTypes::Local,
-            ("prompt", types) => types == HandlerTypes::NoAgent,
-            ("agent", _) => false,
-            _ => return Err(format!("{kind:?} is not a handler type")),
-        };
-        if !is_taken {
-            return Err(format!("{event} takes no {kind} handler"));
-        }
-        let (handler, label) = if kind == "command" {
-            let command = command(entry)?;
-            let label = [&command.command]
-                .into_iter()
-                .chain(command.args.iter().flatten())
-                .cloned()
-                .collect::<Vec<_>>()
-                .join(" ");
-            (Handler::Command(command), label)
-        } else {
-            entry.warn(format!("{kind} hooks are not supported, and count as failed"));
-            (Handler::Unsupported, format!("{kind} hook"))
-        };
-        let mut hook = Hook::new(event, matcher.clone(), handler, &label, self.origin.at(entry.place()));
+        let handler = Handler::read(entry, event)?;
+        let mut hook = Hook::new(event, matcher.clone(), handler, self.origin.at(entry.place()));
+        hook.status_message = entry.get("statusMessage").and_then(|message| message.spelled());
         hook.bundle = self.bundle.cloned();
         hook.runs_once = self.origin.source == Source::Skill && flag(entry, "once");
         hook.definition = entry.to_value();
@@ -133,9 +113,11 @@ impl Reader<'_> {
                 .expect_text()
                 .and_then(|text| wire::from_name("value", text).inspect_err(|error| entry.error(error)).ok());
         }
-        if let Some(entry) = entry.get("timeout") {
-            hook.timeout = timeout(&entry, units_per_second).unwrap_or(hook.timeout);
+        hook.timeout = entry.get("timeout").and_then(|entry| timeout(&entry, units_per_second));
+        if let Some(key) = self.bundle.and_then(|bundle| bundle.lacks(&hook.definition.to_string())) {
+            return Err(format!("the plugin's required option {key} is not set"));
         }
+        script::fault(&hook, self.anchors).inspect(|fault| entry.warn(fault));
         if let Some(entry) = entry.get("if") {
             if !event.is_about_a_tool() {
                 return Err(format!("a handler with \"if\" never runs on {event}"));
@@ -152,15 +134,6 @@ impl Reader<'_> {
     }
 }
 
-fn required_text<'a>(entry: &Entry<'a>, key: &str) -> Result<&'a str, String> {
-    let text = entry.get(key).and_then(|value| value.text()).filter(|text| !text.trim().is_empty());
-    text.ok_or_else(|| format!("a handler needs {key:?}, as text"))
-}
-
-fn flag(entry: &Entry<'_>, key: &str) -> bool {
-    entry.get(key).and_then(|value| value.expect_bool()).unwrap_or(false)
-}
-
 fn timeout(entry: &Entry<'_>, units_per_second: f64) -> Option<std::time::Duration> {
     let seconds = entry.expect_number()? / units_per_second;
     if seconds >= SUSPICIOUS_SECONDS {
@@ -169,24 +142,4 @@ fn timeout(entry: &Entry<'_>, units_per_second: f64) -> Option<std::time::Durati
         entry.warn("it must be above zero; the default applies");
     }
     hook::timeout(seconds)
-}
-
-fn command(entry: &Entry<'_>) -> Result<CommandHandler, String> {
-    let command = required_text(entry, "command")?.to_owned();
-    let args = entry.get("args").map(|args| args.items().and_then(|items| items.iter().map(Entry::spelled).collect()));
-    let args = args.map(|args| args.ok_or("\"args\" must be a list of texts")).transpose()?;
-    if args.is_none() && command.contains("${user_config.") {
-        return Err("a shell would run the value of ${user_config.…}; pass it in \"args\"".into());
-    }
-    let uses_powershell = match entry.get("shell").map(|shell| shell.text()) {
-        None | Some(Some("bash")) => false,
-        Some(Some("powershell")) => true,
-        _ => return Err("\"shell\" must be bash or powershell".into()),
-    };
-    Ok(CommandHandler {
-        command,
-        args,
-        uses_powershell,
-        is_background: flag(entry, "async") || flag(entry, "asyncRewake"),
-    })
 }

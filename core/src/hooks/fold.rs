@@ -1,13 +1,17 @@
 //! What the statements of an event's hooks add up to.
 
+use std::cmp::Reverse;
+
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Selected, Statement};
+use super::{Ending, Selected, Statement};
 use crate::source::Owner;
-use crate::wire::{Behavior, Event, Failure, Outcome, TraceEntry, TraceKind};
+use crate::wire::{Action, Behavior, Event, Outcome, TraceEntry, TraceKind};
 
 /// Values that replace an input field whole, and the field that each replaces.
 const REWRITES: [(&str, &str); 2] = [("updatedInput", "tool_input"), ("updatedToolOutput", "tool_response")];
+const CLASSIFIER_UNITS: usize = 2000;
 
 pub(crate) type Report = (Selected, Statement);
 
@@ -29,6 +33,15 @@ impl Folded {
         }
         self.outcome
     }
+}
+
+/// For endings that are no command's, and so do not need the event's subject.
+pub(crate) fn reports(selected: Vec<Selected>, endings: impl IntoIterator<Item = Ending>) -> Vec<Report> {
+    let report = |(selected, ending): (Selected, Ending)| {
+        let statement = Statement::new(&selected.hook, "", ending);
+        (selected, statement)
+    };
+    selected.into_iter().zip(endings).map(report).collect()
 }
 
 pub(crate) fn trace(reports: &[Report]) -> impl Iterator<Item = TraceEntry> {
@@ -77,25 +90,26 @@ pub(crate) fn fold(event: Event, mut reports: Vec<Report>, is_original: impl Fn(
                     format!("the hook [{}] in {} gave no verdict: {message}", hook.label, hook.origin)
                 });
             }
-            let (source, place) = (hook.origin.source, hook.origin.place.clone());
-            outcome.failures.push(Failure {
-                hook: hook.label.clone(),
-                message,
-                source,
-                file: place.file,
-                line: place.line,
-            });
+            outcome.failures.push(hook.failure(message));
         }
     }
     outcome.blocked &= !outcome.stopped;
     outcome.permission = *advice;
+    if *advice == Some(Behavior::Defer) {
+        // The hooks run again when the call is resumed.
+        outcome.context.clear();
+        outcome.values.shift_remove("updatedInput");
+    }
     folded
 }
 
-/// Policy wins a conflict, then the host's callbacks, then the first in listing order.
+/// The most refusing answer to an elicitation wins a conflict, then policy, then the host's callbacks, then the first in listing order.
 fn merge_values(reports: &[Report], folded: &mut Folded) {
     let mut ranked: Vec<_> = reports.iter().collect();
-    ranked.sort_by_key(|(selected, _)| (selected.hook.origin.owner != Owner::Policy, !selected.hook.is_callback()));
+    ranked.sort_by_key(|(selected, said)| {
+        let refusal = said.values.get("action").and_then(|action| Action::deserialize(action).ok());
+        (Reverse(refusal), selected.hook.origin.owner != Owner::Policy, !selected.hook.is_callback())
+    });
     let Outcome { values, messages, .. } = &mut folded.outcome;
     for (selected, said) in ranked {
         for (key, value) in &said.values {
@@ -111,11 +125,19 @@ fn merge_values(reports: &[Report], folded: &mut Folded) {
                     all.extend(more.iter().filter(|item| !all.contains(item)).cloned().collect::<Vec<_>>());
                 }
                 (Some(Value::Bool(held)), Value::Bool(more)) if key != "updatedToolOutput" => *held |= more,
-                (Some(held), _) if key == "action" && (*held == "accept" || *value == "decline") => {
-                    *held = value.clone()
+                (Some(Value::String(held)), Value::String(more)) if key == "terminalSequence" => held.push_str(more),
+                (Some(Value::String(held)), Value::String(more)) if key == "classifierContext" => {
+                    held.extend(["\n", more])
                 }
                 _ => messages.push(format!("The {key} of the hook [{}] lost to another hook's.", selected.hook.label)),
             }
         }
+    }
+    if let Some(Value::String(text)) = values.get_mut("classifierContext") {
+        let mut units = 0;
+        text.retain(|character| {
+            units += character.len_utf16();
+            units <= CLASSIFIER_UNITS
+        });
     }
 }

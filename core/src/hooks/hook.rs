@@ -8,11 +8,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::matcher::Matcher;
+use super::{Background, Handler};
 use crate::bundle::Bundle;
 use crate::diagnostic::Place;
 use crate::permissions::Condition;
 use crate::source::{Origin, Source};
-use crate::wire::Event;
+use crate::wire::{Event, Failure};
 use crate::{Error, HostFunction, Result};
 
 /// What a hook's failure means. Without it, a failed guard makes the call ask and any other failure is only reported.
@@ -41,26 +42,6 @@ impl CallbackOptions {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct CommandHandler {
-    pub command: String,
-    /// With these, even if there are none, no shell is involved.
-    pub args: Option<Vec<String>>,
-    pub uses_powershell: bool,
-    /// Nobody waits for it, and it has no say.
-    pub is_background: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Handler {
-    Command(CommandHandler),
-    Callback(HostFunction),
-    /// A type that we cannot run. It stays in the table, so that a guard of that type does not pass for a yes.
-    Unsupported,
-    /// The same for an entry that could not be read, with the cause.
-    Malformed(String),
-}
-
-#[derive(Clone, Debug)]
 pub(crate) struct Hook {
     pub event: Event,
     pub matcher: Matcher,
@@ -68,36 +49,38 @@ pub(crate) struct Hook {
     /// Its `if` could not be read, so it runs for calls that it was not written for.
     pub has_broken_condition: bool,
     pub handler: Handler,
-    pub timeout: Duration,
+    /// Its own. `HookPolicy::timeout` gives the one in force.
+    pub timeout: Option<Duration>,
+    pub status_message: Option<String>,
     pub on_failure: Option<OnFailure>,
     pub runs_once: bool,
     pub origin: Origin,
     pub bundle: Option<Arc<Bundle>>,
-    /// Its command, or its type if it has none.
+    /// What results call it.
     pub label: String,
     /// The handler as written, less the keys that do not change what it does.
     pub definition: Value,
 }
 
 pub(super) fn timeout(seconds: f64) -> Option<Duration> {
-    // Timers cannot hold every duration, and a year is as good as for ever.
-    (seconds > 0.0).then(|| Duration::from_secs_f64(seconds.min(365.0 * 86_400.0)))
+    crate::seconds("timeout", seconds).ok().filter(|timeout| !timeout.is_zero())
 }
 
 impl Hook {
-    pub(super) fn new(event: Event, matcher: Matcher, handler: Handler, label: &str, origin: Origin) -> Self {
+    pub(super) fn new(event: Event, matcher: Matcher, handler: Handler, origin: Origin) -> Self {
         Self {
             event,
             matcher,
             condition: None,
             has_broken_condition: false,
+            label: handler.label(),
             handler,
-            timeout: event.facts().timeout(),
+            timeout: None,
+            status_message: None,
             on_failure: None,
             runs_once: false,
             origin,
             bundle: None,
-            label: label.to_owned(),
             definition: Value::Null,
         }
     }
@@ -105,23 +88,36 @@ impl Hook {
     pub fn callback(event: Event, function: HostFunction, options: &CallbackOptions) -> Result<Self> {
         let matcher = Matcher::new(options.matcher.as_deref().unwrap_or_default(), event);
         let matcher = matcher.map_err(|cause| Error::invalid_input(format!("matcher: {cause}")))?;
-        let hook = Self::new(
-            event,
-            matcher,
-            Handler::Callback(function),
-            "callback",
-            Origin::new(Source::Host, Place::default()),
-        );
-        let timeout = options.timeout.map_or(Some(hook.timeout), timeout);
-        let timeout = timeout.ok_or_else(|| Error::invalid_input("timeout: must be a positive number of seconds"))?;
+        let hook = Self::new(event, matcher, Handler::Callback(function), Origin::new(Source::Host, Place::default()));
+        let refusal = || Error::invalid_input("timeout: must be a positive number of seconds");
+        let timeout = options.timeout.map(|seconds| timeout(seconds).ok_or_else(refusal)).transpose()?;
         Ok(Self { timeout, on_failure: options.on_failure, ..hook })
+    }
+
+    /// The same, unable to run. If it is a guard, the calls that it matches ask.
+    pub fn disarmed(self, cause: &str) -> Self {
+        let on_failure = self.background().map(|_| OnFailure::Continue).or(self.on_failure);
+        Self { handler: Handler::Malformed(cause.to_owned()), on_failure, ..self }
+    }
+
+    /// A subagent never fires Stop, so that hook of its own becomes a SubagentStop one.
+    pub fn for_subagent(self: &Arc<Self>) -> Arc<Self> {
+        match self.event {
+            Event::Stop => Arc::new(Self { event: Event::SubagentStop, ..Self::clone(self) }),
+            _ => self.clone(),
+        }
+    }
+
+    pub fn failure(&self, message: String) -> Failure {
+        let Place { file, line } = self.origin.place.clone();
+        Failure { hook: self.label.clone(), message, source: self.origin.source, file, line }
     }
 
     pub fn is_callback(&self) -> bool {
         matches!(self.handler, Handler::Callback(_))
     }
 
-    pub fn is_background(&self) -> bool {
-        matches!(&self.handler, Handler::Command(command) if command.is_background)
+    pub fn background(&self) -> Option<Background> {
+        if let Handler::Command(command) = &self.handler { command.background } else { None }
     }
 }

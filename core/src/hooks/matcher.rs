@@ -53,6 +53,11 @@ impl Matcher {
         }
     }
 
+    /// For FileChanged, whose matcher is also the list of files to watch.
+    pub fn file_names(&self) -> impl Iterator<Item = &str> {
+        self.text.split('|').map(str::trim).filter(|name| !matches!(*name, "" | "*") && !name.contains('/'))
+    }
+
     /// `mcp__server__`, if this is `mcp__server__*`: meant as a glob, but as a regex it matches other servers too.
     pub fn meant_prefix(&self) -> Option<&str> {
         let prefix =

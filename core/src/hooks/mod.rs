@@ -1,18 +1,28 @@
 //! Hooks as pure functions: which handlers an event selects, and what their answers add up to. `session` runs them.
 
+mod address_guard;
+mod background;
 mod config;
+mod ending;
 mod fold;
+mod handler;
 mod hook;
 mod matcher;
 mod output;
 mod plan;
 mod policy;
+mod script;
 mod statement;
+mod templates;
 
+pub(crate) use address_guard::AddressGuard;
+pub(crate) use background::notice;
 pub(crate) use config::Reader;
-pub(crate) use fold::{Folded, Report, fold, trace};
+pub(crate) use ending::{Ending, Exit, Judgement};
+pub(crate) use fold::{Folded, Report, fold, reports, trace};
+pub(crate) use handler::{Background, CommandHandler, Handler, HttpHandler, ModelHandler, ToolHandler};
+pub(crate) use hook::Hook;
 pub use hook::{CallbackOptions, OnFailure};
-pub(crate) use hook::{CommandHandler, Handler, Hook};
 pub(crate) use plan::{HookTable, Selected, select};
 pub(crate) use policy::HookPolicy;
-pub(crate) use statement::{Ending, Exit, Statement};
+pub(crate) use statement::Statement;

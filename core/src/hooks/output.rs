@@ -23,6 +23,7 @@ pub(super) struct Output {
     pub system_message: Option<String>,
     pub decision: Option<TopLevelDecision>,
     pub reason: Option<String>,
+    pub terminal_sequence: Option<String>,
     pub hook_specific_output: Option<Object>,
 }
 
@@ -63,4 +64,18 @@ pub(super) fn misplaced_refusal(output: &Value, event: Event) -> Option<&'static
         |value: &Value| matches!(value.get("behavior").unwrap_or(value).as_str(), Some("ask" | "block" | "deny"));
     let places = ["/permissionDecision", "/behavior", "/hookSpecificOutput/behavior", other_events_key];
     places.into_iter().find(|place| output.pointer(place).is_some_and(refuses))
+}
+
+/// Whether it is only bells, titles and notifications. Others could write to the clipboard or redraw the screen.
+pub(super) fn is_harmless_sequence(mut sequence: &str) -> bool {
+    loop {
+        let Some(command) = sequence.trim_start_matches('\u{7}').strip_prefix("\u{1b}]") else {
+            return sequence.chars().all(|c| c == '\u{7}');
+        };
+        let (text, rest) = command.split_at(command.find(char::is_control).unwrap_or(command.len()));
+        match (text.split_once(';'), rest.strip_prefix('\u{7}').or_else(|| rest.strip_prefix("\u{1b}\\"))) {
+            (Some(("0" | "1" | "2" | "9" | "99" | "777", _)), Some(rest)) => sequence = rest,
+            _ => return false,
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::matcher::Form;
-use super::{Ending, Handler, Hook, HookPolicy};
+use super::{Ending, Hook, HookPolicy};
 use crate::permissions::{Call, canonical_tool};
 use crate::source::{Owner, Source, Standing};
 use crate::wire::Event;
@@ -47,9 +47,14 @@ impl HookTable {
         Self(events)
     }
 
+    pub fn of(&self, event: Event) -> &[Arc<Hook>] {
+        self.0.iter().find(|own| own.event == event).map_or(&[], |own| &own.hooks)
+    }
+
+    /// Without `names`, every hook of the event.
     fn visit(&self, event: Event, names: &[&str], mut visit: impl FnMut(&Arc<Hook>)) {
         let Some(own) = self.0.iter().find(|own| own.event == event) else { return };
-        if own.hooks.len() <= 8 {
+        if own.hooks.len() <= 8 || names.is_empty() {
             return own.hooks.iter().for_each(visit);
         }
         let named = names.iter().filter_map(|&name| own.by_name.get(name)).flatten();
@@ -85,27 +90,34 @@ pub(crate) fn select<'a>(
         _ if event.is_about_a_tool() => canonical_tool(subject),
         _ => subject,
     };
-    let names = if subject == "Monitor" && event.is_about_a_tool() { &[subject, "Bash"][..] } else { &[subject] };
+    let names: &[&str] = match event {
+        Event::PreModelSwitch | Event::PostModelSwitch => &Vec::from_iter(canonical_model(subject)),
+        _ if subject == "Monitor" && event.is_about_a_tool() => &[subject, "Bash"],
+        _ => &[subject],
+    };
     let mut selected: Vec<Selected> = Vec::new();
     let mut consider = |hook: &Arc<Hook>| {
-        let Some(matched) = names.iter().position(|name| hook.matcher.matches(name)) else { return };
+        let matched = names.iter().position(|name| hook.matcher.matches(name));
+        // A model of unknown name may be any, so every hook hears of it.
+        if matched.is_none() && !names.is_empty() {
+            return;
+        }
         let excuse = match policy.standing(hook) {
             Standing::Disabled(_) | Standing::Shadowed(_) => return,
-            Standing::Held(cause) => Some(Ending::Held { cause, asks: policy.held_guards_ask }),
+            Standing::Held(cause) => Some(Ending::Held { cause, asks: policy.held_guards_ask() }),
             Standing::Invalid(cause) => Some(Ending::Failed(format!("it was skipped at load: {cause}"))),
-            Standing::Active => {
-                matches!(hook.handler, Handler::Unsupported).then(|| Ending::Failed("its type is not supported".into()))
-            }
+            Standing::Active => None,
         };
         let tested = hook.condition.as_ref().and_then(|condition| Some((condition, call()?)));
         if tested.is_some_and(|(condition, call)| !condition.holds(call)) {
             return;
         }
-        let may_allow = matched == 0
+        let may_allow = matched.map_or_else(|| hook.matcher.matches(subject), |position| position == 0)
             && !hook.has_broken_condition
             && tested.is_none_or(|(condition, call)| condition.covers(call))
             && hook.matcher.meant_prefix().is_none_or(|prefix| subject.starts_with(prefix));
-        let this = Selected { hook: hook.clone(), may_allow, is_borrowed: matched > 0, excuse: excuse.map(Box::new) };
+        let this =
+            Selected { hook: hook.clone(), may_allow, is_borrowed: matched > Some(0), excuse: excuse.map(Box::new) };
         match selected.iter().position(|earlier| is_same_handler(&earlier.hook, hook)) {
             Some(at)
                 if this.excuse.is_none() && (hook.origin.owner == Owner::Policy || selected[at].excuse.is_some()) =>
@@ -120,10 +132,21 @@ pub(crate) fn select<'a>(
     selected
 }
 
+/// `claude-opus-5` for a provider's `us.anthropic.claude-opus-5-20260101-v1:0` or for `claude-opus-5[1m]`.
+fn canonical_model(name: &str) -> Option<&str> {
+    let name = name[name.find("claude-")?..].split(['[', '@', ':']).next()?;
+    let is_suffix = |part: &str| {
+        let digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        part == "latest" || (part.len() == 8 && digits(part)) || part.strip_prefix('v').is_some_and(digits)
+    };
+    std::iter::successors(Some(name), |name| Some(name.rsplit_once('-').filter(|(_, last)| is_suffix(last))?.0)).last()
+}
+
 /// The same handler in several settings files runs once. A plugin's or skill's copy has its own folder, so it stays.
 fn is_same_handler(earlier: &Hook, later: &Hook) -> bool {
-    let is_from_settings =
-        |hook: &Hook| !hook.definition.is_null() && !matches!(hook.origin.source, Source::Plugin | Source::Skill);
+    let is_from_settings = |hook: &Hook| {
+        !hook.definition.is_null() && !matches!(hook.origin.source, Source::Plugin | Source::Skill | Source::Agent)
+    };
     is_from_settings(later)
         && is_from_settings(earlier)
         && earlier.label == later.label

@@ -4,46 +4,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::output::{self, Output, Printed, TopLevelDecision};
-use super::{Handler, Hook, OnFailure};
-use crate::Answer;
+use super::{Ending, Exit, Handler, Hook, Judgement, OnFailure};
 use crate::source::Source;
-use crate::wire::{Approval, Behavior, Blocking, Event, Honours, Object};
+use crate::wire::{Approval, Behavior, Blocking, Event, Honours, Object, Stdout};
 
-const BLOCKING_EXIT: i32 = 2;
+pub(super) const BLOCKING_EXIT: i32 = 2;
 /// Keys that people put at the top level, where they do nothing.
 const NESTED_KEYS: &[&str] = &["additionalContext", "permissionDecision", "updatedInput"];
-
-#[derive(Clone, Debug)]
-pub(crate) struct Exit {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-    pub has_overflowed: bool,
-    /// A child of it still held its output open, so more might have come.
-    pub is_unfinished: bool,
-}
-
-/// How running a hook ended.
-#[derive(Clone, Debug)]
-pub(crate) enum Ending {
-    Exited(Exit),
-    Returned(Value),
-    TimedOut,
-    /// It could not start, died or raised.
-    Failed(String),
-    Held {
-        cause: String,
-        asks: bool,
-    },
-    /// It runs on in the background.
-    Detached,
-}
-
-impl From<Answer> for Ending {
-    fn from(answer: Answer) -> Self {
-        answer.map_or_else(|error| Self::Failed(format!("it raised {error}")), Self::Returned)
-    }
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Statement {
@@ -65,6 +32,10 @@ fn take<T: DeserializeOwned>(object: &mut Object, key: &str) -> Result<Option<T>
     serde_json::from_value(value).map_err(|error| format!("{key}: {error}"))
 }
 
+fn is_about_a_worktree(event: Event) -> bool {
+    matches!(event, Event::WorktreeCreate | Event::WorktreeRemove)
+}
+
 impl Statement {
     /// `subject` is the value of the event's matcher field.
     pub fn new(hook: &Hook, subject: &str, ending: Ending) -> Self {
@@ -72,15 +43,18 @@ impl Statement {
         let mut statement = match ending {
             Ending::Detached | Ending::Returned(Value::Null) => return Self::default(),
             Ending::Held { cause, asks } => {
-                let is_silenced = asks && hook.on_failure != Some(OnFailure::Continue) && !hook.is_background();
+                let is_silenced = asks && hook.on_failure != Some(OnFailure::Continue) && hook.background().is_none();
                 return Self { is_silenced, ..Self::failed(format!("it is held, since {cause}")) };
             }
             Ending::Exited(exit) => Self::of_exit(hook, subject, &exit),
             Ending::Returned(value) => Self::of_return(event, value)
                 .unwrap_or_else(|cause| Self::failed(format!("its answer is not valid: {cause}"))),
+            Ending::Sent(value) => Self::of_output(event, value)
+                .unwrap_or_else(|cause| Self::failed(format!("its answer is not valid: {cause}"))),
+            Ending::Judged(judgement) => Self::of_judgement(hook, judgement),
             Ending::Failed(cause) => Self::failed(cause),
-            Ending::TimedOut => {
-                let mut statement = Self::failed(format!("it timed out after {} s", hook.timeout.as_secs_f64()));
+            Ending::TimedOut(limit) => {
+                let mut statement = Self::failed(format!("it timed out after {} s", limit.as_secs_f64()));
                 let gates_input =
                     matches!(event, Event::PreToolUse | Event::UserPromptSubmit | Event::UserPromptExpansion);
                 if hook.on_failure.is_none() && ((hook.is_callback() && gates_input) || event == Event::PreModelSwitch)
@@ -90,11 +64,16 @@ impl Statement {
                 statement
             }
         };
+        if (event, subject) == (Event::DirectoryAdded, "slash_command") && !statement.messages.is_empty() {
+            statement.context = Some(std::mem::take(&mut statement.messages).join("\n"));
+        }
         if statement.failure.is_some() {
-            statement.is_silenced &= hook.on_failure.is_none() && !hook.is_background();
-            let is_blocking =
-                hook.on_failure == Some(OnFailure::Block) && !event.block_continues_work() && !hook.is_background();
-            if is_blocking || matches!(event, Event::WorktreeCreate | Event::WorktreeRemove) {
+            statement.is_silenced &= hook.on_failure.is_none() && hook.background().is_none();
+            let is_blocking = hook.on_failure == Some(OnFailure::Block)
+                && event.can_be_blocked()
+                && !event.block_continues_work()
+                && hook.background().is_none();
+            if is_blocking || is_about_a_worktree(event) {
                 statement.block_for_failure(hook);
             }
         }
@@ -116,7 +95,7 @@ impl Statement {
 
     /// Blocks the event or denies its call, if it is one that can be refused.
     fn refuse(&mut self, event: Event, reason: Option<String>) {
-        if event.facts().blocking == Blocking::Never && event != Event::PermissionRequest {
+        if !event.can_be_blocked() {
             return self.messages.extend(reason);
         }
         if event.is_guard() || event == Event::PreModelSwitch {
@@ -141,19 +120,28 @@ impl Statement {
             false => output::classify(&exit.stdout, event.is_guard()),
         };
         let is_json = matches!(printed, Printed::Json(_));
+        let needs_json = matches!(hook.handler, Handler::Tool(_))
+            && hook.on_failure == Some(OnFailure::Block)
+            && !matches!(event, Event::PreCompact | Event::WorktreeCreate | Event::SessionStart);
         let mut statement = match printed {
             Printed::Json(value) => Self::of_output(event, value)
                 .unwrap_or_else(|cause| Self::failed(format!("its output is not valid: {cause}"))),
             Printed::Broken(cause) => Self::failed(cause),
+            Printed::Text(text) if !text.is_empty() && needs_json => {
+                Self::failed("its tool answered with plain text".into())
+            }
             Printed::Text(text) if exit.code == 0 => Self::of_text(event, text),
             Printed::Text(_) => Self::default(),
         };
+        if exit.code != 0 && matches!(event, Event::Elicitation | Event::ElicitationResult) {
+            statement.values.clear();
+        }
         // `python3 missing.py` exits 2, which must not keep the agent working for ever.
         let may_trap =
             event.block_continues_work() || (event == Event::UserPromptSubmit && hook.origin.source == Source::Plugin);
         let is_missing_script =
             may_trap && exit.stdout.trim().is_empty() && stderr.contains("No such file") && stderr.contains("open");
-        if exit.code == BLOCKING_EXIT && !is_missing_script && event != Event::PermissionRequest {
+        if exit.code == BLOCKING_EXIT && !is_missing_script && event.facts().blocking != Blocking::ByOutput {
             let reason = match event {
                 Event::PreToolUse => format!("{event}:{subject} hook error: [{}]: {stderr}", hook.label),
                 _ if stderr.is_empty() => format!("the hook [{}] exited with 2", hook.label),
@@ -164,9 +152,9 @@ impl Statement {
             // A shell reports these for a program that could not start, or that a signal ended.
             let has_shell = matches!(&hook.handler, Handler::Command(command) if command.args.is_none());
             let never_answered = matches!(exit.code, 126 | 127) || (has_shell && (129..160).contains(&exit.code));
-            if never_answered || !is_json || hook.on_failure == Some(OnFailure::Block) {
-                let detail = stderr.lines().next().map(|line| format!(": {line}")).unwrap_or_default();
-                statement.failure.get_or_insert_with(|| format!("it exited with {}{detail}", exit.code));
+            let must_succeed = hook.on_failure == Some(OnFailure::Block) || is_about_a_worktree(event);
+            if never_answered || !is_json || must_succeed {
+                statement.failure.get_or_insert_with(|| exit.describe());
                 statement.is_silenced |= never_answered;
             }
         }
@@ -184,10 +172,32 @@ impl Statement {
 
     fn of_text(event: Event, text: &str) -> Self {
         let mut statement = Self::default();
-        if event == Event::WorktreeCreate {
-            statement.values.extend(text.lines().last().map(|path| ("worktreePath".to_owned(), path.trim().into())));
-        } else if !text.is_empty() && event.facts().has_output("stdout") {
-            statement.context = Some(text.to_owned());
+        match event.facts().stdout {
+            Stdout::Context if !text.is_empty() => statement.context = Some(text.to_owned()),
+            Stdout::Path => {
+                let plain = strip_ansi_escapes::strip_str(text);
+                let path = plain.lines().map(str::trim).rfind(|line| !line.is_empty());
+                statement.values.extend(path.map(|path| ("worktreePath".to_owned(), path.into())));
+            }
+            _ => {}
+        }
+        statement
+    }
+
+    fn of_judgement(hook: &Hook, Judgement { ok, reason, impossible }: Judgement) -> Self {
+        let Handler::Model(model) = &hook.handler else { return Self::default() };
+        let (mut statement, event) = (Self::default(), hook.event);
+        let reason = reason.or_else(|| Some(format!("the hook [{}] objects", hook.label)));
+        match event {
+            _ if ok => {}
+            Event::PermissionRequest | Event::PermissionDenied => {}
+            Event::Stop | Event::SubagentStop if impossible == Some(true) && !model.is_agent => {
+                statement.messages.extend(reason)
+            }
+            Event::PreToolUse | Event::PostToolUse | Event::TeammateIdle if !model.continues_on_block => {
+                (statement.stops, statement.stop_reason) = (true, reason)
+            }
+            _ => statement.refuse(event, reason),
         }
         statement
     }
@@ -231,6 +241,9 @@ impl Statement {
             (statement.stops, statement.stop_reason) = (true, output.stop_reason);
         }
         statement.messages.extend(output.system_message.filter(|_| facts.honours != Honours::Neither));
+        if let Some(sequence) = output.terminal_sequence.filter(|sequence| output::is_harmless_sequence(sequence)) {
+            statement.values.insert("terminalSequence".into(), sequence.into());
+        }
         if let Some(specific) = output.hook_specific_output {
             statement.read_specific(event, specific)?;
         }
@@ -248,23 +261,23 @@ impl Statement {
 
     fn read_specific(&mut self, event: Event, mut specific: Object) -> Result<(), String> {
         let name = take::<String>(&mut specific, "hookEventName")?.unwrap_or_default();
-        if name != event.name() && (event, &*name) != (Event::PreSkillShellCommand, "PreToolUse") {
+        let is_borrowed_name =
+            matches!((event, &*name), (Event::PreSkillShellCommand, "PreToolUse") | (Event::SubagentStop, "Stop"));
+        if name != event.name() && !is_borrowed_name {
             return Err(format!("hookSpecificOutput needs \"hookEventName\": \"{event}\""));
         }
+        specific.retain(|_, value| !value.is_null());
+        if let Some(output) = specific.shift_remove("updatedMCPToolOutput") {
+            specific.entry("updatedToolOutput").or_insert(output);
+        }
+        (event.facts().sift)(&mut specific)?;
         let reason = take(&mut specific, "permissionDecisionReason")?;
-        specific.retain(|key, value| !value.is_null() && key != "stdout" && event.facts().has_output(key));
         self.context = take::<String>(&mut specific, "additionalContext")?.filter(|text| !text.is_empty());
         if let Some(behavior) = take(&mut specific, "permissionDecision")? {
             self.advise(event, behavior, reason);
         }
         if let Some(approval) = take(&mut specific, "decision")? {
             self.approve(event, approval);
-        }
-        if specific.get("updatedInput").is_some_and(|input| !input.is_object()) {
-            return Err("updatedInput must be an object".into());
-        }
-        if let Some(output) = specific.shift_remove("updatedMCPToolOutput") {
-            specific.entry("updatedToolOutput").or_insert(output);
         }
         self.values.extend(specific);
         Ok(())

@@ -162,7 +162,7 @@ impl Loader<'_> {
 
     fn add_plugin(&mut self, plugin: &Plugin) {
         // The manifest wins over the file.
-        for declared in plugin.documents("mcpServers", ".mcp.json", self.settings.diagnostics).iter().rev() {
+        for declared in plugin.documents("mcpServers", ".mcp.json", self.settings).iter().rev() {
             if let Declared::File(document) | Declared::Inline(document) = declared {
                 let root = document.root(self.settings.diagnostics);
                 self.add_all(root.get("mcpServers").or(Some(root)), &plugin.origin, Some(plugin));

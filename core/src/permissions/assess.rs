@@ -19,7 +19,9 @@ pub(crate) struct Gate<'a> {
     pub anchors: &'a Anchors,
     /// The working directories, as real paths.
     pub directories: &'a [PathBuf],
-    /// Folders within them that count as outside.
+    /// Other files and folders that a file tool may read, as real paths.
+    pub readable: &'a [PathBuf],
+    /// Folders within the working directories that count as outside.
     pub excluded: &'a [PathBuf],
     /// Folders that configuration is loaded from, besides those known by name.
     pub configuration: &'a [PathBuf],

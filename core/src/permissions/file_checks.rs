@@ -1,6 +1,6 @@
 //! The checks on one path, whether a file tool or a shell command names it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::assess::{Assessor, Gate, note};
 use super::folder_scan::Scan;
@@ -79,8 +79,10 @@ impl Assessor<'_> {
         if self.found.denied.is_some() || is_tool_allowed || self.allow_path(location, access) {
             return;
         }
+        let is_readable =
+            |real: &PathBuf| access == Access::Read && gate.readable.iter().any(|own| real.starts_with(own));
         let objection = match access {
-            _ if !is_inside => "is outside the working directories",
+            _ if !is_inside && !location.real.iter().all(is_readable) => "is outside the working directories",
             Access::Write if !gate.accepts_edits() => "would be changed, and no rule allows that",
             Access::Read if scan == Scan::TooLarge => "is too large to check for files that a rule guards",
             _ => return,

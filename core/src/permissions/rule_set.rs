@@ -160,6 +160,11 @@ impl RuleSet {
         self.restrictions.iter().map(|rule| &**rule)
     }
 
+    /// Whether a deny or ask rule on neither commands nor paths names `tool`.
+    pub fn restricts(&self, tool: &str) -> bool {
+        self.for_tool(tool).any(|rule| rule.is_restriction() && rule.pattern.names_tool(tool, None))
+    }
+
     /// Whether every call of `tool` is denied, so that the model need not see it.
     pub fn hides(&self, tool: &str) -> bool {
         self.for_tool(tool).any(|rule| rule.behavior == Behavior::Deny && rule.covers_tool(tool, None))

@@ -1,7 +1,7 @@
 //! Claude Code's records of installed plugins and known marketplaces, which we only read.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use super::plugin::Candidate;
 use crate::document::{Document, Entry};
 use crate::files;
 use crate::settings::{Layout, Settings};
-use crate::source::{Origin, Standing};
+use crate::source::{Origin, Owner, Standing};
 
 pub(super) struct Records<'a> {
     installed: Document,
@@ -26,11 +26,27 @@ fn text<'a>(entry: &Entry<'a>, key: &str) -> Option<&'a str> {
     entry.get(key)?.text()
 }
 
+/// A plugin's entry in a marketplace, under its name or the one that it was renamed to.
+fn listed<'a>(catalogue: &Entry<'a>, name: &str) -> Option<Entry<'a>> {
+    let entries = catalogue.get("plugins")?.items()?;
+    let named = |name| entries.iter().find(|entry| text(entry, "name") == Some(name)).cloned();
+    named(name).or_else(|| named(text(&catalogue.get("renames")?, name)?))
+}
+
+/// Where an entry's folder is within its marketplace: `./path`, or a bare name under `pluginRoot`.
+fn relative_source(catalogue: &Entry<'_>, entry: &Entry<'_>) -> Option<PathBuf> {
+    let source = text(entry, "source")?;
+    let base =
+        if source == "." || source.starts_with("./") { "" } else { text(&catalogue.get("metadata")?, "pluginRoot")? };
+    let path = Path::new(base).join(source);
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)).then_some(path)
+}
+
 impl<'a> Records<'a> {
     pub fn load(root: &'a Path, layout: &Layout, settings: &'a Settings<'a>) -> Self {
         let mut fault = None;
         let [installed, marketplaces] = ["installed_plugins.json", "known_marketplaces.json"].map(|name| {
-            let document = Document::read(&root.join(name), settings.diagnostics);
+            let document = settings.read(&root.join(name), Owner::User);
             document.unwrap_or_else(|unreadable| fault.replace(unreadable.to_string()).and(None)).unwrap_or_default()
         });
         if let Some(version) = installed
@@ -44,8 +60,8 @@ impl<'a> Records<'a> {
         Self { installed, marketplaces, catalogues: HashMap::new(), fault, projects, root, settings }
     }
 
-    /// The most specific record that applies to this project.
-    fn install_path(&self, id: &str) -> Option<PathBuf> {
+    /// The folder and version of the most specific record that applies to this project.
+    fn record(&self, id: &str) -> Option<(PathBuf, Option<String>)> {
         let records = self.installed.root(self.settings.diagnostics).get("plugins")?.get(id)?.one_or_many();
         let is_here = |record: &Entry<'_>| {
             text(record, "projectPath").is_some_and(|path| self.projects.contains(&files::resolve(Path::new(path))))
@@ -56,7 +72,8 @@ impl<'a> Records<'a> {
             _ => Some(0),
         };
         let best = records.iter().filter(|record| rank(record).is_some()).max_by_key(|record| rank(record))?;
-        Some(self.root.join(text(best, "installPath")?))
+        let version = text(best, "version").or_else(|| text(best, "gitCommitSha"));
+        Some((self.root.join(text(best, "installPath")?), version.map(str::to_owned)))
     }
 
     /// Whether policy lets plugins come from a marketplace with this `source`.
@@ -90,31 +107,22 @@ impl<'a> Records<'a> {
         let source =
             known.as_ref().and_then(|known| known.get("source")).map(|source| source.to_value()).unwrap_or_default();
         let location = known.and_then(|known| text(&known, "installLocation")).map(|location| self.root.join(location));
-        let entry = location.as_ref().and_then(|location| {
-            let read = || {
-                Document::read(&location.join(".claude-plugin/marketplace.json"), diagnostics)
-                    .ok()
-                    .flatten()
-                    .unwrap_or_default()
-            };
-            let entries = self
-                .catalogues
-                .entry(location.clone())
-                .or_insert_with(read)
-                .root(diagnostics)
-                .get("plugins")?
-                .items()?;
-            entries.into_iter().find(|entry| text(entry, "name") == Some(name)).map(|entry| entry.detach())
+        let catalogue = location.as_ref().map(|location| {
+            let read =
+                || self.settings.read(&location.join(".claude-plugin/marketplace.json"), Owner::User).ok().flatten();
+            self.catalogues.entry(location.clone()).or_insert_with(|| read().unwrap_or_default()).clone()
         });
-        let relative = entry
-            .as_ref()
-            .and_then(|entry| text(&entry.root(diagnostics), "source"))
-            .filter(|path| path.starts_with("./") && !path.contains(".."));
+        let catalogue = catalogue.as_ref().map(|catalogue| catalogue.root(diagnostics));
+        let entry = catalogue.as_ref().and_then(|catalogue| listed(catalogue, name));
+        let relative =
+            catalogue.as_ref().zip(entry.as_ref()).and_then(|(catalogue, entry)| relative_source(catalogue, entry));
         let in_place = location
             .zip(relative)
             .filter(|_| source["source"] == "directory")
             .map(|(location, path)| location.join(path));
-        let root = in_place.or_else(|| self.install_path(id)).filter(|root| root.is_dir());
+        let renamed = entry.as_ref().and_then(|entry| text(entry, "name")).map(|name| format!("{name}@{marketplace}"));
+        let (installed, installed_version) = self.record(id).or_else(|| self.record(&renamed?)).unzip();
+        let root = in_place.or(installed).filter(|root| root.is_dir());
         let standing = match (&root, &self.fault) {
             (None, None) => {
                 diagnostics.warn(&origin.place, format!("the plugin {id} is enabled, but not installed"));
@@ -130,7 +138,8 @@ impl<'a> Records<'a> {
             name: Some(name.to_owned()),
             marketplace: marketplace.to_owned(),
             owner: origin.owner,
-            entry,
+            entry: entry.map(|entry| entry.detach()),
+            installed_version: installed_version.flatten(),
             standing,
         })
     }

@@ -1,7 +1,10 @@
-//! Plugins: folders that bundle skills, commands, hooks and MCP servers. We load what is on disk and install nothing.
+//! Plugins: folders that bundle skills, commands, agents, hooks and MCP servers. We load what is on disk and install nothing.
 
+mod dependencies;
 mod installed;
+mod manifest;
 mod plugin;
+mod user_config;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -11,9 +14,9 @@ use plugin::Candidate;
 pub(crate) use plugin::{Declared, Plugin};
 
 use crate::diagnostic::Place;
-use crate::files;
 use crate::settings::{Layout, Settings};
 use crate::source::{Origin, Owner, Source, Standing};
+use crate::{files, parallel};
 
 /// What `enabledPlugins` says of each id, and where. The highest file wins.
 fn switches(settings: &Settings<'_>) -> Vec<(String, bool, Origin)> {
@@ -46,8 +49,11 @@ fn in_skills_folders(layout: &Layout) -> Vec<Candidate> {
     let folders = bases.flat_map(|(source, base)| {
         files::list(&base.join("skills")).unwrap_or_default().into_iter().map(move |root| (source, root))
     });
-    let plugins = folders.filter(|(_, root)| root.join(".claude-plugin/plugin.json").exists());
-    plugins.map(|(source, root)| Candidate::in_place(root, "skills-dir", source.into())).collect()
+    let has_manifest = |(_, root): &&(Source, PathBuf)| root.join(".claude-plugin/plugin.json").exists();
+    let plugins = parallel::chunks(&folders.collect::<Vec<_>>(), |chunk| {
+        chunk.iter().filter(has_manifest).cloned().collect::<Vec<_>>()
+    });
+    plugins.into_iter().flatten().map(|(source, root)| Candidate::in_place(root, "skills-dir", source.into())).collect()
 }
 
 /// Those that policy forces, then the host's `given` folders, then the rest by id. The first of a name wins.
@@ -89,7 +95,7 @@ pub(crate) fn load(
                 "policy sets disableSideloadFlags, so this plugin is not loaded",
             );
             plugin.standing = Standing::Disabled("policy sets disableSideloadFlags".into());
-        } else if plugin.standing.is_active() && !settings.trust.heeds(plugin.origin.owner) {
+        } else if !matches!(plugin.standing, Standing::Disabled(_)) && !settings.trust.heeds(plugin.origin.owner) {
             plugin.standing = settings.trust.hold();
         } else if plugin.standing.is_active() {
             match holders.get(&plugin.name) {
@@ -98,5 +104,6 @@ pub(crate) fn load(
             }
         }
     }
+    dependencies::enforce(&mut plugins, settings.diagnostics);
     plugins
 }

@@ -29,6 +29,11 @@ impl Board {
         });
     }
 
+    /// Wakes those who wait on a board with one reader.
+    pub fn nudge(&self) {
+        self.0.send_modify(|log| log.count += 1);
+    }
+
     pub fn count(&self) -> u64 {
         self.0.borrow().count
     }
@@ -40,11 +45,11 @@ impl Board {
         log.latest.iter().skip(log.latest.len().saturating_sub(unseen as usize)).cloned().collect()
     }
 
-    /// For a board with one reader: takes away those that `wanted` picks.
-    pub fn take(&self, wanted: impl Fn(&Notice) -> bool) -> Vec<Notice> {
+    /// For a board with one reader.
+    pub fn take(&self) -> Vec<Notice> {
         let mut taken = VecDeque::new();
         self.0.send_if_modified(|log| {
-            (taken, log.latest) = log.latest.drain(..).partition(wanted);
+            taken = std::mem::take(&mut log.latest);
             false
         });
         taken.into()

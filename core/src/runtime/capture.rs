@@ -41,6 +41,10 @@ impl Lingering {
     /// Ends them all, and waits for that.
     pub async fn end(&self) {
         self.0.send_replace(true);
+        self.until_empty().await;
+    }
+
+    pub async fn until_empty(&self) {
         self.0.closed().await;
     }
 
@@ -54,7 +58,7 @@ pub(crate) struct Ticket(watch::Receiver<bool>);
 
 impl Ticket {
     /// When the workspace is closed or dropped.
-    async fn ended(&mut self) {
+    pub async fn ended(&mut self) {
         drop(self.0.wait_for(|is_ended| *is_ended).await);
     }
 }

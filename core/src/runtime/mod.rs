@@ -4,22 +4,31 @@ mod board;
 mod capture;
 pub(crate) mod http;
 mod leftovers;
+mod model;
 mod process;
 mod spawn;
+mod watcher;
+mod webhook;
 
 use std::future::Future;
 use std::io;
 use std::pin::Pin;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 pub(crate) use board::Board;
 pub(crate) use capture::{Captured, Lingering, capture};
 pub(crate) use leftovers::ScratchFile;
+pub(crate) use model::ModelClient;
+pub use model::{ModelApi, Provider};
 pub(crate) use process::Child;
 pub(crate) use spawn::{Command, Pipes};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
+pub(crate) use watcher::Watcher;
+pub use webhook::Network;
+pub(crate) use webhook::Webhooks;
 
 /// What belongs to one process. After `fork` the child starts its own, and leaves its parent's alone.
 #[derive(Default)]
@@ -64,6 +73,20 @@ pub(crate) fn detach(work: impl Future<Output: Send> + Send + 'static) -> io::Re
     runtime().map(|runtime| drop(runtime.spawn(work)))
 }
 
+/// A timer that can be awaited from any thread.
+pub(crate) async fn sleep(duration: Duration) {
+    drop(Task::run(async move { tokio::time::sleep(duration).await }).await);
+}
+
+/// `work` runs on the caller's thread, and gets a timer only once it has had to wait.
+pub(crate) async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        biased;
+        result = work => Some(result),
+        () = sleep(limit) => None,
+    }
+}
+
 /// Work on the background thread, which can be awaited from any other. Dropping it cancels the work.
 pub(crate) struct Task<T>(JoinHandle<T>);
 
@@ -96,11 +119,15 @@ pub(crate) struct PerProcess<T: Default>(Mutex<(u32, T)>);
 
 impl<T: Default> Default for PerProcess<T> {
     fn default() -> Self {
-        Self(Mutex::new((std::process::id(), T::default())))
+        Self::new(T::default())
     }
 }
 
 impl<T: Default> PerProcess<T> {
+    pub fn new(value: T) -> Self {
+        Self(Mutex::new((std::process::id(), value)))
+    }
+
     pub fn with<R>(&self, act: impl FnOnce(&mut T) -> R) -> R {
         let (mut held, pid) = (lock(&self.0), std::process::id());
         if held.0 != pid {

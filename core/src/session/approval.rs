@@ -71,17 +71,16 @@ impl Context {
         wire::from_json("its answer", answer).map_err(|error| error.message)
     }
 
-    pub(super) async fn consult_stand_ins(&self, decision: &mut Decision, asked: Asked) -> Result<()> {
-        if asked == Asked::Classifier && self.view.mode == Mode::Auto {
-            self.classify(decision).await;
-        }
+    /// Gives whether the classifier refused the call.
+    pub(super) async fn consult_stand_ins(&self, decision: &mut Decision, asked: Asked) -> Result<bool> {
+        let is_refused = asked == Asked::Classifier && self.view.mode == Mode::Auto && self.classify(decision).await;
         if decision.behavior == Behavior::Ask
             && !self.view.select(Event::PermissionRequest, &decision.tool, || None).is_empty()
         {
             self.request_permission(decision, asked).await?;
         }
         self.deny_if_unaskable(decision);
-        Ok(())
+        Ok(is_refused)
     }
 
     pub(super) fn deny_if_unaskable(&self, decision: &mut Decision) {
@@ -90,10 +89,11 @@ impl Context {
         }
     }
 
-    async fn classify(&self, decision: &mut Decision) {
-        let refusals = &self.session.0.prompts.refusals;
+    /// Gives whether it refused the call.
+    async fn classify(&self, decision: &mut Decision) -> bool {
+        let refusals = &self.session.0.family.prompts.refusals;
         let is_paused = matches!(*lock(refusals), (REFUSALS_IN_A_ROW.., _) | (_, REFUSALS_IN_ALL..));
-        let Some(classify) = self.session.service(Service::Classify).filter(|_| !is_paused) else { return };
+        let Some(classify) = self.session.service(Service::Classify).filter(|_| !is_paused) else { return false };
         match self.consult(&classify, decision).await {
             Ok(Some(Approval { behavior: Behavior::Allow, message, .. })) => {
                 lock(refusals).0 = 0;
@@ -106,10 +106,12 @@ impl Context {
                     Behavior::Deny,
                     message.or_else(|| Some("The auto mode classifier refused this call.".into())),
                 );
+                return true;
             }
             Ok(_) => {}
             Err(error) => decision.messages.push(format!("The auto mode classifier failed: {error}")),
         }
+        false
     }
 
     async fn request_permission(&self, decision: &mut Decision, asked: Asked) -> Result<()> {
@@ -175,9 +177,9 @@ impl Context {
     pub(super) async fn approve(&self, call: ToolCall) -> Result<Decision> {
         let mut decision = self.authorize(call).await?;
         if decision.behavior == Behavior::Ask {
-            let turn = self.session.0.prompts.turn(&decision.suggestions);
+            let turn = self.session.0.family.prompts.turn(&decision.suggestions);
             let _turn = turn.take(&self.port).await;
-            let now = Self { view: self.session.view()?, session: self.session.clone(), port: self.port.clone() };
+            let now = Self { view: self.session.view()?, ..self.clone() };
             // Only a call that merely lacked a rule has suggestions, so no hook's advice is lost here.
             if !decision.suggestions.is_empty() && !Arc::ptr_eq(&now.view, &self.view) {
                 let assessment = now.assess(&decision);
@@ -188,8 +190,8 @@ impl Context {
                 select(pin!(now.prompt(&mut decision)), pin!(self.view.workspace.until_closed())).await;
                 self.session.view()?;
             }
+            self.report_denial(&mut decision, false).await?;
         }
-        self.report_denial(&mut decision).await?;
         Ok(decision)
     }
 
@@ -199,7 +201,7 @@ impl Context {
         };
         match self.consult(&approve, decision).await {
             Ok(Some(Approval { behavior: Behavior::Allow, message, updated_input, updated_permissions, .. })) => {
-                *lock(&self.session.0.prompts.refusals) = (0, 0);
+                *lock(&self.session.0.family.prompts.refusals) = (0, 0);
                 decision.settle(Behavior::Allow, message.or_else(|| Some("the user approved it".into())));
                 if let Some(input) = updated_input.filter(|input| *input != decision.input) {
                     decision.input = input;

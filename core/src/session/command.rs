@@ -1,24 +1,28 @@
 //! Starts the processes of command hooks and inline shell, with the environment that they expect.
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Context;
-use crate::bundle::{self, Bundle};
+use super::dispatch::Firing;
+use crate::bundle;
 use crate::hooks::{CommandHandler, Ending, Exit, Hook};
 use crate::runtime::{self, Captured, Command};
 use crate::source::Owner;
 
 /// A host that itself runs under Claude Code has these, and they are not about our hooks.
-const WITHHELD_PREFIXES: &[&str] = &["OTEL_", "CLAUDE_PLUGIN_", "CLAUDE_ENV_FILE", "CLAUDE_SKILL_DIR"];
+const WITHHELD_PREFIXES: &[&str] = &["OTEL_", "CLAUDE_PLUGIN_", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_SKILL_DIR"];
 
 pub(super) struct Launch<'a> {
     pub argv: Vec<String>,
     pub cwd: &'a Path,
     pub owner: Owner,
-    pub bundle: Option<&'a Bundle>,
+    /// Besides those that every command gets.
+    pub variables: Vec<(String, OsString)>,
     pub input: Arc<str>,
     pub timeout: Duration,
     pub merges_output: bool,
@@ -37,10 +41,11 @@ impl Context {
     /// The process starts now. The future, which belongs on the background thread, sees it to its end.
     pub(super) fn launch(&self, launch: Launch<'_>) -> io::Result<impl Future<Output = io::Result<Captured>> + use<>> {
         let anchors = &self.view.workspace.layout.anchors;
-        let cwd = [launch.cwd, &anchors.start, &anchors.home]
-            .into_iter()
+        let usual = [launch.cwd, &anchors.start].into_iter().chain(self.view.workspace.layout.repository.as_deref());
+        let cwd = usual
+            .chain([&*anchors.home])
             .find(|folder| folder.is_dir())
-            .unwrap_or(Path::new("/"));
+            .map_or_else(|| std::env::temp_dir().into(), Cow::from);
         let mut variables = vec![
             ("CLAUDECODE".into(), "1".into()),
             ("CLAUDE_CODE_CHILD_SESSION".into(), "1".into()),
@@ -48,7 +53,9 @@ impl Context {
             ("CLAUDE_PID".into(), std::process::id().to_string().into()),
             ("CLAUDE_PROJECT_DIR".into(), anchors.start.clone().into()),
         ];
-        variables.extend(launch.bundle.iter().flat_map(|bundle| bundle.variables()));
+        variables
+            .extend(self.session.options().effort.map(|effort| ("CLAUDE_EFFORT".into(), effort.to_string().into())));
+        variables.extend(launch.variables);
         let is_withheld = |name: &[u8]| WITHHELD_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
         let inherited = self
             .view
@@ -57,8 +64,8 @@ impl Context {
             .variables(launch.owner)
             .filter(|(name, _)| !is_withheld(name.as_encoded_bytes()));
         let command = Command {
-            argv: launch.argv,
-            cwd,
+            argv: self.view.workspace.options.hooks.wrapper.iter().cloned().chain(launch.argv).collect(),
+            cwd: &cwd,
             inherited: inherited.collect(),
             variables,
             merges_output: launch.merges_output,
@@ -68,14 +75,14 @@ impl Context {
         Ok(runtime::capture(child, pipes, launch.input, launch.timeout, ticket))
     }
 
-    /// Starts a command hook now; the future gives how it ended.
-    pub(super) fn start_hook(
+    /// Starts a command hook now. The future, which belongs on the background thread, gives how it ended.
+    pub(super) fn start_command(
         &self,
         hook: &Hook,
         handler: &CommandHandler,
-        cwd: &Path,
-        input: Arc<str>,
-    ) -> impl Future<Output = Ending> + use<> {
+        firing: &Firing<'_>,
+        timeout: Duration,
+    ) -> io::Result<impl Future<Output = Ending> + use<>> {
         let bundle = hook.bundle.as_deref();
         let argv = match &handler.args {
             // Placeholders are left to the shell, so that no path is ever read as shell text.
@@ -86,29 +93,39 @@ impl Context {
                 [&handler.command].into_iter().chain(args).map(expand).collect()
             }
         };
-        let launch =
-            Launch { argv, cwd, owner: hook.origin.owner, bundle, input, timeout: hook.timeout, merges_output: false };
-        let task = self.launch(launch).and_then(|running| match handler.is_background {
-            true => runtime::detach(running).map(|()| None),
-            false => runtime::Task::start(running).map(Some),
-        });
-        async move {
-            match task {
-                Ok(Some(task)) => ending(task.await.flatten()),
-                Ok(None) => Ending::Detached,
-                Err(error) => Ending::Failed(format!("it cannot be started: {error}")),
+        let inbox = self.session.0.family.inbox.clone();
+        let has_env_file = hook.event.sets_environment() && (handler.args.is_some() || !handler.uses_powershell);
+        let env_file = has_env_file.then(|| inbox.env_script.open(hook)).transpose()?;
+        let mut variables: Vec<_> = bundle.iter().flat_map(|bundle| bundle.variables()).collect();
+        variables.extend(env_file.as_ref().map(|file| ("CLAUDE_ENV_FILE".into(), file.path().into())));
+        variables.extend(firing.input["effort"]["level"].as_str().map(|level| ("CLAUDE_EFFORT".into(), level.into())));
+        let (cwd, input) = (firing.input["cwd"].as_str().map_or(self.view.cwd(), Path::new), firing.line());
+        let running = self.launch(Launch {
+            argv,
+            cwd,
+            owner: hook.origin.owner,
+            variables,
+            input,
+            timeout,
+            merges_output: false,
+        })?;
+        Ok(async move {
+            let ending = ending(running.await, timeout);
+            match env_file.filter(|_| matches!(ending, Ending::Exited(_))).map(|file| inbox.env_script.close(file)) {
+                Some(Err(error)) => Ending::Failed(format!("its CLAUDE_ENV_FILE cannot be read: {error}")),
+                _ => ending,
             }
-        }
+        })
     }
 }
 
-fn ending(result: io::Result<Captured>) -> Ending {
+fn ending(result: io::Result<Captured>, timeout: Duration) -> Ending {
     match result {
         Ok(Captured { status, stdout, stderr, has_overflowed, is_unfinished }) => match status.code() {
             Some(code) => Ending::Exited(Exit { code, stdout, stderr, has_overflowed, is_unfinished }),
             None => Ending::Failed(format!("it was killed ({status})")),
         },
-        Err(error) if error.kind() == io::ErrorKind::TimedOut => Ending::TimedOut,
+        Err(error) if error.kind() == io::ErrorKind::TimedOut => Ending::TimedOut(timeout),
         Err(error) => Ending::Failed(error.to_string()),
     }
 }

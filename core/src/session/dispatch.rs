@@ -1,21 +1,20 @@
-//! Runs the handlers that an event selected: commands first and in parallel, then callbacks in order.
+//! Runs the handlers that an event selected, all at once, and adds up what they say.
 
 use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
-use futures::FutureExt;
-use futures::channel::oneshot::Receiver;
-use futures::future::{BoxFuture, Either, join_all, ready, select};
-use serde_json::Value;
+use futures::stream::{self, FuturesUnordered};
+use futures::{FutureExt, StreamExt};
+use serde_json::{Value, json};
 
+use super::handlers::Running;
 use super::view::{View, hook_digest};
 use super::{Context, Session};
-use crate::hooks::{self, Ending, Folded, Handler, Report, Selected, Statement};
-use crate::runtime::Task;
-use crate::wire::{self, Event, Object, TraceEntry};
-use crate::{Answer, Argument, Error, Result};
+use crate::hooks::{self, Ending, Folded, Hook, Report, Selected, Statement};
+use crate::runtime;
+use crate::wire::{self, Behavior, Event, Object, Progress, Stage, TraceEntry};
+use crate::{Argument, Error, HostFunction, Result, Service};
 
 /// The value of the event's matcher field. Without it no matcher could be tested, and guards would be skipped.
 pub(super) fn subject(event: Event, value: Option<&str>) -> Result<&str> {
@@ -23,65 +22,138 @@ pub(super) fn subject(event: Event, value: Option<&str>) -> Result<&str> {
     value.ok_or_else(|| Error::invalid_input(format!("{event} needs the field {field:?}, as text")))
 }
 
-/// Only a callback that has suspended gets a timer.
-pub(super) async fn callback_ending(mut answer: Receiver<Answer>, limit: Duration) -> Ending {
-    if let Ok(Some(answer)) = answer.try_recv() {
-        return answer.into();
-    }
-    match select(answer, Task::run(async move { tokio::time::sleep(limit).await }).boxed()).await {
-        Either::Left((Ok(answer), _)) => answer.into(),
-        _ => Ending::TimedOut,
+/// One event as its handlers read it.
+pub(super) struct Firing<'a> {
+    pub subject: &'a str,
+    pub input: Arc<Value>,
+    line: OnceLock<Arc<str>>,
+}
+
+impl Firing<'_> {
+    /// The input as a line of JSON, made once and only if a handler needs it.
+    pub fn line(&self) -> Arc<str> {
+        self.line.get_or_init(|| (serde_json::to_string(&*self.input).unwrap_or_default() + "\n").into()).clone()
     }
 }
 
-pub(super) fn reports(
-    selected: Vec<Selected>,
-    subject: &str,
-    endings: impl IntoIterator<Item = Ending>,
-) -> Vec<Report> {
-    let report = |(selected, ending): (Selected, Ending)| {
-        let statement = Statement::new(&selected.hook, subject, ending);
-        (selected, statement)
-    };
-    selected.into_iter().zip(endings).map(report).collect()
+fn progress(hook: &Hook, ending: Option<&Ending>) -> Progress {
+    let new = |stage| Progress::new(stage, &hook.label, hook.status_message.clone());
+    match ending {
+        None => new(Stage::Started),
+        Some(Ending::Exited(exit)) => {
+            let stage = if exit.code == 0 { Stage::Success } else { Stage::Error };
+            Progress { stdout: Some(exit.stdout.clone()), stderr: Some(exit.stderr.clone()), ..new(stage) }
+        }
+        Some(Ending::TimedOut(_)) => new(Stage::Cancelled),
+        Some(Ending::Failed(cause)) => Progress { stderr: Some(cause.clone()), ..new(Stage::Error) },
+        Some(_) => new(Stage::Success),
+    }
 }
 
 impl Session {
     pub(super) fn common_fields_in(&self, view: &View, event: Event) -> Object {
-        wire::object([
+        let mut fields = wire::object([
             ("session_id", self.id().into()),
-            ("transcript_path", self.transcript_path().to_string_lossy().into()),
-            ("cwd", view.start().to_string_lossy().into()),
+            ("transcript_path", self.root().transcript_path().to_string_lossy().into()),
+            ("cwd", view.cwd().to_string_lossy().into()),
             ("permission_mode", view.mode.to_string().into()),
             ("hook_event_name", event.name().into()),
-        ])
+        ]);
+        fields.extend(self.rare_fields(view));
+        fields
+    }
+
+    /// The common fields that most sessions lack.
+    pub(super) fn rare_fields(&self, view: &View) -> impl Iterator<Item = (String, Value)> {
+        let options = self.options();
+        let fields = [
+            ("agent_id", self.agent_id().map(Value::from)),
+            ("agent_type", view.agent_type.as_deref().map(Value::from)),
+            ("effort", options.effort.map(|level| json!({"level": level}))),
+            ("context_window", options.context_window.map(|size| json!({"context_window_size": size}))),
+        ];
+        fields.into_iter().filter_map(|(name, value)| value.map(|value| (name.to_owned(), value)))
     }
 
     fn spend_once_hooks(&self, view: &View, reports: &[Report]) {
-        for (Selected { hook, .. }, _) in
-            reports.iter().filter(|(selected, said)| selected.hook.runs_once && said.failure.is_none() && !said.blocks)
-        {
-            let mut skills = view.snapshot.catalog.skills.iter();
-            let Some(skill) = skills.find(|skill| skill.origin.place.file == hook.origin.place.file) else { continue };
-            self.change(|live| {
-                let active = live.state.skills.iter_mut().filter(|active| active.name == skill.name);
-                active.for_each(|active| active.spent_hooks.push(hook_digest(hook)));
-            });
+        let has_succeeded = |hook: &Arc<Hook>| {
+            reports
+                .iter()
+                .any(|(selected, said)| Arc::ptr_eq(&selected.hook, hook) && said.failure.is_none() && !said.blocks)
+        };
+        for (hook, skill) in view.once_hooks.iter().filter(|(hook, _)| has_succeeded(hook)) {
+            for session in self.lineage() {
+                session.change(|live| {
+                    let active = live.state.skills.iter_mut().filter(|active| active.name == *skill);
+                    active.for_each(|active| active.spent_hooks.push(hook_digest(hook)));
+                });
+            }
         }
     }
 }
 
 impl Context {
+    pub(super) fn select(&self, event: Event, fields: &Object) -> Result<(String, Vec<Selected>)> {
+        let subject = subject(event, event.matcher_field().and_then(|field| fields.get(field)?.as_str()))?;
+        let (no_input, call) = (Object::new(), OnceCell::new());
+        let input = fields.get("tool_input").and_then(Value::as_object).unwrap_or(&no_input);
+        let cwd = fields.get("cwd").and_then(Value::as_str).map_or(self.view.cwd(), Path::new);
+        let selected =
+            self.view.select(event, subject, || Some(call.get_or_init(|| self.view.call(subject, input, cwd))));
+        Ok((subject.to_owned(), selected))
+    }
+
     /// Selects by the event's own fields, and runs what it selects.
     pub(super) async fn fire(&self, event: Event, fields: Object, trace: &mut Vec<TraceEntry>) -> Result<Folded> {
-        let subject = subject(event, event.matcher_field().and_then(|field| fields.get(field)?.as_str()))?.to_owned();
-        let selected = {
-            let (no_input, call) = (Object::new(), OnceCell::new());
-            let input = fields.get("tool_input").and_then(Value::as_object).unwrap_or(&no_input);
-            let cwd = fields.get("cwd").and_then(Value::as_str).map_or(self.view.start(), Path::new);
-            self.view.select(event, &subject, || Some(call.get_or_init(|| self.view.call(&subject, input, cwd))))
-        };
+        let (subject, selected) = self.select(event, &fields)?;
         Ok(self.run(event, &subject, selected, fields, trace).await)
+    }
+
+    fn report(&self, watcher: Option<&HostFunction>, selected: &Selected, ending: Option<&Ending>) {
+        if let Some(watcher) = watcher.filter(|_| selected.excuse.is_none() && !selected.hook.is_callback()) {
+            drop(self.port.call(watcher, Argument::Json(json!(progress(&selected.hook, ending)).into())));
+        }
+    }
+
+    /// In the order of `selected`. Those that an early deny did not wait for are `None`.
+    async fn statements(&self, event: Event, selected: &[Selected], firing: &Firing<'_>) -> Vec<Option<Statement>> {
+        let has_news = selected.iter().any(|selected| !selected.hook.is_callback());
+        let watcher = has_news.then(|| self.session.service(Service::Progress)).flatten();
+        let mut statements: Vec<_> = selected.iter().map(|_| None).collect();
+        let (mut outside, mut inside) = (FuturesUnordered::new(), FuturesUnordered::new());
+        for (index, selected) in selected.iter().enumerate() {
+            let numbered = move |ending| (index, ending);
+            match self.start(selected, firing) {
+                Running::Outside(task) => outside.push(
+                    task.map(move |ended| numbered(ended.unwrap_or_else(|error| Ending::Failed(error.to_string())))),
+                ),
+                Running::Inside(future) => inside.push(future.map(numbered)),
+                Running::Detached => {
+                    statements[index] = Some(Statement::default());
+                    continue;
+                }
+            }
+            self.report(watcher.as_ref(), selected, None);
+        }
+        // The driver makes queued calls only once this yields, by when every command has started.
+        self.port.flush().await;
+
+        let mut endings = stream::select(&mut outside, &mut inside);
+        while let Some((index, ending)) = endings.next().await {
+            self.report(watcher.as_ref(), &selected[index], Some(&ending));
+            let statement = Statement::new(&selected[index].hook, firing.subject, ending);
+            let is_final =
+                self.session.options().early_deny && event.is_guard() && statement.permission == Some(Behavior::Deny);
+            statements[index] = Some(statement);
+            if is_final {
+                break;
+            }
+        }
+        if !outside.is_empty() {
+            drop(runtime::detach(outside.count()));
+        }
+        self.port.flush().await;
+        statements
     }
 
     pub(super) async fn run(
@@ -98,32 +170,14 @@ impl Context {
         let mut input = self.session.common_fields_in(&self.view, event);
         fields.shift_remove("hook_event_name");
         input.extend(fields);
-        let input = Arc::new(Value::Object(input));
-        let cwd = input["cwd"].as_str().map_or(self.view.start(), Path::new);
-        let line = OnceLock::<Arc<str>>::new();
-
-        // The driver makes queued calls only once this yields, by when every command has started.
-        let start = |selected: &Selected| -> BoxFuture<'static, Ending> {
-            match (&selected.excuse, &selected.hook.handler) {
-                (None, Handler::Command(handler)) => {
-                    let line = line.get_or_init(|| (serde_json::to_string(&*input).unwrap_or_default() + "\n").into());
-                    self.start_hook(&selected.hook, handler, cwd, line.clone()).boxed()
-                }
-                (None, Handler::Callback(function)) => {
-                    callback_ending(self.port.call(function, Argument::Json(input.clone())), selected.hook.timeout)
-                        .boxed()
-                }
-                (excuse, _) => {
-                    ready(excuse.as_deref().cloned().unwrap_or_else(|| Ending::Failed("it cannot be run".into())))
-                        .boxed()
-                }
-            }
-        };
-        let running: Vec<_> = selected.iter().map(start).collect();
-        self.port.flush().await;
-        let reports = reports(selected, subject, join_all(running).await);
+        let firing = Firing { subject, input: Arc::new(input.into()), line: OnceLock::new() };
+        let statements = self.statements(event, &selected, &firing).await;
+        let reports: Vec<_> =
+            selected.into_iter().zip(statements).filter_map(|(selected, said)| Some((selected, said?))).collect();
         self.session.spend_once_hooks(&self.view, &reports);
         trace.extend(hooks::trace(&reports));
-        hooks::fold(event, reports, |field, value| input[field] == *value)
+        let mut folded = hooks::fold(event, reports, |field, value| firing.input[field] == *value);
+        self.session.shorten_outcome(event, &mut folded.outcome);
+        folded
     }
 }

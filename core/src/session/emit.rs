@@ -3,16 +3,19 @@
 use futures::future::join_all;
 use serde_json::Value;
 
-use super::dispatch::{self, callback_ending};
-use super::{Operation, Session};
+use super::handlers::callback_ending;
+use super::view::View;
+use super::{Operation, Session, dispatch, lifecycle};
 use crate::hooks::{self, Ending, Handler, Selected};
-use crate::runtime::lock;
+use crate::wire::events::EventInput;
 use crate::{Answer, Event, HostFunction, Object, Outcome, Result};
 
 /// The foreign callbacks that an event selects, when it selects nothing else. The binding calls them itself, in
 /// order, with its own objects: no JSON, timer or other thread is involved. If all return nothing, the outcome is
 /// the default one.
+#[derive(Clone)]
 pub struct Plan {
+    session: Session,
     event: Event,
     selected: Vec<Selected>,
 }
@@ -38,12 +41,11 @@ impl Plan {
 
     /// For when a callback has suspended. Each function's ticket is its position, and all must be answered.
     pub fn suspend(&self, fields: Object) -> Operation<Outcome> {
-        let plan = Self { event: self.event, selected: self.selected.clone() };
+        let plan = self.clone();
         Operation::awaiting(plan.selected.len(), |answers| async move {
-            let endings = answers
-                .into_iter()
-                .zip(&plan.selected)
-                .map(|(answer, selected)| callback_ending(answer, selected.hook.timeout));
+            let view = plan.session.view()?;
+            let timeouts = plan.selected.iter().map(|selected| view.snapshot.hook_policy.timeout(&selected.hook));
+            let endings = answers.into_iter().zip(timeouts).map(|(answer, limit)| callback_ending(answer, limit));
             let endings = join_all(endings.collect::<Vec<_>>()).await;
             Ok(plan.outcome(endings, |name, value| fields.get(name) == Some(value)))
         })
@@ -54,44 +56,53 @@ impl Plan {
         endings: impl IntoIterator<Item = Ending>,
         is_original: impl Fn(&str, &Value) -> bool,
     ) -> Outcome {
-        let reports = dispatch::reports(self.selected.clone(), "", endings);
+        let reports = hooks::reports(self.selected.clone(), endings);
         // A callback may have changed the host's own object and returned it, which then looks like no rewrite at all.
         let has_rivals = reports.iter().filter(|(_, said)| said.has_values()).count() > 1;
-        hooks::fold(self.event, reports, |name, value| has_rivals && is_original(name, value)).into_outcome()
+        let mut outcome =
+            hooks::fold(self.event, reports, |name, value| has_rivals && is_original(name, value)).into_outcome();
+        self.session.shorten_outcome(self.event, &mut outcome);
+        outcome
     }
 }
 
 impl Session {
     /// Fires an event. `fields` are its own; the session adds the common ones.
     pub fn emit(&self, event: Event, fields: Object) -> Operation<Outcome> {
-        self.operate(move |mut context| async move {
-            if context.session.begin(event) {
-                context.view = context.session.view()?;
-            }
-            Ok(context.fire(event, fields, &mut Vec::new()).await?.into_outcome())
-        })
+        self.operate(move |mut context| async move { context.announce(event, fields).await })
+    }
+
+    /// The same, from one of the types in [`events`](crate::events).
+    pub fn emit_typed<I: EventInput>(&self, input: &I) -> Operation<Outcome> {
+        self.emit(I::EVENT, serde_json::to_value(input).and_then(serde_json::from_value).unwrap_or_default())
+    }
+
+    /// Whether the event needs nothing but its handlers called with the four usual common fields.
+    fn is_plain(&self, view: &View, event: Event) -> bool {
+        !lifecycle::is_special(event)
+            && !view.has_stops
+            && view.has_usual_fields
+            && !self.is_behind(view)
+            && (event != Event::UserPromptSubmit || self.0.family.inbox.board.is_empty())
     }
 
     /// For bindings: the start of [`emit`](Self::emit), or `None` if that is needed after all. `subject` is the value
     /// of [`Event::matcher_field`].
     pub fn plan(&self, event: Event, subject: Option<&str>) -> Result<Option<Plan>> {
-        self.begin(event);
-        let selected = self.view()?.select(event, dispatch::subject(event, subject)?, || None);
-        Ok(selected.iter().all(|selected| foreign(selected).is_some()).then_some(Plan { event, selected }))
+        if event == Event::UserPromptSubmit {
+            self.begin_turn();
+        }
+        let view = self.view()?;
+        if !self.is_plain(&view, event) {
+            return Ok(None);
+        }
+        let selected = view.select(event, dispatch::subject(event, subject)?, || None);
+        let is_foreign = selected.iter().all(|selected| foreign(selected).is_some());
+        Ok(is_foreign.then(|| Plan { session: self.clone(), event, selected }))
     }
 
     /// For bindings: what a plan's callbacks get besides the event's own fields, which replace all but `hook_event_name`.
     pub fn common_fields(&self, event: Event) -> Result<Object> {
         Ok(self.common_fields_in(&*self.view()?, event))
-    }
-
-    /// A user message ends the rules that skills brought. Gives whether anything changed.
-    fn begin(&self, event: Event) -> bool {
-        let changes =
-            event == Event::UserPromptSubmit && lock(&self.0.live).state.skills.iter().any(|skill| skill.has_rules);
-        if changes {
-            self.change(|live| live.state.skills.iter_mut().for_each(|skill| skill.has_rules = false));
-        }
-        changes
     }
 }

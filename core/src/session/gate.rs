@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Context, Operation, Session};
-use crate::hooks::{Ending, Folded, Selected};
+use crate::hooks::{self, Ending, Folded, Selected};
 use crate::permissions::{Advice, Asked, Assessment, Verdict, path_field};
 use crate::source::Owner;
 use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Mode, Object, Outcome, TraceEntry, TraceKind};
@@ -20,7 +20,7 @@ pub struct ToolCall {
     pub input: Object,
     /// The model's id for it, which hooks get as `tool_use_id`.
     pub id: Option<String>,
-    /// Where the host's shell now stands. By default, the start directory.
+    /// Where the host's shell now stands. By default, where the last CwdChanged left it, or the start directory.
     pub cwd: Option<PathBuf>,
 }
 
@@ -61,11 +61,7 @@ impl Decision {
 impl Session {
     /// Decides a call short of asking the user, so the answer may be `ask`.
     pub fn authorize(&self, call: ToolCall) -> Operation<Decision> {
-        self.operate(|context| async move {
-            let mut decision = context.authorize(call).await?;
-            context.report_denial(&mut decision).await?;
-            Ok(decision)
-        })
+        self.operate(|context| async move { context.authorize(call).await })
     }
 
     /// What the rules and the mode say, with the hooks that would run in its trace. It runs and changes nothing.
@@ -81,15 +77,15 @@ impl Session {
         // A hook that cannot run has a known ending, and the others are taken to say nothing.
         let endings: Vec<_> =
             selected.iter().map(|selected| selected.excuse.as_deref().cloned().unwrap_or(Ending::Detached)).collect();
-        let folded =
-            crate::hooks::fold(Event::PreToolUse, super::dispatch::reports(selected, "", endings), |_, _| false);
+        let folded = hooks::fold(Event::PreToolUse, hooks::reports(selected, endings), |_, _| false);
         let (advice, _) = decision.absorb(folded);
         context.conclude(&mut decision, assessment, advice);
         context.deny_if_unaskable(&mut decision);
         Ok(decision)
     }
 
-    /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error.
+    /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error. The skills that a file tool's
+    /// file brings to light are listed in the context.
     pub fn finish(&self, call: DecidedCall, result: std::result::Result<Value, String>) -> Operation<Outcome> {
         self.operate(|context| async move { context.finish(&call, result).await })
     }
@@ -100,7 +96,7 @@ impl Context {
     pub(super) fn undecided(&self, call: ToolCall) -> Decision {
         let start = self.view.start();
         let cwd = call.cwd.map_or_else(
-            || start.to_string_lossy().into_owned(),
+            || self.view.cwd().to_string_lossy().into_owned(),
             |cwd| files::normalize(&start.join(cwd)).to_string_lossy().into_owned(),
         );
         Decision {
@@ -128,15 +124,23 @@ impl Context {
             *path = files::normalize(&absolute).to_string_lossy().into_owned();
         }
         let DecidedCall { tool, id, cwd, .. } = call;
-        wire::object([
+        let mut fields = wire::object([
             ("cwd", cwd.as_str().into()),
             ("tool_name", tool.as_str().into()),
             ("tool_input", input.into()),
             ("tool_use_id", id.as_str().into()),
-        ])
+        ]);
+        let server = self
+            .view
+            .servers_of(tool)
+            .first()
+            .map(|server| json!({"name": server.name, "source": server.origin.source}));
+        fields.extend(server.map(|server| ("mcp_server".to_owned(), server)));
+        fields
     }
 
     pub(super) async fn authorize(&self, call: ToolCall) -> Result<Decision> {
+        self.note_tool_call(None);
         let mut decision = self.undecided(call);
         let (selected, unhooked) = {
             let call = self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
@@ -152,9 +156,11 @@ impl Context {
                 (self.assess(&decision), advice)
             }
         };
-        if let Some(asked) = self.conclude(&mut decision, assessment, advice) {
-            Box::pin(self.consult_stand_ins(&mut decision, asked)).await?;
-        }
+        let by_classifier = match self.conclude(&mut decision, assessment, advice) {
+            Some(asked) => Box::pin(self.consult_stand_ins(&mut decision, asked)).await?,
+            None => false,
+        };
+        self.report_denial(&mut decision, by_classifier).await?;
         Ok(decision)
     }
 
@@ -225,14 +231,16 @@ impl Context {
         None
     }
 
-    pub(super) async fn report_denial(&self, decision: &mut Decision) -> Result<()> {
+    pub(super) async fn report_denial(&self, decision: &mut Decision, by_classifier: bool) -> Result<()> {
         if decision.behavior == Behavior::Deny
             && !self.view.select(Event::PermissionDenied, &decision.tool, || None).is_empty()
         {
             let mut fields = self.tool_fields(&DecidedCall::from(&*decision));
             fields.insert("reason".into(), decision.reason.clone().into());
             let folded = Box::pin(self.fire(Event::PermissionDenied, fields, &mut decision.trace)).await?;
-            decision.absorb(folded);
+            if decision.absorb(folded).1.get("retry") == Some(&Value::Bool(true)) && by_classifier {
+                decision.context.push("A hook says that this call may be tried again.".into());
+            }
         }
         Ok(())
     }
@@ -248,6 +256,10 @@ impl Context {
         };
         let mut fields = self.tool_fields(call);
         fields.insert(field.into(), value);
-        Ok(self.fire(event, fields, &mut Vec::new()).await?.into_outcome())
+        let mut outcome = self.fire(event, fields, &mut Vec::new()).await?.into_outcome();
+        if event == Event::PostToolUse {
+            outcome.context.extend(self.report_touch(call)?);
+        }
+        Ok(outcome)
     }
 }

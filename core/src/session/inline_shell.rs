@@ -1,6 +1,5 @@
 //! A skill's inline shell: checked as a Bash call, offered to hooks, then run.
 
-use std::io;
 use std::time::Duration;
 
 use serde_json::json;
@@ -8,10 +7,10 @@ use serde_json::json;
 use super::command::{self, Launch};
 use super::{Context, Invoker};
 use crate::permissions::{Advice, RuleSet, Verdict};
-use crate::runtime::Task;
+use crate::runtime::{self, Task};
 use crate::skills::Skill;
 use crate::wire::{self, Behavior, Event, Invocation};
-use crate::{Error, ErrorKind, Result};
+use crate::{Argument, Error, ErrorKind, Result, Service, limits};
 
 const SHELL_TIMEOUT: Duration = Duration::from_secs(120);
 /// For these, exit code 1 is an answer.
@@ -22,7 +21,7 @@ impl Context {
     /// Inline shell never prompts: anything but allow aborts the skill.
     pub(super) fn check_inline(&self, skill: &Skill, command: &str, own_rules: &RuleSet) -> Result<()> {
         let input = wire::object([("command", command.into())]);
-        let call = self.view.call(shell_tool(skill), &input, self.view.start());
+        let call = self.view.call(shell_tool(skill), &input, self.view.cwd());
         match self.view.assess(&call, Some(own_rules)).verdict(Advice::default(), self.view.mode) {
             Verdict::Allow(_) => Ok(()),
             Verdict::Ask { reason, .. } | Verdict::Deny(reason) => Err(Error::refused(format!(
@@ -39,12 +38,18 @@ impl Context {
         by: Invoker,
         invocation: &mut Invocation,
     ) -> Result<String> {
+        let invoked_by = match by {
+            Invoker::User => "user",
+            Invoker::Model => "claude",
+            Invoker::Host => "other",
+        };
         let fields = wire::object([
             ("tool_name", shell_tool(skill).into()),
             ("tool_input", json!({"command": command})),
             ("tool_use_id", self.session.next_call_id().into()),
             ("command_name", skill.name.as_str().into()),
-            ("invoked_by", if by == Invoker::User { "user" } else { "claude" }.into()),
+            ("command_source", skill.origin.source.to_string().into()),
+            ("invoked_by", invoked_by.into()),
         ]);
         let outcome = self.fire(Event::PreSkillShellCommand, fields, &mut Vec::new()).await?.into_outcome();
         invocation.absorb(outcome.context, outcome.messages, outcome.failures);
@@ -55,37 +60,50 @@ impl Context {
         if outcome.permission > Some(Behavior::Allow) || outcome.values.contains_key("updatedInput") {
             return Ok(format!("[not run: blocked by hook: {reason}]"));
         }
-
-        let failed = |cause: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::SkillFailed, format!("Shell command failed for pattern \"{command}\": {cause}"))
+        let output = match self.session.service(Service::RunShell) {
+            Some(runner) => {
+                let request =
+                    json!({"command": command, "shell": shell_tool(skill).to_lowercase(), "cwd": self.view.cwd()});
+                let answer =
+                    runtime::within(SHELL_TIMEOUT, self.port.ask(&runner, Argument::Json(request.into()))).await;
+                let answer = answer.unwrap_or_else(|| Err("timed out".into()));
+                answer.map(|output| if output.is_null() { String::new() } else { wire::spell(&output) })
+            }
+            None => self.run_command(skill, command).await,
         };
+        match output.as_deref().map(str::trim) {
+            Ok("") => Ok("(Bash completed with no output)".into()),
+            Ok(output) => Ok(self.session.shorten(output.to_owned(), limits::INLINE_OUTPUT_CHARS)),
+            Err(cause) => {
+                let message = format!("Shell command failed for pattern \"{command}\": {cause}");
+                Err(Error::new(ErrorKind::SkillFailed, self.session.shorten(message, limits::INLINE_OUTPUT_CHARS)))
+            }
+        }
+    }
+
+    async fn run_command(&self, skill: &Skill, command: &str) -> Result<String, String> {
         let launch = Launch {
             argv: command::shell("bash", skill.uses_powershell, command),
-            cwd: self.view.start(),
+            cwd: self.view.cwd(),
             owner: skill.origin.owner,
-            bundle: None,
+            variables: Vec::new(),
             input: "".into(),
             timeout: SHELL_TIMEOUT,
             merges_output: true,
         };
-        let running = self.launch(launch).map_err(|error| failed(&error))?;
-        let captured = Task::run(running).await.flatten().map_err(|error: io::Error| failed(&error))?;
+        let running = self.launch(launch).map_err(|error| error.to_string())?;
+        let captured = Task::run(running).await.flatten().map_err(|error| error.to_string())?;
         let last = command
             .rsplit(['|', ';', '\n'])
             .next()
             .and_then(|last| last.rsplit("&&").next())
             .unwrap_or(command)
             .trim_start();
-        match (captured.status.code(), captured.stdout.trim()) {
-            _ if captured.has_overflowed => Err(failed(&"it printed more than the limit")),
-            (code, output)
-                if code != Some(0)
-                    && !(code == Some(1) && ANSWERING_COMMANDS.iter().any(|name| last.starts_with(name))) =>
-            {
-                Err(failed(&format!("{}\n{output}", captured.status)))
-            }
-            (_, "") => Ok("(Bash completed with no output)".into()),
-            (_, output) => Ok(output.to_owned()),
+        let is_answer = ANSWERING_COMMANDS.iter().any(|name| last.starts_with(name));
+        match captured.status.code() {
+            _ if captured.has_overflowed => Err("it printed more than the limit".into()),
+            Some(code) if code == 0 || (code == 1 && is_answer) => Ok(captured.stdout),
+            _ => Err(format!("{}\n{}", captured.status, captured.stdout.trim())),
         }
     }
 }

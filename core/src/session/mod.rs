@@ -1,58 +1,58 @@
 //! One conversation. Here skills, hooks, rules and servers meet; each file below adds one part of the public API.
 
+mod agent_loop;
+mod agents;
 mod approval;
+mod attachments;
 mod command;
+mod discovery;
 mod dispatch;
 mod emit;
+mod env_script;
 mod files;
 mod gate;
+mod handlers;
 mod inline_shell;
+mod judge;
+mod known_skills;
+mod lifecycle;
 mod mcp;
+mod notices;
 mod operation;
+mod options;
+mod renders;
 mod skills;
 mod state;
+mod stops;
 mod tools;
 mod updates;
 mod view;
+mod watch;
+mod worktree;
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use agents::Role;
 pub use emit::Plan;
 pub use gate::ToolCall;
 use operation::Port;
 pub use operation::{HostCall, Operation, Step};
-use schemars::JsonSchema;
-use serde::Deserialize;
+pub use options::{AgentOptions, SessionOptions};
 pub use skills::Invoker;
 use state::State;
+use tokio::sync::Semaphore;
 use view::View;
 
 use crate::runtime::lock;
 use crate::workspace::{self, CallbackId, Callbacks, Shared};
-use crate::{CallbackOptions, Error, ErrorKind, Event, HostFunction, Mode, Result, Service};
-
-/// How to start a session.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct SessionOptions {
-    /// By default, the saved mode, or else the settings' `defaultMode`.
-    pub mode: Option<Mode>,
-    /// By default, the saved id, or else a new UUID.
-    pub id: Option<String>,
-    /// What `save()` gave, to carry on from.
-    pub state: Option<String>,
-    /// The conversation as JSONL, for hooks to read. By default they get an empty file.
-    pub transcript_path: Option<PathBuf>,
-    /// Where long output goes, and stays. By default it goes to temporary files, which are removed when the session
-    /// ends unless it was saved.
-    pub output_dir: Option<PathBuf>,
-}
+use crate::{CallbackOptions, Error, ErrorKind, Event, HostFunction, Mode, Result, Service, limits};
 
 #[derive(Clone)]
 struct Live {
     state: State,
+    /// A subagent has its parent's mode until it is given one.
+    has_own_mode: bool,
     callbacks: Callbacks,
     services: Vec<(Service, HostFunction)>,
     is_closed: bool,
@@ -60,18 +60,29 @@ struct Live {
     view: Option<(u64, Arc<View>)>,
 }
 
-struct Inner {
+/// What a session shares with its subagents.
+struct Family {
     workspace: Arc<Shared>,
     id: String,
     options: SessionOptions,
-    files: files::Files,
     may_bypass: bool,
-    live: Mutex<Live>,
-    /// Rises with every change to `live`.
-    revision: AtomicU64,
     /// The last number given to a call without an id. It starts at random, so that a resumed session repeats none.
     calls: AtomicU64,
     prompts: approval::Prompts,
+    inbox: Arc<notices::Inbox>,
+    watched: watch::Watched,
+    model_hooks: Semaphore,
+}
+
+struct Inner {
+    family: Arc<Family>,
+    /// For a subagent.
+    role: Option<Role>,
+    live: Mutex<Live>,
+    /// Rises with every change to `live`.
+    revision: AtomicU64,
+    files: files::Files,
+    renders: Mutex<renders::Renders>,
 }
 
 /// One conversation: its mode, callbacks, granted rules and active skills. Clones are handles to the same session.
@@ -80,41 +91,67 @@ pub struct Session(Arc<Inner>);
 
 impl Session {
     pub(crate) fn new(workspace: Arc<Shared>, mut options: SessionOptions) -> Result<Self> {
-        let (mode, id, state) = (options.mode, options.id.take(), options.state.take());
         let (current, random) = (workspace.current(), uuid::Uuid::new_v4());
         if current.is_closed {
             return Err(workspace::closed("workspace"));
         }
         let settings = &current.permissions.settings;
-        let mut state = state.map_or_else(
+        let mut state = options.state.take().map_or_else(
             || Ok(State::new(random.to_string(), settings.default_mode)),
             |saved| State::restore(&saved),
         )?;
-        state.id = id.unwrap_or(state.id);
-        state.mode = mode.unwrap_or(state.mode);
+        state.id = options.id.take().unwrap_or(state.id);
+        state.mode = options.mode.unwrap_or(state.mode);
+        state.agent = options.agent.take().or(state.agent);
         if !settings.permits(state.mode) {
             workspace.notify(format!("the settings disable {} mode, so sessions start in default", state.mode));
             state.mode = Mode::Default;
         }
-        let (id, may_bypass) = (state.id.clone(), state.mode == Mode::BypassPermissions);
-        let live =
-            Mutex::new(Live { state, callbacks: Vec::new(), services: Vec::new(), is_closed: false, view: None });
-        let (revision, calls) = (AtomicU64::new(0), AtomicU64::new(random.as_u64_pair().1));
-        Ok(Self(Arc::new(Inner {
-            workspace,
-            id,
+        for path in options.output_dir.iter_mut().chain(&mut options.transcript_path) {
+            *path = std::path::absolute(&*path).map_err(Error::invalid_input)?;
+        }
+        let family = Family {
+            id: state.id.clone(),
             options,
-            files: Default::default(),
-            may_bypass,
-            live,
-            revision,
-            calls,
+            may_bypass: state.mode == Mode::BypassPermissions,
+            calls: AtomicU64::new(random.as_u64_pair().1),
             prompts: Default::default(),
-        })))
+            inbox: Arc::new(notices::Inbox::new(&workspace.board)),
+            watched: Default::default(),
+            model_hooks: Semaphore::new(limits::MODEL_HOOKS),
+            workspace,
+        };
+        let session = Self::join(Arc::new(family), None, state);
+        if session.0.family.workspace.options.watch {
+            // Files are watched from the first view on.
+            session.view()?;
+        }
+        Ok(session)
     }
 
+    fn join(family: Arc<Family>, role: Option<Role>, state: State) -> Self {
+        let (callbacks, services, revision, files, renders) = Default::default();
+        let live =
+            Mutex::new(Live { state, has_own_mode: role.is_none(), callbacks, services, is_closed: false, view: None });
+        Self(Arc::new(Inner { family, role, live, revision, files, renders }))
+    }
+
+    /// Itself, then its parent, and so on.
+    fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |session| Some(&session.0.role.as_ref()?.parent))
+    }
+
+    fn root(&self) -> &Self {
+        self.lineage().last().unwrap_or(self)
+    }
+
+    fn options(&self) -> &SessionOptions {
+        &self.0.family.options
+    }
+
+    /// A subagent has its parent's.
     pub fn id(&self) -> &str {
-        &self.0.id
+        &self.0.family.id
     }
 
     /// The mode in force.
@@ -124,14 +161,18 @@ impl Session {
 
     /// While this stays the same, so do [`common_fields`](Self::common_fields) and every repeatable [`Plan`].
     pub fn revision(&self) -> u64 {
-        self.0.workspace.revision() + self.0.revision.load(Ordering::Acquire)
+        let own: u64 = self.lineage().map(|session| session.0.revision.load(Ordering::Acquire)).sum();
+        self.0.family.workspace.revision() + own
     }
 
-    /// Registers a callback for this session.
+    /// Registers a callback for this session and its subagents.
     pub fn on(&self, event: Event, function: HostFunction, options: &CallbackOptions) -> Result<CallbackId> {
         let (id, hook) = workspace::new_callback(event, function, options)?;
         self.view()?;
         self.change(|live| live.callbacks.push((id, hook)));
+        if event == Event::FileChanged {
+            self.view()?;
+        }
         Ok(id)
     }
 
@@ -148,11 +189,16 @@ impl Session {
     }
 
     fn service(&self, service: Service) -> Option<HostFunction> {
-        lock(&self.0.live).services.iter().find(|(own, _)| *own == service).map(|(_, function)| function.clone())
+        self.lineage().find_map(|session| {
+            lock(&session.0.live).services.iter().find(|(own, _)| *own == service).map(|(_, function)| function.clone())
+        })
     }
 
     /// Its state as versioned JSON. Callbacks are not part of it.
     pub fn save(&self) -> Result<String> {
+        if self.0.role.is_some() {
+            return Err(Error::invalid_input("a subagent's session cannot be saved; save its parent"));
+        }
         self.0.files.keep_spilled();
         serde_json::to_string(&lock(&self.0.live).state).map_err(|error| Error::new(ErrorKind::Internal, error))
     }
@@ -161,6 +207,7 @@ impl Session {
     pub fn close(&self) {
         self.change(|live| (live.callbacks, live.services, live.is_closed) = (Vec::new(), Vec::new(), true));
         self.0.files.remove();
+        self.0.family.inbox.board.nudge();
     }
 
     fn change(&self, edit: impl FnOnce(&mut Live)) {
@@ -174,25 +221,19 @@ impl Session {
     }
 
     fn view(&self) -> Result<Arc<View>> {
-        let mut stale = None;
-        let mut live = lock(&self.0.live);
         let revision = self.revision();
-        let view = match &live.view {
-            _ if live.is_closed => return Err(workspace::closed("session")),
-            Some((made_at, view)) if *made_at == revision => view.clone(),
-            _ => {
-                let has_classifier = live.services.iter().any(|(service, _)| *service == Service::Classify);
-                let view = Arc::new(View::new(&self.0.workspace, &live.state, &live.callbacks, has_classifier));
-                stale = live.view.replace((revision, view.clone()));
-                view
-            }
-        };
-        drop((live, stale));
-        if view.is_workspace_closed { Err(workspace::closed("workspace")) } else { Ok(view) }
+        if let Some((_, view)) = lock(&self.0.live).view.as_ref().filter(|(made_at, _)| *made_at == revision) {
+            return Ok(view.clone());
+        }
+        let view = Arc::new(View::new(self)?);
+        let stale = lock(&self.0.live).view.replace((revision, view.clone()));
+        drop(stale);
+        self.follow_files(&view);
+        Ok(view)
     }
 
     fn next_call_id(&self) -> String {
-        format!("call_{:016x}", self.0.calls.fetch_add(1, Ordering::Relaxed))
+        format!("call_{:016x}", self.0.family.calls.fetch_add(1, Ordering::Relaxed))
     }
 
     /// Starts an operation on the session as it stands when the operation is first driven.
@@ -201,11 +242,18 @@ impl Session {
         work: impl FnOnce(Context) -> F + Send + 'static,
     ) -> Operation<T> {
         let session = self.clone();
-        Operation::new(|port| async move { work(Context { view: session.view()?, session, port }).await })
+        Operation::new(|port| async move {
+            let mut context = Context { view: session.view()?, session, port };
+            if context.session.is_behind(&context.view) {
+                Box::pin(context.catch_up()).await?;
+            }
+            work(context).await
+        })
     }
 }
 
 /// What one operation works with.
+#[derive(Clone)]
 struct Context {
     session: Session,
     view: Arc<View>,

@@ -3,6 +3,7 @@
 //! It holds names and rule texts only. What they amount to is worked out from the workspace at each change, so a
 //! saved session cannot bring back a hook or grant that trust or policy would now refuse.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use crate::{Error, Result};
 
 const VERSION: u64 = 1;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
     version: u64,
     pub id: String,
@@ -21,6 +22,31 @@ pub(super) struct State {
     pub rules: Vec<SessionRule>,
     pub directories: Vec<PathBuf>,
     pub skills: Vec<ActiveSkill>,
+    /// The latest skills that were invoked, whose folders may be read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invoked: Vec<String>,
+    /// The skills whose `paths` a touched file has matched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revealed: Vec<String>,
+    /// The folders below the start directory whose skills it knows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skill_folders: Vec<PathBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// Where the last CwdChanged left it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<PathBuf>,
+    /// By `agent_id`, which is empty for the conversation itself.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub stops: BTreeMap<String, Continuations>,
+}
+
+/// How often Stop hooks have made a turn go on.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Continuations {
+    /// Since the last tool call.
+    pub in_a_row: u64,
+    pub in_all: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,7 +66,13 @@ pub(super) struct ActiveSkill {
 
 impl State {
     pub fn new(id: String, mode: Mode) -> Self {
-        Self { version: VERSION, id, mode, rules: Vec::new(), directories: Vec::new(), skills: Vec::new() }
+        Self { version: VERSION, id, mode, ..Self::default() }
+    }
+
+    /// Invoking it again adds no copy of its hooks, and re-arms those that run once.
+    pub fn activate(&mut self, name: &str, has_rules: bool) {
+        self.skills.retain(|active| active.name != name);
+        self.skills.push(ActiveSkill { name: name.to_owned(), has_rules, spent_hooks: Vec::new() });
     }
 
     pub fn restore(saved: &str) -> Result<Self> {

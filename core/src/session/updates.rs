@@ -40,7 +40,7 @@ impl Session {
     /// Entering `bypassPermissions` is ignored unless the session started in it, and is never saved.
     pub fn apply(&self, updates: &[PermissionUpdate]) -> Result<()> {
         let view = self.view()?;
-        let can_bypass = self.0.may_bypass && view.permissions.settings.permits(Mode::BypassPermissions);
+        let can_bypass = self.0.family.may_bypass && view.permissions.settings.permits(Mode::BypassPermissions);
         let counts = |update: &&PermissionUpdate| {
             update.mode != Some(Mode::BypassPermissions) || (can_bypass && update.destination == Destination::Session)
         };
@@ -57,7 +57,12 @@ impl Session {
                 || update.kind == UpdateType::SetMode
                 || (is_unheeded && !takes_restriction_away)
             {
-                self.change(|live| apply_to_state(&mut live.state, update, &view));
+                // A subagent has a mode of its own, but what the user allows there holds for the whole session.
+                let sets_mode = update.kind == UpdateType::SetMode;
+                (if sets_mode { self } else { self.root() }).change(|live| {
+                    live.has_own_mode |= sets_mode;
+                    apply_to_state(&mut live.state, update, &view)
+                });
             }
         }
         Ok(())

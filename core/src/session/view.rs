@@ -5,26 +5,45 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::state::State;
+use super::agents::Purpose;
+use super::known_skills::KnownSkills;
+use super::{Live, Session};
 use crate::diagnostic::Place;
-use crate::hooks::{self, Hook, HookTable, Selected};
+use crate::hooks::{self, Handler, Hook, HookTable, Selected};
 use crate::mcp::ServerConfig;
-use crate::permissions::{Assessment, Call, Gate, Known, RuleSet};
+use crate::permissions::{Assessment, Call, Confinement, Gap, Gate, Known, Rule, RuleSet};
+use crate::runtime::lock;
 use crate::source::{Origin, Source};
 use crate::wire::{self, Event, Mode, Object};
-use crate::workspace::{Callbacks, Permissions, Shared, Snapshot};
+use crate::workspace::{self, Permissions, Powers, Shared, Snapshot};
+use crate::{Result, Service};
 
 pub(super) struct View {
     pub workspace: Arc<Shared>,
     pub snapshot: Arc<Snapshot>,
     pub permissions: Arc<Permissions>,
     pub mode: Mode,
-    /// Granted to the session, and brought by its skills.
+    cwd: Option<PathBuf>,
+    /// Granted to the session, and brought by its skills and agents.
     pub rules: RuleSet,
-    /// Callbacks, then the hooks of its skills.
+    /// A call must be within each.
+    confinements: Vec<Arc<Confinement>>,
+    /// Callbacks, and the hooks of its skills and agents.
     hooks: HookTable,
+    /// Those that run once, each with its skill's name.
+    pub once_hooks: Vec<(Arc<Hook>, String)>,
     directories: Vec<PathBuf>,
-    pub is_workspace_closed: bool,
+    readable: Vec<PathBuf>,
+    pub skills: KnownSkills,
+    pub agent_type: Option<String>,
+    /// It is an agent hook's session, or lies within one.
+    is_judge: bool,
+    /// Its events have none of the common fields that most sessions lack.
+    pub has_usual_fields: bool,
+    /// A Stop hook has continued a turn that is not over.
+    pub has_stops: bool,
+    /// How often the watcher had rung when it was made.
+    pub rings: u64,
 }
 
 /// Names one of a skill's hooks across processes and reloads.
@@ -32,44 +51,109 @@ pub(super) fn hook_digest(hook: &Hook) -> String {
     wire::digest(json!([hook.event, hook.matcher.text, hook.definition]))
 }
 
+/// What a session and its ancestors add to the snapshot.
+#[derive(Default)]
+struct Additions {
+    rules: Vec<Arc<Rule>>,
+    gaps: Vec<Gap>,
+    confinements: Vec<Arc<Confinement>>,
+    hooks: Vec<Arc<Hook>>,
+    once_hooks: Vec<(Arc<Hook>, String)>,
+}
+
+impl Additions {
+    fn add(&mut self, live: &Live, is_subagent: bool, snapshot: &Snapshot, skills: &KnownSkills) {
+        let adapt = |hook: &Arc<Hook>| if is_subagent { hook.for_subagent() } else { hook.clone() };
+        self.hooks.extend(live.callbacks.iter().map(|(_, hook)| adapt(hook)));
+        if let Some((agent, powers)) = live.state.agent.as_ref().and_then(|name| snapshot.agent(name)) {
+            self.rules.extend(powers.rules.iter().cloned());
+            self.gaps.extend(powers.gaps.iter().cloned());
+            self.hooks.extend(powers.hooks.iter().map(adapt));
+            self.confinements
+                .extend(Powers::confinement([powers].into_iter(), || format!("the tools of the agent {}", agent.name)));
+        }
+        let active = || live.state.skills.iter().filter_map(|active| Some((active, skills.find(&active.name)?.powers)));
+        let ruling = || active().filter(|(active, _)| active.has_rules).map(|(_, powers)| powers);
+        self.rules.extend(ruling().flat_map(|powers| powers.rules.iter().cloned()));
+        self.confinements.extend(Powers::confinement(ruling(), || "the allowed-tools of the skills in use".into()));
+        for (active, powers) in active() {
+            self.gaps.extend(powers.gaps.iter().cloned());
+            for hook in powers.hooks.iter().map(adapt) {
+                if hook.runs_once && active.spent_hooks.contains(&hook_digest(&hook)) {
+                    continue;
+                }
+                self.once_hooks.extend(hook.runs_once.then(|| (hook.clone(), active.name.clone())));
+                self.hooks.push(hook);
+            }
+        }
+    }
+}
+
 impl View {
-    pub fn new(workspace: &Arc<Shared>, state: &State, callbacks: &Callbacks, has_classifier: bool) -> Self {
-        let current = workspace.current();
+    pub fn new(session: &Session) -> Result<Self> {
+        let workspace = &session.0.family.workspace;
+        let (rings, current) = (*workspace.rings.borrow(), workspace.current());
+        let mut layers: Vec<_> =
+            session.lineage().map(|own| (own.0.role.as_ref(), lock(&own.0.live).clone())).collect();
+        layers.reverse();
+        if layers.iter().any(|(_, live)| live.is_closed) {
+            return Err(workspace::closed("session"));
+        } else if current.is_closed {
+            return Err(workspace::closed("workspace"));
+        }
         let (snapshot, settings) = (&current.snapshot, &current.permissions.settings);
-        let skills = || {
-            state
-                .skills
-                .iter()
-                .filter_map(|active| Some((active, &snapshot.powers[snapshot.catalog.find(&active.name)?])))
-        };
+        let states = || layers.iter().map(|(_, live)| &live.state);
+        let skills = KnownSkills::new(workspace, &current, states());
 
         let origin = Origin::new(Source::Session, Place::default());
-        let granted = state
-            .rules
-            .iter()
+        let granted = states().flat_map(|state| &state.rules);
+        let granted = granted
             .filter_map(|own| settings.compile(&own.rule, own.behavior, origin.clone(), &workspace.layout).in_force());
-        let ruling = || skills().filter(|(active, _)| active.has_rules).map(|(_, powers)| powers);
-        let rules = granted.chain(ruling().flat_map(|powers| powers.rules.clone()));
-        let rules = RuleSet::new(rules, skills().flat_map(|(_, powers)| powers.gaps.clone()).collect());
-
-        let skill_hooks = skills().flat_map(|(active, powers)| {
-            powers.hooks.iter().filter(|hook| !hook.runs_once || !active.spent_hooks.contains(&hook_digest(hook)))
-        });
-        let hooks = current.callbacks.iter().chain(callbacks).map(|(_, hook)| hook).chain(skill_hooks);
+        let hooks = current.callbacks.iter().map(|(_, hook)| hook.clone()).collect();
+        let mut added = Additions { rules: granted.collect(), hooks, ..Additions::default() };
+        let mut is_judge = false;
+        for (role, live) in &layers {
+            if role.is_some_and(|role| role.purpose == Purpose::Judge) {
+                is_judge = true;
+                added.hooks.retain(|hook| hook.event != Event::SubagentStop);
+            }
+            added.add(live, role.is_some(), snapshot, &skills);
+        }
 
         let fixed = [&workspace.layout.anchors.start].into_iter().chain(&workspace.options.add_dirs);
-        let directories = fixed.chain(settings.directories.iter().map(|(_, path)| path)).chain(&state.directories);
-        let is_usable = settings.permits(state.mode) && (state.mode != Mode::Auto || has_classifier);
-        Self {
+        let directories = fixed
+            .chain(settings.directories.iter().map(|(_, path)| path))
+            .chain(states().flat_map(|state| &state.directories));
+        let invoked = states().flat_map(|state| &state.invoked).filter_map(|name| skills.find(name)?.readable_folder());
+        let transcript = is_judge.then(|| crate::files::resolve(&session.root().transcript_path()));
+        let mode =
+            layers.iter().rfind(|(_, live)| live.has_own_mode).map_or(Mode::Default, |(_, live)| live.state.mode);
+        let is_usable = settings.permits(mode) && (mode != Mode::Auto || session.service(Service::Classify).is_some());
+        Ok(Self {
             workspace: workspace.clone(),
             snapshot: snapshot.clone(),
             permissions: current.permissions.clone(),
-            mode: if is_usable { state.mode } else { Mode::Default },
-            rules,
-            hooks: HookTable::new(hooks.cloned()),
+            mode: if is_usable { mode } else { Mode::Default },
+            cwd: states().rev().find_map(|state| state.cwd.clone()),
+            rules: RuleSet::new(added.rules, added.gaps),
+            confinements: added.confinements,
+            hooks: HookTable::new(added.hooks),
+            once_hooks: added.once_hooks,
             directories: directories.cloned().collect(),
-            is_workspace_closed: current.is_closed,
-        }
+            readable: invoked.chain(session.root().0.files.spilled()).chain(transcript).collect(),
+            agent_type: states().next_back().and_then(|state| state.agent.clone()),
+            is_judge,
+            has_usual_fields: states().all(|state| state.agent.is_none())
+                && session.options().effort.is_none()
+                && session.options().context_window.is_none(),
+            has_stops: states().next_back().is_some_and(|state| !state.stops.is_empty()),
+            rings,
+            skills,
+        })
+    }
+
+    pub fn cwd(&self) -> &Path {
+        self.cwd.as_deref().unwrap_or(self.start())
     }
 
     pub fn start(&self) -> &Path {
@@ -77,7 +161,20 @@ impl View {
     }
 
     pub fn select<'a>(&self, event: Event, subject: &str, call: impl Fn() -> Option<&'a Call<'a>>) -> Vec<Selected> {
-        hooks::select(&[&self.snapshot.hook_table, &self.hooks], &self.snapshot.hook_policy, event, subject, call)
+        // An agent hook is no subagent of the user's, and must not set off more of its kind.
+        let skipped = usize::from(self.is_judge && event == Event::SubagentStop);
+        let tables = &[&self.snapshot.hook_table, &self.hooks][skipped..];
+        let mut selected = hooks::select(tables, &self.snapshot.hook_policy, event, subject, call);
+        if self.is_judge {
+            selected.retain(|selected| !matches!(selected.hook.handler, Handler::Model(_)));
+        }
+        selected
+    }
+
+    /// Whatever their matchers, if they may run.
+    pub fn hooks_of(&self, event: Event) -> impl Iterator<Item = &Arc<Hook>> {
+        let all = self.snapshot.hook_table.of(event).iter().chain(self.hooks.of(event));
+        all.filter(|hook| self.snapshot.hook_policy.standing(hook).is_active())
     }
 
     /// Those that may start. Where two could spell the same tool name, the longer name wins, so that comes first.
@@ -98,10 +195,11 @@ impl View {
 
     fn known(&self, tool: &str, input: &Object) -> Known {
         if tool == "Skill" {
-            let catalog = &self.snapshot.catalog;
-            let skill =
-                input.get("skill").and_then(|name| catalog.find(name.as_str()?)).map(|index| &catalog.skills[index]);
-            return Known { skill: skill.map(|skill| (skill.name.clone(), skill.has_powers())), ..Known::default() };
+            let known = input.get("skill").and_then(|name| self.skills.find(name.as_str()?));
+            return Known {
+                skill: known.map(|known| (known.name.to_owned(), known.skill.has_powers())),
+                ..Known::default()
+            };
         }
         let servers = self.servers_of(tool);
         let listed = servers.iter().find_map(|server| {
@@ -134,17 +232,28 @@ impl View {
             mode: self.mode,
             anchors: &self.workspace.layout.anchors,
             directories: &self.directories,
+            readable: &self.readable,
             excluded: &settings.excluded_directories,
             configuration: &self.snapshot.configuration,
             blocks_outside_reads: settings.blocks_outside_reads,
             blocks_outside_writes: settings.blocks_outside_writes,
             managed_domains_skip_ask: settings.managed_domains_skip_ask,
         };
-        gate.assess(call)
+        let mut assessment = gate.assess(call);
+        self.confinements.iter().for_each(|confinement| confinement.apply(&gate, call, &mut assessment));
+        assessment
     }
 
-    /// Whether a whole-tool deny keeps the tool from the model.
+    /// For a tool that takes no command and no path: whether any call of it might be denied.
+    pub fn may_deny(&self, tool: &str) -> bool {
+        self.permissions.rules.restricts(tool) || self.rules.restricts(tool) || !self.confinements.is_empty()
+    }
+
+    /// Whether every call of the tool is denied, which keeps it from the model.
     pub fn hides(&self, tool: &str) -> bool {
-        self.permissions.rules.hides(tool) || self.rules.hides(tool)
+        let server = || self.servers_of(tool).first().map(|server| &*server.tool_prefix);
+        self.permissions.rules.hides(tool)
+            || self.rules.hides(tool)
+            || self.confinements.iter().any(|confinement| !confinement.names(tool, server()))
     }
 }

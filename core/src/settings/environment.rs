@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::Settings;
+use crate::document::Entry;
 use crate::source::Owner;
 
 /// With these a repository could move the user's own configuration, or wrap every process.
@@ -19,6 +20,25 @@ const RESERVED: &[&str] = &[
     "XDG_CONFIG_HOME",
 ];
 
+const SCRUB: &str = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB";
+/// What that switch withholds: the keys to model providers and clouds.
+const CREDENTIALS: &[&str] = &[
+    "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+    "ACTIONS_RUNTIME_TOKEN",
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "ANTHROPIC_FOUNDRY_API_KEY",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AZURE_CLIENT_CERTIFICATE_PATH",
+    "AZURE_CLIENT_SECRET",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "OPENAI_API_KEY",
+];
+
 type Variables = BTreeMap<OsString, OsString>;
 
 #[derive(Debug, PartialEq)]
@@ -29,8 +49,15 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
-    pub fn load(settings: &Settings<'_>, home: &Path) -> Self {
+    pub fn load(settings: &Settings<'_>, home: &Path, withheld: &[String]) -> Self {
         let mut general: Variables = std::env::vars_os().collect();
+        let is_set_in =
+            |(_, env): (_, Entry<'_>)| env.get(SCRUB).and_then(|value| value.spelled()).as_deref() == Some("1");
+        let scrubs =
+            general.get(OsStr::new(SCRUB)).is_some_and(|value| value == "1") || settings.heeded("env").any(is_set_in);
+        for name in withheld.iter().map(String::as_str).chain(CREDENTIALS.iter().copied().filter(|_| scrubs)) {
+            general.remove(OsStr::new(name));
+        }
         general.insert("HOME".into(), home.into());
         let mut managed = general.clone();
         for (origin, env) in settings.heeded("env") {

@@ -1,5 +1,6 @@
 //! The settings files: where they are, which of them counts for what, and how to change one.
 
+mod disk;
 mod environment;
 mod layout;
 mod permissions;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub(crate) use disk::{Disk, Documents, Reread};
 pub(crate) use environment::Environment;
 pub(crate) use layout::Layout;
 pub(crate) use permissions::PermissionSettings;
@@ -24,7 +26,7 @@ const UNSUPPORTED_KEYS: &[&str] = &["managedSourcesBehavior", "parentSettingsBeh
 
 pub(crate) struct SettingsFile {
     pub origin: Origin,
-    document: Document,
+    pub document: Document,
 }
 
 /// Every settings file that was found, lowest rank first.
@@ -34,9 +36,10 @@ pub(crate) struct Settings<'a> {
     pub unreadable: Vec<Unreadable>,
     pub trust: Trust,
     pub diagnostics: &'a Diagnostics,
+    pub disk: &'a Disk<'a>,
 }
 
-fn managed_files(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn managed_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let drop_ins = folder.join("managed-settings.d");
     let listed = files::list(&drop_ins);
     let listed = listed.map_err(|error| {
@@ -55,12 +58,13 @@ impl<'a> Settings<'a> {
         host: Option<&Value>,
         trust: Trust,
         diagnostics: &'a Diagnostics,
+        disk: &'a Disk<'a>,
     ) -> Result<Self> {
-        let mut settings = Self { files: Vec::new(), unreadable: Vec::new(), trust, diagnostics };
+        let mut settings = Self { files: Vec::new(), unreadable: Vec::new(), trust, diagnostics, disk };
         let last_good = |path: &Path| {
             previous.iter().map(|file| &file.document).find(|old| old.place == Place::of(path) && !old.is_blank())
         };
-        let read = |path: &Path| match Document::read(path, diagnostics)? {
+        let read = |path: &Path, owner| match disk.read(path, owner, diagnostics)? {
             Some(document) if document.is_blank() && last_good(path).is_some() => {
                 let cause = "it has become empty; write {} if that is meant";
                 diagnostics.error(&document.place, cause);
@@ -69,15 +73,23 @@ impl<'a> Settings<'a> {
             document => Ok(document),
         };
         for (source, path) in layout.settings_files() {
-            let document = read(&path).unwrap_or_else(|unreadable| {
+            let document = read(&path, source.into()).unwrap_or_else(|unreadable| {
                 settings.unreadable.push(unreadable);
                 last_good(&path).cloned()
             });
             settings.add(source, document);
         }
         settings.add(Source::Host, host.map(|value| Document::new(Place::default(), value.into())));
-        for path in managed_files(&layout.managed)? {
-            let document = read(&path).map_err(|error| Error::new(ErrorKind::InvalidSettings, error))?;
+        let managed = match disk.reread.covers(&layout.managed.join("managed-settings.d"), Owner::Policy, true) {
+            true => managed_files(&layout.managed)?,
+            false => previous
+                .iter()
+                .filter(|file| file.origin.source == Source::Managed)
+                .filter_map(|file| file.origin.place.file.as_deref().map(PathBuf::from))
+                .collect(),
+        };
+        for path in managed {
+            let document = read(&path, Owner::Policy).map_err(|error| Error::new(ErrorKind::InvalidSettings, error))?;
             settings.add(Source::Managed, document);
         }
         for (_, entry) in UNSUPPORTED_KEYS.iter().flat_map(|key| settings.everywhere(key)) {
@@ -90,6 +102,11 @@ impl<'a> Settings<'a> {
         self.files.extend(
             document.map(|document| SettingsFile { origin: Origin::new(source, document.place.clone()), document }),
         );
+    }
+
+    /// Any other JSON file of the configuration.
+    pub fn read(&self, path: &Path, owner: Owner) -> Result<Option<Document>, Unreadable> {
+        self.disk.read(path, owner, self.diagnostics)
     }
 
     pub fn roots(&self) -> impl DoubleEndedIterator<Item = (&Origin, Entry<'_>)> {

@@ -1,10 +1,61 @@
-//! All skills of a workspace, merged: the first holder of a name wins.
+//! The skills of a list of folders, merged: the first holder of a name wins.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::{Folder, Skill, discover};
+use serde::Deserialize;
+
+use super::{Folder, Scan, Skill};
 use crate::settings::Settings;
-use crate::source::{Owner, Standing};
+use crate::source::{Owner, Source, Standing};
+use crate::wire;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Override {
+    On,
+    NameOnly,
+    UserInvocableOnly,
+    Off,
+}
+
+/// The settings that hide skills.
+pub(crate) struct Switches {
+    overrides: HashMap<String, Override>,
+    is_plugin_only: bool,
+    disables_bundled: bool,
+}
+
+impl Switches {
+    pub fn load(settings: &Settings<'_>) -> Self {
+        let entries = settings.heeded("skillOverrides").filter_map(|(_, entry)| entry.expect_members()).flatten();
+        let overrides = entries.filter_map(|(name, entry)| {
+            let value = wire::from_name("value", entry.expect_text()?).inspect_err(|error| entry.error(error));
+            Some((name.to_owned(), value.ok()?))
+        });
+        let bundled = settings.heeded("disableBundledSkills").next_back().and_then(|(_, entry)| entry.expect_bool());
+        Self {
+            overrides: overrides.collect(),
+            is_plugin_only: settings.is_plugin_only("skills"),
+            disables_bundled: bundled == Some(true),
+        }
+    }
+
+    fn apply(&self, skill: &mut Skill) {
+        match self.overrides.get(&skill.name) {
+            None | Some(Override::On) => {}
+            Some(Override::NameOnly) => skill.is_name_only = true,
+            Some(Override::UserInvocableOnly) => skill.is_for_model = false,
+            Some(Override::Off) => skill.standing = Standing::Disabled("skillOverrides turns it off".into()),
+        }
+        if skill.origin.source == Source::Bundled {
+            if self.disables_bundled {
+                skill.standing = Standing::Disabled("disableBundledSkills is set".into());
+            }
+        } else if self.is_plugin_only && skill.origin.owner != Owner::Policy {
+            skill.standing = Standing::Disabled("policy sets strictPluginOnlyCustomization".into());
+        }
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Catalog {
@@ -14,29 +65,9 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    pub fn load(mut folders: Vec<Folder>, settings: &Settings<'_>) -> Self {
-        // A workspace that is not trusted shadows nothing.
-        folders.sort_by_key(|folder| !settings.trust.heeds(folder.origin.owner));
-        let mut files = HashSet::new();
-        let loaded = discover::load(&folders, settings.trust, settings.diagnostics).into_iter();
-        let mut skills: Vec<_> = loaded.filter_map(|(real, skill)| files.insert(real).then_some(skill)).collect();
-
-        let is_plugin_only = settings.is_plugin_only("skills");
-        let entries: Vec<_> =
-            settings.heeded("skillOverrides").filter_map(|(_, entry)| entry.expect_members()).flatten().collect();
-        let overrides: HashMap<_, _> = entries.iter().map(|(name, entry)| (*name, entry)).collect();
-        for skill in skills.iter_mut().filter(|skill| skill.plugin.is_none()) {
-            match overrides.get(&*skill.name).and_then(|entry| Some((entry, entry.expect_text()?))) {
-                None | Some((_, "on")) => {}
-                Some((_, "name-only")) => skill.is_name_only = true,
-                Some((_, "user-invocable-only")) => skill.is_for_model = false,
-                Some((_, "off")) => skill.standing = Standing::Disabled("skillOverrides turns it off".into()),
-                Some((entry, _)) => entry.error("must be on, name-only, user-invocable-only or off"),
-            }
-            if is_plugin_only && skill.origin.owner != Owner::Policy {
-                skill.standing = Standing::Disabled("policy sets strictPluginOnlyCustomization".into());
-            }
-        }
+    pub fn load(folders: Vec<Folder>, scan: &mut Scan<'_>, switches: &Switches) -> Self {
+        let mut skills = scan.load(folders, Skill::parse);
+        skills.iter_mut().filter(|skill| skill.plugin.is_none()).for_each(|skill| switches.apply(skill));
 
         let mut by_name: HashMap<String, usize> = HashMap::with_capacity(skills.len());
         for index in 0..skills.len() {
@@ -48,9 +79,7 @@ impl Catalog {
             }
         }
         for (index, skill) in skills.iter().enumerate().filter(|(_, skill)| skill.standing.is_active()) {
-            let prefix = skill.plugin.as_ref().and_then(|_| skill.name.split_once(':'));
-            let prefixed = prefix.zip(skill.label.as_ref()).map(|((plugin, _), label)| format!("{plugin}:{label}"));
-            for alias in prefixed.into_iter().chain(skill.label.clone()) {
+            for alias in aliases(skill) {
                 by_name.entry(alias).or_insert(index);
             }
         }
@@ -59,6 +88,16 @@ impl Catalog {
 
     /// The index of the active skill with this name or alias.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.by_name.get(name.trim().trim_start_matches('/')).copied()
+        self.by_name.get(name).copied()
     }
+}
+
+/// The header's `name`, and for a plugin's skill that with and without the prefix.
+fn aliases(skill: &Skill) -> Vec<String> {
+    let Some((plugin, _)) = skill.plugin.as_ref().and_then(|_| skill.name.split_once(':')) else {
+        return Vec::from_iter(skill.label.clone());
+    };
+    let written = skill.folder.as_ref().and_then(|_| skill.header.root(&Default::default()).get("name")?.spelled());
+    let bare = written.as_deref().map(|name| name.strip_prefix(&format!("{plugin}:")).unwrap_or(name));
+    bare.map_or_else(Vec::new, |bare| vec![format!("{plugin}:{bare}"), bare.to_owned()])
 }

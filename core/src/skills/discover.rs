@@ -1,211 +1,205 @@
-//! Finds skill and command files, and reads them in parallel.
+//! Finds the Markdown files in a list of folders, and reads them in parallel.
 
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::thread;
+use std::sync::{Arc, OnceLock};
 
-use super::Skill;
-use crate::bundle::Bundle;
+use super::{Folder, Shape};
 use crate::diagnostic::{Diagnostics, Place};
-use crate::settings::Layout;
-use crate::source::{Origin, Source, Standing, Trust};
-use crate::{files, limits};
+use crate::settings::Reread;
+use crate::source::{Origin, Trust};
+use crate::{files, limits, parallel};
 
-const FILES_PER_THREAD: usize = 64;
-const MAX_THREADS: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
-    /// Holds `<name>/SKILL.md`.
-    Skills,
-    /// Is one skill's own folder.
-    Skill,
-    /// Is or holds `*.md`, at any depth.
-    Commands,
+struct Content {
+    real: PathBuf,
+    text: Result<Arc<String>, String>,
 }
 
-/// A place to look for skills.
-#[derive(Clone, Debug)]
-pub(crate) struct Folder {
-    pub path: PathBuf,
-    pub shape: Shape,
-    pub origin: Origin,
-    /// Until its owner is trusted, no link may lead out of this.
-    pub boundary: PathBuf,
-    /// A plugin's name and variables.
-    pub plugin: Option<(String, Arc<Bundle>)>,
-}
-
-/// Highest rank first: every skill outranks every command.
-pub(crate) fn standard_folders(layout: &Layout, added: &[PathBuf]) -> Vec<Folder> {
-    let (start, home) = (&layout.anchors.start, &layout.anchors.home);
-    let boundary = layout.repository.as_ref().filter(|root| *root != home).unwrap_or(start);
-    let is_in_project =
-        |folder: &&Path| *folder != home && layout.repository.as_ref().is_none_or(|root| folder.starts_with(root));
-    let mut bases = vec![(Source::Managed, layout.managed.join(".claude"), None, &layout.managed)];
-    if layout.loads(Source::User) {
-        bases.push((Source::User, layout.config.clone(), Some(home.join(".agents")), home));
-    }
-    let projects = layout
-        .upwards()
-        .take_while(is_in_project)
-        .filter(|_| layout.loads(Source::Project))
-        .map(|folder| (folder, boundary));
-    for (folder, boundary) in projects.chain(added.iter().map(|folder| (&**folder, folder))) {
-        bases.push((Source::Project, folder.join(".claude"), Some(folder.join(".agents")), boundary));
-    }
-    let (mut skills, mut commands) = (Vec::new(), Vec::new());
-    for (source, own, shared, boundary) in bases {
-        let folder = |path, shape| Folder {
-            path,
-            shape,
-            origin: Origin::new(source, Place::default()),
-            boundary: boundary.clone(),
-            plugin: None,
-        };
-        skills.extend([&own].into_iter().chain(&shared).map(|base| folder(base.join("skills"), Shape::Skills)));
-        commands.push(folder(own.join("commands"), Shape::Commands));
-    }
-    [skills, commands].concat()
-}
-
-struct Candidate<'a> {
+pub(crate) struct File {
     name: String,
-    file: PathBuf,
-    has_folder: bool,
-    from: &'a Folder,
+    path: PathBuf,
+    /// The folder of a `SKILL.md`.
+    folder: Option<PathBuf>,
+    /// Its real path unless it is itself a link, if that is known without asking for each part of it.
+    likely: Option<PathBuf>,
+    /// `None` if there is no such file.
+    content: OnceLock<Option<Content>>,
 }
 
-fn list(path: &Path, diagnostics: &Diagnostics) -> Vec<PathBuf> {
-    files::list(path).unwrap_or_else(|error| {
+/// What each folder held, for a later load to use in place of the disk.
+pub(crate) type Shelves = HashMap<PathBuf, Arc<[File]>>;
+
+/// A file as it was read.
+pub(super) struct Found<'a> {
+    pub name: &'a str,
+    pub folder: Option<&'a Path>,
+    /// Empty for what was not given as a file.
+    pub real: &'a Path,
+    /// Empty if there is a `fault`.
+    pub text: Arc<String>,
+    pub fault: Option<&'a str>,
+    pub origin: Origin,
+    pub from: &'a Folder,
+}
+
+fn with_plain_newlines(text: String) -> Arc<String> {
+    Arc::new(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+impl File {
+    fn command(name: String, path: PathBuf) -> Self {
+        Self { name, path, folder: None, likely: None, content: OnceLock::new() }
+    }
+
+    fn skill(name: String, folder: PathBuf) -> Self {
+        Self { folder: Some(folder.clone()), ..Self::command(name, folder.join("SKILL.md")) }
+    }
+
+    fn read(&self, from: &Folder, trust: Trust, limit: usize) -> Option<Content> {
+        let own = self.path.symlink_metadata();
+        let plain = self.likely.as_ref().zip(own.as_ref().ok().filter(|metadata| !metadata.is_symlink()));
+        let real = plain.map_or_else(|| files::resolve(&self.path), |(likely, _)| likely.clone());
+        if !trust.heeds(from.origin.owner) && !real.starts_with(&from.boundary) {
+            let text = Err(format!("it lies outside the workspace, which is {trust}"));
+            return own.is_ok().then_some(Content { real, text });
+        }
+        let text = match plain {
+            Some((_, metadata)) => files::read_described(&self.path, metadata, limit),
+            None => files::read_text(&self.path, limit).transpose()?,
+        };
+        let text = text.map(with_plain_newlines).map_err(|error| format!("the file cannot be read: {error}"));
+        Some(Content { real, text })
+    }
+}
+
+fn entries(path: &Path, diagnostics: &Diagnostics) -> Vec<(OsString, bool)> {
+    files::entries(path).unwrap_or_else(|error| {
         diagnostics.error(&Place::of(path), format!("the folder cannot be read: {error}"));
         Vec::new()
     })
 }
 
-impl Folder {
-    fn candidates(&self, diagnostics: &Diagnostics) -> Vec<Candidate<'_>> {
-        let skill = |folder: &PathBuf| Candidate {
-            name: files::file_name(folder),
-            file: folder.join("SKILL.md"),
-            has_folder: true,
-            from: self,
-        };
-        let mut found = Vec::new();
-        match self.shape {
-            Shape::Skill => found.push(skill(&self.path)),
-            Shape::Skills => found.extend(
-                list(&self.path, diagnostics)
-                    .iter()
-                    .map(skill)
-                    .filter(|skill| !skill.name.eq_ignore_ascii_case("synced")),
-            ),
-            Shape::Commands if self.path.is_file() => {
-                self.commands(vec![self.path.clone()], "", &mut Vec::new(), &mut found, diagnostics)
-            }
-            Shape::Commands => self.commands(
-                list(&self.path, diagnostics),
-                "",
-                &mut vec![files::resolve(&self.path)],
-                &mut found,
-                diagnostics,
-            ),
+/// Finds `*.md` at any depth. Subfolders become parts of the name.
+struct Walk<'a> {
+    seen: HashSet<PathBuf>,
+    found: Vec<File>,
+    diagnostics: &'a Diagnostics,
+}
+
+impl Walk<'_> {
+    fn folder(&mut self, folder: &Path, prefix: &str) {
+        if self.seen.insert(files::resolve(folder)) {
+            entries(folder, self.diagnostics).into_iter().for_each(|(name, _)| self.entry(folder.join(name), prefix));
         }
-        found
     }
 
-    fn commands<'a>(
-        &'a self,
-        entries: Vec<PathBuf>,
-        prefix: &str,
-        seen: &mut Vec<PathBuf>,
-        found: &mut Vec<Candidate<'a>>,
-        diagnostics: &Diagnostics,
-    ) {
-        for path in entries {
-            let name = format!("{prefix}{}", files::file_name(&path));
-            if !path.is_dir() {
-                found.extend(name.strip_suffix(".md").map(|name| Candidate {
-                    name: name.to_owned(),
-                    file: path,
-                    has_folder: false,
-                    from: self,
-                }));
-            } else if path.join("SKILL.md").is_file() {
-                found.push(Candidate { name, file: path.join("SKILL.md"), has_folder: true, from: self });
-            } else if prefix.matches(':').count() >= limits::COMMAND_DEPTH || seen.len() >= limits::COMMAND_FOLDERS {
-                return diagnostics.error(
-                    &Place::of(&path),
-                    "there are too many command folders, or they are too deep; the rest is skipped",
-                );
-            } else if let Some(real) = Some(files::resolve(&path)).filter(|real| !seen.contains(real)) {
-                seen.push(real);
-                self.commands(list(&path, diagnostics), &format!("{name}:"), seen, found, diagnostics);
-            }
+    fn entry(&mut self, path: PathBuf, prefix: &str) {
+        let name = format!("{prefix}{}", files::file_name(&path));
+        if !path.is_dir() {
+            self.found.extend(name.strip_suffix(".md").map(|name| File::command(name.to_owned(), path)));
+        } else if path.join("SKILL.md").is_file() {
+            self.found.push(File::skill(name, path));
+        } else if prefix.matches(':').count() >= limits::COMMAND_DEPTH || self.seen.len() >= limits::COMMAND_FOLDERS {
+            self.diagnostics
+                .error(&Place::of(&path), "it is skipped: there are too many folders, or they are too deep");
+        } else if !path.ends_with(".git") && !path.ends_with("node_modules") {
+            self.folder(&path, &format!("{name}:"));
         }
     }
 }
 
-impl Candidate<'_> {
-    /// The skill, and where its file really is.
-    fn load(&self, trust: Trust, diagnostics: &Diagnostics) -> Option<(PathBuf, Skill)> {
-        let Folder { origin, boundary, plugin, .. } = self.from;
-        let (origin, real) = (origin.at(Place::of(&self.file)), files::resolve(&self.file));
-        let text = match trust.heeds(origin.owner) || real.starts_with(boundary) {
-            true => files::read_text(&self.file, limits::SKILL_FILE_BYTES)
-                .map_err(|error| format!("the file cannot be read: {error}"))
-                .transpose()?,
-            false if !self.file.exists() => return None,
-            false => Err(format!("it lies outside the workspace, which is {trust}")),
-        };
-        let folder = self.file.parent().filter(|_| self.has_folder).map(Path::to_owned);
-        let bundle = plugin.as_ref().map(|(_, bundle)| bundle.clone());
-        let mut skill =
-            Skill::parse(self.name.clone(), text.as_deref().unwrap_or_default(), folder, bundle, origin, diagnostics);
-        skill.link_target = (!real.starts_with(boundary)).then(|| real.clone());
-        if let Err(cause) = text {
-            diagnostics.error(&skill.origin.place, &cause);
-            skill.standing = Standing::Invalid(cause);
+fn list(folder: &Folder, diagnostics: &Diagnostics) -> Vec<File> {
+    let path = &folder.path;
+    match &folder.shape {
+        Shape::Skill => vec![File::skill(files::file_name(path), path.clone())],
+        Shape::Skills => {
+            let (entries, real) = (entries(path, diagnostics), std::cell::LazyCell::new(|| files::resolve(path)));
+            let skill = |(name, is_link): (OsString, bool)| File {
+                likely: (!is_link).then(|| real.join(&name).join("SKILL.md")),
+                ..File::skill(name.to_string_lossy().into_owned(), path.join(name))
+            };
+            entries.into_iter().filter(|(name, _)| !name.eq_ignore_ascii_case("synced")).map(skill).collect()
         }
-        if let Some((prefix, bundle)) = plugin {
-            if skill.folder.as_ref() == Some(&bundle.root) {
-                skill.name = skill.label.take().unwrap_or(skill.name);
+        Shape::Tree => {
+            let mut walk = Walk { seen: HashSet::new(), found: Vec::new(), diagnostics };
+            if path.is_file() {
+                walk.entry(path.clone(), "")
+            } else {
+                walk.folder(path, "")
             }
-            skill.name = format!("{prefix}:{}", skill.name);
-            skill.label.take_if(|label| *label == skill.name);
+            walk.found
         }
-        Some((real, skill))
+        Shape::Given(given) => {
+            let file = |given: &super::BundledSkill| {
+                let text = Ok(with_plain_newlines(given.text.trim_start_matches('\u{feff}').to_owned()));
+                let content = Some(Content { real: PathBuf::new(), text }).into();
+                File { folder: given.folder.clone(), content, ..File::command(given.name.clone(), PathBuf::new()) }
+            };
+            given.iter().map(file).collect()
+        }
     }
 }
 
-/// In the order of `folders`, then by name.
-pub(super) fn load(folders: &[Folder], trust: Trust, diagnostics: &Diagnostics) -> Vec<(PathBuf, Skill)> {
-    let candidates: Vec<_> = folders.iter().flat_map(|folder| folder.candidates(diagnostics)).collect();
-    let read = |chunk: &[Candidate<'_>]| {
-        let own = Diagnostics::default();
-        (chunk.iter().filter_map(|candidate| candidate.load(trust, &own)).collect::<Vec<_>>(), own)
-    };
-    let threads = if candidates.len() > FILES_PER_THREAD {
-        thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
-    } else {
-        1
-    };
-    let chunks: Vec<_> = candidates.chunks(candidates.len().div_ceil(threads).max(1)).collect();
-    let results = thread::scope(|scope| {
-        let start = |(index, &chunk)| {
-            (index > 0).then(|| thread::Builder::new().spawn_scoped(scope, move || read(chunk)).ok()).flatten()
+/// One load's reading of Markdown files.
+pub(crate) struct Scan<'a> {
+    pub trust: Trust,
+    pub max_bytes: usize,
+    pub earlier: &'a Shelves,
+    pub reread: Reread<'a>,
+    pub diagnostics: &'a Diagnostics,
+    pub shelves: Shelves,
+}
+
+impl Scan<'_> {
+    fn shelf(&mut self, folder: &Folder) -> Arc<[File]> {
+        let earlier = self.earlier.get(&folder.path);
+        let shelf = match earlier {
+            _ if matches!(folder.shape, Shape::Given(_)) => return list(folder, self.diagnostics).into(),
+            _ if self.reread.covers(&folder.path, folder.origin.owner, earlier.is_some()) => {
+                list(folder, self.diagnostics).into()
+            }
+            Some(earlier) => earlier.clone(),
+            None => return Arc::default(),
         };
-        let workers: Vec<_> = chunks.iter().enumerate().map(start).collect();
-        let finish = |(worker, chunk): (Option<thread::ScopedJoinHandle<'_, _>>, &&[Candidate<'_>])| {
-            worker.and_then(|worker| worker.join().ok()).unwrap_or_else(|| read(chunk))
-        };
-        workers.into_iter().zip(&chunks).map(finish).collect::<Vec<_>>()
-    });
-    results
-        .into_iter()
-        .flat_map(|(skills, own)| {
-            diagnostics.append(own);
-            skills
-        })
-        .collect()
+        self.shelves.insert(folder.path.clone(), shelf.clone());
+        shelf
+    }
+
+    /// In the order of `folders`, then by name. A file that is reached twice counts the first time.
+    pub(super) fn load<T: Send>(
+        &mut self,
+        mut folders: Vec<Folder>,
+        parse: impl Fn(Found<'_>, &Diagnostics) -> T + Sync,
+    ) -> Vec<T> {
+        let (trust, max_bytes) = (self.trust, self.max_bytes);
+        // A workspace that is not trusted shadows nothing.
+        folders.sort_by_key(|folder| !trust.heeds(folder.origin.owner));
+        let shelves: Vec<_> = folders.iter().map(|folder| (folder, self.shelf(folder))).collect();
+        let files: Vec<_> =
+            shelves.iter().flat_map(|(from, shelf)| shelf.iter().map(move |file| (*from, file))).collect();
+        let parsed = parallel::chunks(&files, |chunk| {
+            let parse = |&(from, file): &(&Folder, &File)| {
+                let Content { real, text } = file.content.get_or_init(|| file.read(from, trust, max_bytes)).as_ref()?;
+                let origin = if file.path == Path::new("") {
+                    from.origin.clone()
+                } else {
+                    from.origin.at(Place::of(&file.path))
+                };
+                let (own, fault) = (Diagnostics::default(), text.as_ref().err().map(String::as_str));
+                fault.inspect(|cause| own.error(&origin.place, cause));
+                let (folder, text) = (file.folder.as_deref(), text.clone().unwrap_or_default());
+                Some((parse(Found { name: &file.name, folder, real, text, fault, origin, from }, &own), own))
+            };
+            chunk.iter().map(parse).collect::<Vec<_>>()
+        });
+        let mut seen = HashSet::with_capacity(files.len());
+        let firsts = parsed.into_iter().flatten().zip(&files).filter_map(|(parsed, (_, file))| {
+            let real = file.content.get()?.as_ref()?.real.as_os_str();
+            let (item, own) = parsed.filter(|_| real.is_empty() || seen.insert(real))?;
+            self.diagnostics.append(own);
+            Some(item)
+        });
+        firsts.collect()
+    }
 }

@@ -103,6 +103,6 @@ pub(super) fn read<'a>(text: &'a str, place: &Place, diagnostics: &Diagnostics) 
         Ok(_) => (2, "it is not a map of keys".to_owned()),
         Err(error) => (error.location().map_or(1, |location| location.line() as u32), error.to_string()),
     };
-    diagnostics.error(&place.at(line), format!("the header is ignored, and only the user can invoke this: {cause}"));
+    diagnostics.error(&place.at(line), format!("the header is ignored, so the model cannot use this: {cause}"));
     Frontmatter { header: Node::default(), body, is_lost: true, unread: header }
 }

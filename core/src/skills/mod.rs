@@ -1,17 +1,25 @@
-//! Skills and commands: Markdown that is listed by its metadata and rendered on use. They hold no control flow.
+//! Skills, commands and agents: Markdown that is listed by its metadata and rendered on use. They hold no control flow.
 
+mod agent;
 mod catalog;
 mod discover;
+mod folders;
 mod frontmatter;
+mod header;
 mod inline;
 mod listing;
+mod options;
+mod paths;
 mod quoting;
 mod render;
 mod skill;
 
-pub(crate) use catalog::Catalog;
-pub(crate) use discover::{Folder, Shape, standard_folders};
-pub(crate) use listing::{ListingBudget, listing};
+pub(crate) use agent::Agent;
+pub(crate) use catalog::{Catalog, Switches};
+pub(crate) use discover::{Scan, Shelves};
+pub(crate) use folders::{Folder, Shape, agent_folders, nested_folders, skill_folders};
+pub(crate) use listing::{Line, ListingBudget};
+pub use options::{BundledSkill, SkillOptions};
 pub(crate) use quoting::quote;
 pub(crate) use render::{Piece, Values, render};
 pub(crate) use skill::Skill;

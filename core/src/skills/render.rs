@@ -4,17 +4,29 @@ use std::path::Path;
 
 use super::quoting::CommandText;
 use super::{Skill, inline};
+use crate::wire::Effort;
 
 pub(crate) struct Values<'a> {
     pub arguments: &'a str,
     pub session_id: &'a str,
     pub project: &'a Path,
+    pub effort: Option<Effort>,
 }
 
 pub(crate) enum Piece {
     Text(String),
     /// Inline shell, to be replaced by its output.
     Command(String),
+}
+
+impl Piece {
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn command(&self) -> Option<&str> {
+        if let Self::Command(command) = self { Some(command) } else { None }
+    }
 }
 
 enum Token<'a> {
@@ -49,8 +61,8 @@ impl Skill {
 impl Renderer<'_> {
     fn variable(&self, name: &str) -> Option<String> {
         match self.skill.plugin.as_ref().and_then(|plugin| plugin.option(name)) {
-            Some(option) if option.is_sensitive => Some(format!("[{} is sensitive, and not shown]", option.key)),
-            Some(option) => Some(option.value.clone()),
+            Some(option) => Some(option.shown()),
+            None if name == "CLAUDE_EFFORT" => self.values.effort.map(|effort| effort.to_string()),
             None if name == "CLAUDE_SESSION_ID" => Some(self.values.session_id.to_owned()),
             None => self.skill.folder_variable(name, self.values.project),
         }
@@ -154,7 +166,7 @@ pub(crate) fn render(skill: &Skill, values: &Values<'_>, notice: Option<&str>) -
         Renderer { skill, values, words: words.iter().map(String::as_str).collect(), has_used_arguments: false };
     let base = skill.folder.as_ref().map(|folder| format!("Base directory for this skill: {}\n\n", folder.display()));
     let mut pieces: Vec<_> = base.map(Piece::Text).into_iter().collect();
-    for span in inline::split(&skill.body) {
+    for span in inline::split(skill.body.text()) {
         pieces.push(match (span.is_command, notice) {
             (false, _) => renderer.text(span.text)?,
             (true, Some(notice)) => Piece::Text(notice.to_owned()),

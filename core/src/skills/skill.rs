@@ -3,17 +3,23 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::frontmatter;
+use super::discover::Found;
+use super::header::{Body, Header, Markdown};
+use super::paths::PathFilter;
 use crate::bundle::Bundle;
 use crate::diagnostic::Diagnostics;
 use crate::document::{Document, Entry};
 use crate::source::{Origin, Standing};
+use crate::wire::{Effort, Fork};
 
-const KEYS_WITH_EFFECT: &[&str] = &[
+const KEYS: &[&str] = &[
     "allowed-tools",
     "argument-hint",
+    "description",
     "disable-model-invocation",
     "disallowed-tools",
+    "hooks",
+    "name",
     "user-invocable",
     "when_to_use",
 ];
@@ -31,128 +37,115 @@ pub(crate) struct Skill {
     pub is_for_model: bool,
     pub is_for_user: bool,
     /// The listing gives only its name.
-    pub(super) is_name_only: bool,
+    pub is_name_only: bool,
     pub allowed_tools: Vec<String>,
     pub disallowed_tools: Vec<String>,
     pub hooks: Option<Document>,
     /// A header that could not be used seems to hold `disallowed-tools` or a guard.
     pub has_lost_guards: bool,
-    /// The type of subagent that it runs in.
-    pub fork: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    pub fork: Option<Fork>,
+    /// A session knows of it only once it has touched one of these.
+    pub paths: Option<Box<PathFilter>>,
     pub uses_powershell: bool,
-    pub(super) body: String,
+    pub header: Document,
+    pub body: Body,
     /// The folder of its `SKILL.md`. A command has none.
     pub folder: Option<PathBuf>,
-    /// Where its file really is, if a link leads out of its project.
-    pub link_target: Option<PathBuf>,
+    /// Where its file really is.
+    pub real: PathBuf,
+    /// A link leads out of its project.
+    pub is_linked_out: bool,
     pub plugin: Option<Arc<Bundle>>,
     pub origin: Origin,
     pub standing: Standing,
 }
 
-/// Splits at commas and blanks outside parentheses.
-fn split_rules(text: &str) -> impl Iterator<Item = String> {
-    let mut depth = 0usize;
-    let pieces = text.split(move |c: char| {
-        depth = if c == ')' { depth.saturating_sub(1) } else { depth + usize::from(c == '(') };
-        depth == 0 && (c == ',' || c.is_whitespace())
-    });
-    pieces.filter(|rule| !rule.is_empty()).map(str::to_owned)
-}
-
-fn texts(entry: Option<Entry<'_>>) -> Vec<String> {
-    let items = entry.iter().flat_map(Entry::one_or_many);
-    items.filter_map(|item| item.spelled().or_else(|| item.expect_text().map(str::to_owned))).collect()
-}
-
 /// The first line of text, for a skill without a description.
 fn summary(body: &str) -> String {
-    let line = body
-        .lines()
-        .map(|line| line.trim().trim_start_matches('#').trim())
-        .find(|line| !line.is_empty())
-        .unwrap_or_default();
-    if line.chars().count() <= SUMMARY_CHARS {
-        line.to_owned()
-    } else {
-        line.chars().take(SUMMARY_CHARS - 3).chain("...".chars()).collect()
-    }
+    let mut lines = body.lines().map(|line| line.trim().trim_start_matches('#').trim());
+    let line = lines.find(|line| !line.is_empty()).unwrap_or_default();
+    if line.chars().count() <= SUMMARY_CHARS { line.to_owned() } else { format!("{line:.*}...", SUMMARY_CHARS - 3) }
 }
 
-fn report_near_misses(header: &Entry<'_>) {
-    let letters = |key: &str| key.replace(['-', '_'], "").to_lowercase();
-    for (key, entry) in header
-        .members()
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|(key, _)| key.len() > 8 && !KEYS_WITH_EFFECT.contains(key))
-    {
-        if let Some(meant) =
-            KEYS_WITH_EFFECT.iter().find(|known| known.len().abs_diff(key.len()) <= 2 && letters(known) == letters(key))
-        {
-            entry.warn(format!("it has no effect; the key is {meant}"));
-        }
-    }
+/// YAML reads `[file]` as a list.
+fn argument_hint(header: &Header<'_>) -> Option<String> {
+    let Some(words) = header.0.get("argument-hint")?.items() else { return header.text("argument-hint") };
+    Some(format!("[{}]", words.iter().filter_map(Entry::spelled).collect::<Vec<_>>().join(", ")))
+}
+
+fn effort(header: &Header<'_>) -> Option<Effort> {
+    let effort = header.text("effort")?.to_lowercase().parse();
+    effort.inspect_err(|error| drop(header.0.get("effort").inspect(|entry| entry.warn(error)))).ok()
+}
+
+/// Where the body has something like `$1.50` or `$2,000`, which an argument would replace.
+fn price(body: &str) -> Option<usize> {
+    let is_price = |at: &usize| {
+        matches!(&body.as_bytes()[at + 1..], [b'0'..=b'9', b'.' | b',', b'0'..=b'9', ..])
+            && !body[..*at].ends_with('\\')
+    };
+    body.match_indices('$').map(|(at, _)| at).find(is_price)
 }
 
 impl Skill {
-    pub(super) fn parse(
-        name: String,
-        text: &str,
-        folder: Option<PathBuf>,
-        plugin: Option<Arc<Bundle>>,
-        origin: Origin,
-        diagnostics: &Diagnostics,
-    ) -> Self {
-        let text = if text.contains('\r') { &text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
-        let frontmatter::Frontmatter { header, body, is_lost, unread } =
-            frontmatter::read(text, &origin.place, diagnostics);
-        let document = Document::new(origin.place.clone(), header);
-        let header = document.root(diagnostics);
-        report_near_misses(&header);
-        let text = |key| header.get(key)?.spelled().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-        let flag = |key| text(key).map(|text| matches!(&*text.to_lowercase(), "true" | "yes" | "on" | "1"));
-        let rules = |key| texts(header.get(key)).iter().flat_map(|text| split_rules(text)).collect();
-        let description = text("description");
-        let hint = header.get("argument-hint").and_then(|hint| hint.items());
-        let hint =
-            hint.map(|words| format!("[{}]", words.iter().filter_map(Entry::spelled).collect::<Vec<_>>().join(", ")));
-        let waits_for_files =
-            folder.is_some() && texts(header.get("paths")).iter().any(|paths| !matches!(paths.trim(), "" | "**"));
+    pub(super) fn parse(found: Found<'_>, diagnostics: &Diagnostics) -> Self {
+        let Found { name, folder, real, text, fault, origin, from } = found;
+        let Markdown { header: document, body, is_lost, unread } = Markdown::parse(text, &origin.place, diagnostics);
+        let header = Header(document.root(diagnostics));
+        header.report_near_misses(KEYS);
+        if let Some(at) = price(body.text()) {
+            let token = &body.text()[at..at + 2];
+            diagnostics.warn(
+                &origin.place.at(body.line_of(at)),
+                format!("an argument replaces {token}; write \\{token} to keep it"),
+            );
+        }
+        let plugin = from.plugin.as_ref().map(|(_, bundle)| bundle.clone());
+        let unset = plugin.as_ref().and_then(|plugin| plugin.lacks(body.text()));
+        let unset = unset.map(|key| format!("the plugin's required option {key} is not set"));
+        unset.as_ref().inspect(|cause| diagnostics.error(&origin.place, cause));
+
+        let (mut name, mut label) = (name.to_owned(), header.text("name").filter(|_| folder.is_some()));
+        if let Some((prefix, bundle)) = &from.plugin {
+            let own = label.take_if(|_| folder == Some(&bundle.root)).unwrap_or(name);
+            name = format!("{prefix}:{}", own.strip_prefix(&format!("{prefix}:")).unwrap_or(&own));
+            label.take_if(|label| *label == own);
+        }
+        let description = header.text("description");
         Self {
-            label: text("name").filter(|label| folder.is_some() && *label != name),
+            label: label.filter(|label| *label != name),
             name,
             is_for_model: !is_lost
-                && flag("disable-model-invocation") != Some(true)
+                && header.flag("disable-model-invocation") != Some(true)
                 && (plugin.is_none() || description.is_some()),
-            is_for_user: flag("user-invocable").unwrap_or(true),
+            is_for_user: header.flag("user-invocable").unwrap_or(true),
             is_name_only: false,
-            description: description.unwrap_or_else(|| summary(body)),
-            when_to_use: text("when_to_use"),
-            argument_hint: hint.or_else(|| text("argument-hint")),
-            argument_names: texts(header.get("arguments"))
-                .iter()
-                .flat_map(|names| names.split_whitespace())
-                .map(str::to_owned)
-                .collect(),
-            allowed_tools: rules("allowed-tools"),
-            disallowed_tools: rules("disallowed-tools"),
-            hooks: header.get("hooks").map(|hooks| hooks.detach()),
+            description: description.unwrap_or_else(|| summary(body.text())),
+            when_to_use: header.text("when_to_use"),
+            argument_hint: argument_hint(&header),
+            argument_names: header.words("arguments"),
+            allowed_tools: header.words("allowed-tools"),
+            disallowed_tools: header.words("disallowed-tools"),
+            hooks: header.0.get("hooks").map(|hooks| hooks.detach()),
             has_lost_guards: unread.contains("disallowed-tools") || unread.contains("PreToolUse"),
-            fork: text("context")
-                .filter(|context| context == "fork")
-                .map(|_| text("agent").unwrap_or_else(|| "general-purpose".into())),
-            uses_powershell: text("shell").is_some_and(|shell| shell == "powershell"),
-            body: body.trim_start_matches('\n').to_owned(),
-            folder,
-            link_target: None,
+            model: header.text("model").filter(|model| model != "inherit"),
+            effort: effort(&header),
+            fork: header.text("context").filter(|context| context == "fork").map(|_| Fork {
+                agent: header.text("agent").unwrap_or_else(|| "general-purpose".into()),
+                background: header.flag("background").unwrap_or(true),
+            }),
+            paths: folder.and_then(|_| PathFilter::read(&header)).map(Box::new),
+            uses_powershell: header.text("shell").is_some_and(|shell| shell == "powershell"),
+            header: document.clone(),
+            body,
+            folder: folder.map(PathBuf::from),
+            real: real.to_owned(),
+            is_linked_out: !real.as_os_str().is_empty() && !real.starts_with(&from.boundary),
             plugin,
             origin,
-            standing: if waits_for_files {
-                Standing::Held("it has `paths`, which are not tracked".into())
-            } else {
-                Standing::Active
-            },
+            standing: fault.map(str::to_owned).or(unset).map_or(Standing::Active, Standing::Invalid),
         }
     }
 
@@ -163,6 +156,6 @@ impl Skill {
 
     /// Its inline shell commands as written.
     pub fn inline_commands(&self) -> impl Iterator<Item = &str> {
-        super::inline::split(&self.body).into_iter().filter_map(|span| span.is_command.then_some(span.text))
+        super::inline::split(self.body.text()).into_iter().filter_map(|span| span.is_command.then_some(span.text))
     }
 }

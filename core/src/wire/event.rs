@@ -1,63 +1,112 @@
-//! The hook events, and the one table of what each may do.
+//! What the table of events can say about one, and the types that it declares.
 
 use std::fmt;
-use std::str::FromStr;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::Serialize;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use super::{Event, Mode, Object};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Blocking {
+/// What a hook can do to an event, beyond observing it and giving the values of its output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blocking {
+    /// Nobody waits for its hooks, and what they say comes as a notice.
+    Unawaited,
     Never,
     ByExitCode,
     /// By exit code 2, or by `"decision": "block"`.
     ByDecision,
+    /// Only by the `decision` in `hookSpecificOutput`.
+    ByOutput,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum HandlerTypes {
+/// The handlers that an event takes from files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HandlerTypes {
     All,
     NoAgent,
     NoModel,
-    /// `command` and `mcp_tool`.
     Local,
 }
 
+impl HandlerTypes {
+    pub fn names(self) -> &'static [&'static str] {
+        let left_out = [Self::All, Self::NoAgent, Self::NoModel].iter().take_while(|wider| **wider != self).count();
+        &["command", "mcp_tool", "http", "prompt", "agent"][..5 - left_out]
+    }
+}
+
 /// Which of `continue` and `systemMessage` count.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Honours {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Honours {
     Both,
     Message,
     Neither,
 }
 
-pub(crate) struct Facts {
-    matcher: &'static str,
+/// What becomes of a hook's plain stdout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stdout {
+    Ignored,
+    Context,
+    /// Its last line is `worktreePath`.
+    Path,
+}
+
+/// One row of the table.
+#[derive(Debug)]
+pub struct Facts {
+    /// The input field that matchers are tested against, or nothing.
+    pub matcher: &'static str,
     pub blocking: Blocking,
     pub types: HandlerTypes,
     pub honours: Honours,
-    seconds: f64,
-    /// The keys of `hookSpecificOutput` that count, and `stdout` if plain output is context.
-    outputs: &'static str,
+    pub stdout: Stdout,
+    pub timeout: Duration,
+    pub input: fn(&mut SchemaGenerator) -> Schema,
+    /// Of `hookSpecificOutput`.
+    pub output: fn(&mut SchemaGenerator) -> Schema,
+    /// Drops the keys of `hookSpecificOutput` that do not count, and fails on a value of the wrong type.
+    pub(crate) sift: fn(&mut Object) -> Result<(), String>,
 }
 
-impl Facts {
-    pub fn timeout(&self) -> Duration {
-        Duration::from_secs_f64(self.seconds)
-    }
-
-    pub fn has_output(&self, key: &str) -> bool {
-        self.outputs.split(' ').any(|output| output == key)
-    }
+/// An event's own fields.
+pub trait EventInput: Serialize + DeserializeOwned {
+    const EVENT: Event;
 }
 
+/// The fields that every event has besides its own. The session fills them in, unless the host gives them.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+pub struct CommonInput {
+    pub session_id: String,
+    pub transcript_path: String,
+    pub cwd: String,
+    pub permission_mode: Mode,
+    pub hook_event_name: Event,
+    /// Inside a subagent.
+    pub agent_id: Option<String>,
+    pub agent_type: Option<String>,
+    /// `{level}`.
+    pub effort: Option<Object>,
+    pub prompt_id: Option<String>,
+    pub scratchpad_dir: Option<String>,
+    pub model: Option<String>,
+    /// `{context_window_size}`.
+    pub context_window: Option<Object>,
+}
+
+/// Declares `Event`, its `Facts`, and an `…Input` and `…Output` type for each. A `?` marks an optional input.
 macro_rules! events {
-    ($($name:ident $matcher:literal $blocking:ident $types:ident $honours:ident $seconds:literal $outputs:literal)*) => {
+    ($(
+        $(#[doc = $doc:literal])+
+        $name:ident $matcher:literal $blocking:ident $types:ident $honours:ident $stdout:ident $seconds:literal
+        { $($field:ident: $type:ty),* $(; $($optional:ident?: $optional_type:ty),*)? }
+        -> { $($key:ident: $value:ty),* }
+    )*) => { pastey::paste! {
         /// A moment in an agent's life at which hooks run.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
         #[schemars(rename = "EventName")]
         pub enum Event { $($name),* }
 
@@ -68,71 +117,63 @@ macro_rules! events {
                 match self { $(Self::$name => stringify!($name)),* }
             }
 
-            pub(crate) fn facts(self) -> &'static Facts {
+            pub fn facts(self) -> &'static Facts {
                 match self {$(
-                    Self::$name => &Facts {
+                    Self::$name => const { &Facts {
                         matcher: $matcher,
                         blocking: Blocking::$blocking,
                         types: HandlerTypes::$types,
                         honours: Honours::$honours,
-                        seconds: $seconds as f64,
-                        outputs: $outputs,
-                    }
+                        stdout: Stdout::$stdout,
+                        timeout: std::time::Duration::from_millis(($seconds as f64 * 1000.0) as u64),
+                        input: |generator| generator.subschema_for::<[<$name Input>]>(),
+                        output: |generator| generator.subschema_for::<[<$name Output>]>(),
+                        sift: |output| {
+                            let keys: &[&str] = &[$(stringify!($key)),*];
+                            output.retain(|key, value| !value.is_null() && keys.contains(&&**key));
+                            $(if let Some(Err(error)) = output.get(stringify!($key)).map(<$value>::deserialize) {
+                                return Err(format!("{}: {error}", stringify!($key)));
+                            })*
+                            Ok(())
+                        },
+                    }}
                 ),*}
             }
         }
 
-        impl FromStr for Event {
-            type Err = Error;
+        impl std::str::FromStr for Event {
+            type Err = crate::Error;
 
-            fn from_str(name: &str) -> Result<Self, Error> {
+            fn from_str(name: &str) -> crate::Result<Self> {
                 match name {
                     $(stringify!($name) => Ok(Self::$name),)*
-                    _ => Err(Error::invalid_input(format!("{name:?} is not a hook event"))),
+                    _ => Err(crate::Error::invalid_input(format!("{name:?} is not a hook event"))),
                 }
             }
         }
-    };
-}
 
-events! {
-//  event                matcher field       blocks     types   honours seconds outputs
-    SessionStart         "source"            Never      Local   Both    600 "stdout additionalContext initialUserMessage sessionTitle watchPaths reloadSkills"
-    Setup                "trigger"           Never      Local   Neither 600 ""
-    SessionEnd           "reason"            Never      NoModel Neither 1.5 ""
-    UserPromptSubmit     ""                  ByDecision All     Both    30  "stdout additionalContext sessionTitle suppressOriginalPrompt"
-    UserPromptExpansion  "command_name"      ByDecision All     Both    600 "stdout additionalContext suppressOriginalPrompt"
-    PreSkillShellCommand "tool_name"         ByDecision NoModel Both    600 "permissionDecision updatedInput"
-    PreToolUse           "tool_name"         ByDecision All     Both    600 "additionalContext permissionDecision updatedInput"
-    PermissionRequest    "tool_name"         Never      NoAgent Both    600 "decision"
-    PermissionDenied     "tool_name"         Never      All     Both    600 "retry"
-    PostToolUse          "tool_name"         ByDecision All     Both    600 "additionalContext updatedToolOutput updatedMCPToolOutput classifierContext"
-    PostToolUseFailure   "tool_name"         ByDecision All     Both    600 "additionalContext"
-    PostToolBatch        ""                  ByDecision All     Both    600 "additionalContext"
-    Stop                 ""                  ByDecision All     Both    600 "additionalContext"
-    StopFailure          "error"             Never      NoModel Neither 600 ""
-    Interrupt            ""                  Never      NoModel Neither 600 ""
-    SubagentStart        "agent_type"        Never      NoModel Both    600 "additionalContext"
-    SubagentStop         "agent_type"        ByDecision All     Both    600 "additionalContext"
-    TeammateIdle         ""                  ByExitCode All     Both    600 ""
-    TaskCreated          ""                  ByDecision All     Message 600 ""
-    TaskCompleted        ""                  ByExitCode All     Both    600 ""
-    PreCompact           "trigger"           ByDecision NoModel Neither 600 "stdout"
-    PostCompact          "trigger"           Never      NoModel Neither 600 ""
-    PreModelSwitch       "to_model"          ByDecision NoModel Both    30  "permissionDecision"
-    PostModelSwitch      "to_model"          Never      NoModel Both    30  "stdout additionalContext"
-    Elicitation          "mcp_server_name"   ByDecision NoModel Neither 600 "action content"
-    ElicitationResult    "mcp_server_name"   ByDecision NoModel Neither 600 "action content"
-    ConfigChange         "source"            ByDecision NoModel Neither 600 ""
-    InstructionsLoaded   "load_reason"       Never      NoModel Neither 600 ""
-    CwdChanged           ""                  Never      NoModel Message 600 "watchPaths"
-    FileChanged          "file_path"         Never      NoModel Message 600 "watchPaths"
-    DirectoryAdded       "source"            Never      NoModel Message 600 ""
-    WorktreeCreate       ""                  ByExitCode NoModel Neither 600 "worktreePath"
-    WorktreeRemove       ""                  ByExitCode NoModel Neither 600 ""
-    Notification         "notification_type" Never      NoModel Neither 600 ""
-    MessageDisplay       ""                  Never      NoModel Neither 10  "displayContent"
+        $(
+            $(#[doc = $doc])+
+            #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+            pub struct [<$name Input>] {
+                $(pub $field: $type,)*
+                $($(#[serde(skip_serializing_if = "Option::is_none")] pub $optional: Option<$optional_type>,)*)?
+            }
+
+            impl EventInput for [<$name Input>] {
+                const EVENT: Event = Event::$name;
+            }
+
+            /// What its hooks may put in `hookSpecificOutput`.
+            #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+            #[serde(rename_all = "camelCase")]
+            pub struct [<$name Output>] {
+                $(#[serde(skip_serializing_if = "Option::is_none")] pub [<$key:snake>]: Option<$value>,)*
+            }
+        )*
+    }};
 }
+pub(super) use events;
 
 impl Event {
     /// The input field that matchers are tested against.
@@ -145,6 +186,10 @@ impl Event {
         self.facts().matcher == "tool_name"
     }
 
+    pub(crate) fn can_be_blocked(self) -> bool {
+        !matches!(self.facts().blocking, Blocking::Never | Blocking::Unawaited)
+    }
+
     /// Whether a hook that gives no verdict must not count as a yes.
     pub(crate) fn is_guard(self) -> bool {
         matches!(self, Self::PreToolUse | Self::PermissionRequest | Self::PreSkillShellCommand)
@@ -153,6 +198,11 @@ impl Event {
     /// Whether a block makes the agent work on, so that a broken hook could trap it.
     pub(crate) fn block_continues_work(self) -> bool {
         matches!(self, Self::Stop | Self::SubagentStop | Self::TaskCompleted | Self::TeammateIdle)
+    }
+
+    /// Whether its hooks get `CLAUDE_ENV_FILE`.
+    pub(crate) fn sets_environment(self) -> bool {
+        matches!(self, Self::SessionStart | Self::Setup | Self::CwdChanged | Self::FileChanged)
     }
 }
 

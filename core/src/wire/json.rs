@@ -1,13 +1,14 @@
 //! JSON as other languages write it.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 pub type Object = serde_json::Map<String, Value>;
 
@@ -47,6 +48,12 @@ pub fn parse_json<T: DeserializeOwned>(what: &str, text: &str) -> Result<T> {
 /// Reads a host's JSON value as `T`. `what` names it in the error.
 pub fn from_json<T: DeserializeOwned>(what: &str, value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+}
+
+/// A host's number of seconds as a duration. `what` names it in the error.
+pub fn seconds(what: &str, seconds: f64) -> Result<Duration> {
+    let duration = (seconds >= 0.0).then(|| Duration::from_secs_f64(seconds.min(limits::FOR_EVER.as_secs_f64())));
+    duration.ok_or_else(|| Error::invalid_input(format!("{what}: must be a number of seconds, and not negative")))
 }
 
 /// The variant of an enum that has this wire name.

@@ -1,14 +1,15 @@
 //! The data that crosses to hosts and hooks.
 
 mod event;
+pub mod events;
 mod json;
 mod notice;
 mod results;
 mod update;
 
-pub use event::Event;
-pub(crate) use event::{Blocking, HandlerTypes, Honours};
-pub use json::{Object, from_json, parse_json};
+pub use events::Event;
+pub(crate) use events::{Action, Blocking, HandlerTypes, Honours, Stdout};
+pub use json::{Object, from_json, parse_json, seconds};
 pub(crate) use json::{digest, from_name, mend_surrogates, parse_lossy, spell};
 pub use notice::*;
 pub use results::*;

@@ -29,7 +29,7 @@ impl fmt::Display for Behavior {
 /// A hook that did not end well.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Failure {
-    /// Its command, or its type if it has none.
+    /// Its command, or else what it calls.
     pub hook: String,
     pub message: String,
     pub source: Source,
@@ -128,6 +128,51 @@ pub struct Outcome {
     pub values: Object,
 }
 
+/// How hard a model should think.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
+}
+
+impl fmt::Display for Effort {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl std::str::FromStr for Effort {
+    type Err = crate::Error;
+
+    fn from_str(name: &str) -> crate::Result<Self> {
+        super::from_name("effort", name)
+    }
+}
+
+/// A skill's request to run as a subagent.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Fork {
+    /// The type of subagent.
+    pub agent: String,
+    /// The conversation need not wait for it.
+    pub background: bool,
+}
+
+/// A skill that a session knows of.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct AvailableSkill {
+    pub name: String,
+    pub description: String,
+    pub argument_hint: Option<String>,
+    pub user_invocable: bool,
+    /// Its line for the model, if the model may use it.
+    pub listing: Option<String>,
+}
+
 /// A rendered skill.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Invocation {
@@ -138,8 +183,16 @@ pub struct Invocation {
     pub content: Vec<Object>,
     /// Rules that the skill allows until the next user message.
     pub grants: Vec<String>,
-    /// The type of subagent that should take the text as its task, if the skill asks for one.
-    pub fork: Option<String>,
+    /// If set, the text is a subagent's task and not for this conversation. Start that with `session.agent`, naming
+    /// this skill, so that its grants and hooks apply there.
+    pub fork: Option<Fork>,
+    /// The model and the effort that the skill asks for, until the turn or the fork ends.
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    /// Files that the text names as `@path`, and that may be read. Attach them.
+    pub files: Vec<String>,
+    /// The conversation holds this very text already.
+    pub repeated: bool,
     /// Text for the model, from hooks.
     pub context: Vec<String>,
     /// Text for the user, from hooks.
@@ -165,7 +218,7 @@ pub struct ToolResult {
 }
 
 /// A tool to offer to the model.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tool {
     pub name: String,
     pub description: String,

@@ -98,7 +98,7 @@ impl PermissionUpdate {
 }
 
 /// The answer to "may this call run?" from a PermissionRequest hook, the host's prompt or a callback.
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Approval {
     pub behavior: Behavior,

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Shared;
 use super::snapshot::{Permissions, Snapshot};
 use crate::hooks::Hook;
-use crate::mcp::Pool;
+use crate::runtime::lock;
 use crate::source::{Origin, Standing};
-use crate::{Behavior, Diagnostic, Event, Source, Trust};
+use crate::{Behavior, Diagnostic, Event, Object, Source, Trust};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -40,6 +41,7 @@ macro_rules! entries {
         }
 
         impl $name {
+            #[allow(clippy::too_many_arguments, reason = "they are its fields")]
             fn new(origin: &Origin, standing: &Standing, $($field: $type),*) -> Self {
                 let (file, line, reason) = (origin.place.file.clone(), origin.place.line, standing.reason().map(str::to_owned));
                 Self { $($field,)* source: origin.source, file, line, state: state(standing), reason }
@@ -56,12 +58,25 @@ entries! {
         argument_hint: Option<String>,
         user_invocable: bool,
         model_invocable: bool,
+        /// Every key of its header, those that mean nothing here included.
+        header: Object,
+    }
+    /// An agent definition.
+    AgentEntry {
+        name: String,
+        description: String,
+        /// Its system prompt.
+        prompt: String,
+        /// Every key of its header. Those that could loosen something are left out unless it is trusted.
+        header: Object,
     }
     /// One handler.
     HookEntry {
         event: Event,
         matcher: String,
-        /// Its command, or its type if it has none.
+        /// `command`, `http`, `mcp_tool`, `prompt` or `agent`, or else `malformed`.
+        kind: String,
+        /// Its command, or else what it calls.
         handler: String,
     }
     /// A permission rule.
@@ -73,7 +88,9 @@ entries! {
     PluginEntry {
         id: String,
         name: String,
-        version: Option<String>,
+        version: String,
+        /// Its folder of programs, to add to the Bash tool's `PATH`.
+        bin: Option<String>,
     }
     /// An MCP server.
     ServerEntry {
@@ -90,6 +107,7 @@ pub struct Inventory {
     /// The level in force, which `approved` may have decided.
     pub trust: Trust,
     pub skills: Vec<SkillEntry>,
+    pub agents: Vec<AgentEntry>,
     pub hooks: Vec<HookEntry>,
     pub rules: Vec<RuleEntry>,
     pub plugins: Vec<PluginEntry>,
@@ -107,19 +125,47 @@ fn state(standing: &Standing) -> State {
     }
 }
 
-pub(super) fn inventory(snapshot: &Snapshot, permissions: &Permissions, pool: &Pool) -> Inventory {
+pub(super) fn inventory(snapshot: &Snapshot, permissions: &Permissions, workspace: &Shared) -> Inventory {
+    let (pool, nested): (_, Vec<_>) = (&workspace.pool, lock(&snapshot.nested).values().cloned().collect());
     let hook = |hook: &Arc<Hook>| {
         let standing = match snapshot.hook_policy.standing(hook) {
             Standing::Active if hook.origin.source == Source::Skill => {
                 Standing::Held("it starts when its skill is invoked".into())
             }
+            Standing::Active if hook.origin.source == Source::Agent => {
+                Standing::Held("it runs while its agent does".into())
+            }
             standing => standing,
         };
-        HookEntry::new(&hook.origin, &standing, hook.event, hook.matcher.text.clone(), hook.label.clone())
+        HookEntry::new(
+            &hook.origin,
+            &standing,
+            hook.event,
+            hook.matcher.text.clone(),
+            hook.handler.kind().into(),
+            hook.label.clone(),
+        )
     };
-    let skills = snapshot.catalog.skills.iter().map(|skill| {
-        let (name, description, hint) = (skill.name.clone(), skill.description.clone(), skill.argument_hint.clone());
-        SkillEntry::new(&skill.origin, &skill.standing, name, description, hint, skill.is_for_user, skill.is_for_model)
+    let skills =
+        snapshot.catalog.skills.iter().chain(nested.iter().flat_map(|nested| &nested.catalog.skills)).map(|skill| {
+            let (name, description, hint) =
+                (skill.name.clone(), skill.description.clone(), skill.argument_hint.clone());
+            let waiting = Standing::Held("it waits for a file that its `paths` match".into());
+            let standing = if skill.paths.is_some() && skill.standing.is_active() { &waiting } else { &skill.standing };
+            SkillEntry::new(
+                &skill.origin,
+                standing,
+                name,
+                description,
+                hint,
+                skill.is_for_user,
+                skill.is_for_model,
+                skill.header.to_object(),
+            )
+        });
+    let agents = snapshot.agents.iter().map(|(agent, powers)| {
+        let (prompt, header) = (agent.prompt(&workspace.layout.anchors.start), agent.header(powers.is_trusted));
+        AgentEntry::new(&agent.origin, &agent.standing, agent.name.clone(), agent.description.clone(), prompt, header)
     });
     let rules = permissions
         .settings
@@ -127,12 +173,16 @@ pub(super) fn inventory(snapshot: &Snapshot, permissions: &Permissions, pool: &P
         .iter()
         .map(|rule| RuleEntry::new(&rule.origin, &rule.standing, rule.behavior, rule.text.clone()));
     let plugins = snapshot.plugins.iter().map(|plugin| {
+        let may_run = plugin.standing.is_active() && snapshot.trust.admits(plugin.origin.owner);
         PluginEntry::new(
             &plugin.origin,
             &plugin.standing,
             plugin.id.clone(),
             plugin.name.clone(),
             plugin.version.clone(),
+            Some(plugin.bundle.root.join("bin"))
+                .filter(|bin| may_run && bin.is_dir())
+                .map(|bin| bin.to_string_lossy().into_owned()),
         )
     });
     let servers = snapshot.servers.iter().map(|server| {
@@ -148,10 +198,16 @@ pub(super) fn inventory(snapshot: &Snapshot, permissions: &Permissions, pool: &P
     Inventory {
         trust: snapshot.trust,
         skills: skills.collect(),
-        hooks: snapshot.hooks.iter().chain(snapshot.powers.iter().flat_map(|powers| &powers.hooks)).map(hook).collect(),
+        agents: agents.collect(),
+        hooks: snapshot.all_hooks().map(hook).collect(),
         rules: rules.collect(),
         plugins: plugins.collect(),
         servers: servers.collect(),
-        diagnostics: snapshot.diagnostics.clone(),
+        diagnostics: snapshot
+            .diagnostics
+            .iter()
+            .chain(nested.iter().flat_map(|nested| &nested.diagnostics))
+            .cloned()
+            .collect(),
     }
 }

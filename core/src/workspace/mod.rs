@@ -1,16 +1,26 @@
 //! What is on disk, loaded and frozen, and the processes that its sessions share.
 
+mod edits;
 mod inventory;
+mod loosening;
+mod nested;
 mod options;
+mod parts;
 mod powers;
+mod reload;
 mod review;
 mod snapshot;
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-pub use inventory::{HookEntry, Inventory, PluginEntry, RuleEntry, ServerEntry, SkillEntry, State};
-pub use options::WorkspaceOptions;
+pub(crate) use edits::content_folders;
+pub use inventory::{AgentEntry, HookEntry, Inventory, PluginEntry, RuleEntry, ServerEntry, SkillEntry, State};
+pub(crate) use nested::Nested;
+pub use options::{HookOptions, WorkspaceOptions};
+pub(crate) use powers::Powers;
 pub use review::{Review, ReviewItem, ReviewKind};
 pub(crate) use snapshot::{Permissions, Snapshot};
 
@@ -19,11 +29,14 @@ use tokio::sync::watch;
 use crate::diagnostic::{Diagnostic, Place, Severity};
 use crate::hooks::{CallbackOptions, Hook};
 use crate::mcp::Pool;
-use crate::runtime::{Board, Lingering, PerProcess, lock};
+use crate::runtime::{self, Board, Lingering, PerProcess, lock};
 use crate::session::{Operation, Session, SessionOptions};
-use crate::settings::{self, Layout};
+use crate::settings::{self, Layout, Reread};
 use crate::source::Origin;
 use crate::{Error, ErrorKind, Event, HostFunction, PermissionUpdate, Result, Source, Trust, files};
+
+/// How long closing waits for the hooks of an event that nobody waited for.
+const LAST_CALL: Duration = Duration::from_millis(1500);
 
 /// Names a registered callback, to remove it by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +61,8 @@ pub(crate) struct Current {
     pub callbacks: Callbacks,
     pub is_closed: bool,
     approved: Option<String>,
+    /// What was saved to each file since it was read.
+    saved: Vec<(PermissionUpdate, Origin, PathBuf)>,
     /// Diagnostics that came up after the load.
     notices: Vec<Diagnostic>,
 }
@@ -59,31 +74,17 @@ pub(crate) struct Shared {
     /// Notices for every session.
     pub board: Board,
     pub lingering: PerProcess<Lingering>,
+    /// The hooks of events that nobody waits for.
+    pub unawaited: PerProcess<Lingering>,
+    /// How often the watcher has seen something.
+    pub rings: watch::Sender<u64>,
+    watching: PerProcess<Option<edits::Watching>>,
     current: Mutex<Arc<Current>>,
     /// Held from reading a file to publishing what was read, so that neither a reload nor a save undoes the other.
     writing: PerProcess<Arc<Mutex<()>>>,
     is_closed: watch::Sender<bool>,
-    /// Rises with every change to `current`.
-    revision: AtomicU64,
-}
-
-fn load(
-    options: &WorkspaceOptions,
-    layout: &Layout,
-    previous: Option<&Snapshot>,
-    approved: Option<&str>,
-) -> Result<(Arc<Snapshot>, Arc<Permissions>)> {
-    let mut loaded = snapshot::load(
-        options,
-        layout,
-        previous,
-        if approved.is_some() { Trust::Trusted } else { options.trust },
-        false,
-    )?;
-    if approved.is_some_and(|digest| digest != review::review(&loaded.0, &loaded.1).digest) {
-        loaded = snapshot::load(options, layout, previous, Trust::Restricted, true)?;
-    }
-    Ok((Arc::new(loaded.0), Arc::new(loaded.1)))
+    /// Rises with every change to `current`, and with `rings`.
+    revision: Arc<AtomicU64>,
 }
 
 impl Shared {
@@ -132,13 +133,14 @@ impl Shared {
         }
         let current = self.current();
         let mut settings = current.permissions.settings.clone();
-        settings.amend(update, &Origin::new(source, Place::of(&file)), &self.layout);
+        let origin = Origin::new(source, Place::of(&file));
+        settings.amend(update, &origin, &self.layout);
         let permissions = Arc::new(Permissions { rules: settings.rule_set(), settings });
-        // The user asked for this change, so their consent extends to it.
-        let is_consented = current.approved.is_some() && current.snapshot.trust == Trust::Trusted;
-        let approved =
-            is_consented.then(|| review::review(&current.snapshot, &permissions).digest).or(current.approved.clone());
-        self.change(|current| (current.permissions, current.approved) = (permissions, approved));
+        let approved = current.approved_after(&current.snapshot, &permissions);
+        self.change(|current| {
+            (current.permissions, current.approved) = (permissions, approved);
+            current.saved.push((update.clone(), origin, file));
+        });
         Ok(())
     }
 }
@@ -155,22 +157,33 @@ impl Workspace {
     pub fn open(mut options: WorkspaceOptions) -> Result<Self> {
         let layout = options.settle()?;
         let approved = options.approved.clone();
-        let (snapshot, permissions) = load(&options, &layout, None, approved.as_deref())?;
+        let (board, rings, revision) = (Board::default(), watch::channel(0).0, Arc::<AtomicU64>::default());
+        let watching = options
+            .watch
+            .then(|| edits::Watching::start(&options, &layout, edits::ringer(&rings, &revision)))
+            .transpose();
+        let watching = watching.map_err(|cause| Error::new(ErrorKind::Internal, format!("watch: {cause}")))?;
+        let (snapshot, permissions) = reload::load(&options, &layout, None, approved.as_deref())?;
+        let (snapshot, permissions) = (Arc::new(snapshot), Arc::new(permissions));
+        let (callbacks, saved, notices) = Default::default();
         let current =
-            Current { snapshot, permissions, callbacks: Vec::new(), is_closed: false, approved, notices: Vec::new() };
-        let (current, writing, revision) = (Mutex::new(Arc::new(current)), PerProcess::default(), AtomicU64::new(0));
-        let board = Board::default();
-        Ok(Self(Arc::new(Shared {
+            Current { snapshot: snapshot.clone(), permissions, callbacks, is_closed: false, approved, saved, notices };
+        let shared = Shared {
             options,
             layout,
             pool: Pool::new(board.clone()),
             board,
             lingering: PerProcess::default(),
-            current,
-            writing,
+            unawaited: PerProcess::default(),
+            rings,
+            watching: PerProcess::new(watching),
+            current: Mutex::new(Arc::new(current)),
+            writing: PerProcess::default(),
             is_closed: watch::channel(false).0,
             revision,
-        })))
+        };
+        shared.watch_linked_skills(&snapshot);
+        Ok(Self(Arc::new(shared)))
     }
 
     /// Starts a conversation, or resumes a saved one. It fires no event.
@@ -181,7 +194,7 @@ impl Workspace {
     /// What was loaded, and what was wrong with it.
     pub fn inventory(&self) -> Inventory {
         let current = self.0.current();
-        let mut inventory = inventory::inventory(&current.snapshot, &current.permissions, &self.0.pool);
+        let mut inventory = inventory::inventory(&current.snapshot, &current.permissions, &self.0);
         inventory.diagnostics.extend(current.notices.iter().cloned());
         inventory
     }
@@ -192,20 +205,20 @@ impl Workspace {
         if current.snapshot.trust == Trust::Trusted {
             return Ok(review::review(&current.snapshot, &current.permissions));
         }
-        let (snapshot, permissions) = snapshot::load(&self.0.options, &self.0.layout, None, Trust::Trusted, false)?;
+        let (snapshot, permissions) =
+            snapshot::load(&self.0.options, &self.0.layout, None, Reread::Everything, snapshot::Consent::Reviewed)?;
         Ok(review::review(&snapshot, &permissions))
     }
 
     /// Reads every file again. Sessions see the result at their next call; after an error they keep what they had.
     pub fn reload(&self) -> Result<()> {
-        let writing = self.0.writing.with(|writing| writing.clone());
-        let _writing = lock(&writing);
-        let current = self.0.current();
-        let (snapshot, permissions) =
-            load(&self.0.options, &self.0.layout, Some(&current.snapshot), current.approved.as_deref())?;
-        self.0.change(|current| (current.snapshot, current.permissions) = (snapshot.clone(), permissions));
-        self.0.pool.retain(&snapshot.servers, &snapshot.environment);
-        Ok(())
+        self.0.reload(None)
+    }
+
+    /// The same for a workspace that the user has just approved: from now on this digest stands for the option
+    /// `approved`. If the files no longer match it, nothing changes and the error is `Refused`.
+    pub fn reload_approved(&self, digest: &str) -> Result<()> {
+        self.0.reload(Some(digest))
     }
 
     /// Registers a callback for all of its sessions.
@@ -223,8 +236,11 @@ impl Workspace {
     pub fn close(&self) -> Operation<()> {
         self.0.change(|current| (current.is_closed, current.callbacks) = (true, Vec::new()));
         self.0.is_closed.send_replace(true);
-        let (shared, lingering) = (self.0.clone(), self.0.lingering.with(|lingering| lingering.clone()));
+        self.0.watching.with(Option::take);
+        let shared = self.0.clone();
+        let [lingering, unawaited] = [&shared.lingering, &shared.unawaited].map(|own| own.with(|own| own.clone()));
         Operation::new(|_| async move {
+            runtime::within(LAST_CALL, unawaited.until_empty()).await;
             futures::join!(shared.pool.close(), lingering.end());
             Ok(())
         })

@@ -1,6 +1,7 @@
 //! What a host says when it opens a workspace.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,11 +9,23 @@ use serde::Deserialize;
 use crate::permissions::{Anchors, Programs};
 use crate::settings::Layout;
 use crate::wire::Object;
-use crate::{Error, McpOptions, Result, Source, Trust, files};
+use crate::{Error, McpOptions, ModelApi, Network, Result, SkillOptions, Source, Trust, files};
 
 const MANAGED_DIR: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
 const SOURCES: [Source; 3] = [Source::User, Source::Project, Source::Local];
+
+/// How hooks are run.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct HookOptions {
+    /// A program and its arguments to put before every command hook and inline command, such as a sandbox.
+    pub wrapper: Vec<String>,
+    /// A proxy for http hooks. It resolves names itself, so the address guard sees only addresses in the URL.
+    pub proxy: Option<String>,
+    #[serde(skip)]
+    pub network: Option<Arc<dyn Network>>,
+}
 
 /// How to open a workspace.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -41,6 +54,16 @@ pub struct WorkspaceOptions {
     /// The digests, from `inventory()`, of project servers that the user has approved.
     pub approved_servers: Vec<String>,
     pub mcp: McpOptions,
+    pub hooks: HookOptions,
+    pub skills: SkillOptions,
+    /// Agent definitions by name, each with the keys of a header and a `prompt`.
+    pub agents: Object,
+    /// A model for sessions that have no `model` service. Without either, none is ever called.
+    pub model_api: Option<ModelApi>,
+    /// Follow edits to the configuration, and fire ConfigChange and FileChanged.
+    pub watch: bool,
+    /// Variables of the host's that no hook, skill or server may see.
+    pub withhold_env: Vec<String>,
     /// Additions to the tables of read-only commands and wrappers.
     pub programs: Programs,
 }
@@ -77,6 +100,9 @@ impl WorkspaceOptions {
             for path in paths {
                 *path = files::resolve(&folder(option, path)?);
             }
+        }
+        for folder in self.skills.bundled.iter_mut().filter_map(|skill| skill.folder.as_mut()) {
+            *folder = absolute("skills.bundled", folder)?;
         }
         let sources = self.sources.clone().unwrap_or(SOURCES.to_vec());
         if let Some(source) = sources.iter().find(|source| !SOURCES.contains(source)) {

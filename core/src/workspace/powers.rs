@@ -1,73 +1,145 @@
-//! Where skills meet rules and hooks: what invoking a skill adds to a session.
+//! Where skills and agents meet rules and hooks: what using one adds to a session.
 
 use std::sync::Arc;
 
 use crate::bundle::{self, Bundle};
 use crate::diagnostic::Diagnostics;
+use crate::document::Document;
 use crate::hooks::{self, Hook};
-use crate::permissions::{Gap, Rule};
-use crate::settings::{Layout, PermissionSettings};
-use crate::skills::Skill;
+use crate::limits;
+use crate::permissions::{Anchors, Confinement, Gap, Rule};
+use crate::settings::PermissionSettings;
+use crate::skills::{Agent, Skill};
 use crate::source::{Origin, Owner, Source};
 use crate::wire::Behavior;
 
+const UNREVIEWED: &str = "its skill is not among what the user agreed to";
+
 #[derive(Default)]
 pub(crate) struct Powers {
-    /// From `allowed-tools`, as far as trust and policy let it grant, and from `disallowed-tools`.
+    /// The tools that it allows, as far as trust and policy let it, and those that it forbids.
     pub rules: Vec<Arc<Rule>>,
     pub gaps: Vec<Gap>,
+    /// Nothing outside these may be done.
+    pub confinement: Option<Vec<Arc<Rule>>>,
     pub hooks: Vec<Arc<Hook>>,
+    /// It may run inline shell and name files.
+    pub is_trusted: bool,
+}
+
+pub(super) struct Loader<'a> {
+    pub permissions: &'a PermissionSettings,
+    pub anchors: &'a Anchors,
+    pub diagnostics: &'a Diagnostics,
+}
+
+impl Loader<'_> {
+    fn rules(
+        &self,
+        key: &str,
+        behavior: Behavior,
+        texts: &[String],
+        origin: &Origin,
+        gaps: &mut Vec<Gap>,
+    ) -> Vec<Arc<Rule>> {
+        let parse = |text: &String| {
+            let rule =
+                Rule::parse(text, behavior, origin.clone(), &self.anchors.start, self.anchors).inspect_err(|cause| {
+                    self.diagnostics.error(&origin.place, format!("{key}: {text:?} is skipped: {cause}"));
+                    gaps.extend(
+                        (behavior == Behavior::Deny)
+                            .then(|| Gap::of_rule(text, format!("{key} in {origin} cannot be read"))),
+                    );
+                });
+            rule.ok().map(Arc::new)
+        };
+        texts.iter().filter_map(parse).collect()
+    }
+
+    fn hooks(
+        &self,
+        document: Option<&Document>,
+        origin: &Origin,
+        bundle: impl FnOnce() -> Option<Arc<Bundle>>,
+    ) -> Vec<Hook> {
+        let Some(document) = document else { return Vec::new() };
+        let bundle = bundle();
+        let reader =
+            hooks::Reader { origin, bundle: bundle.as_ref(), anchors: self.anchors, rule_root: &self.anchors.start };
+        let root = document.root(self.diagnostics);
+        let hooks = reader.read(&root);
+        let matcher_chars: usize = hooks.iter().map(|hook| hook.matcher.text.chars().count()).sum();
+        if hooks.len() <= limits::SKILL_HOOKS && matcher_chars <= limits::SKILL_MATCHER_CHARS {
+            return hooks;
+        }
+        let cause = "there are too many hooks, or their matchers are too long";
+        root.error(format!("{cause}, so none is registered"));
+        reader.misplaced(&root, cause)
+    }
+
+    fn lost_guards(origin: &Origin) -> Gap {
+        Gap::everywhere(format!("the header of {origin} cannot be read, and it may restrict tools"))
+    }
+
+    /// A skill that `is_reviewed` is covered by the user's consent to the workspace. `restricts` is the host's option.
+    pub fn skill(&self, skill: &Skill, is_reviewed: bool, restricts: bool) -> Powers {
+        let is_admitted = self.permissions.trust.admits(skill.origin.owner);
+        let mut powers = Powers { is_trusted: is_reviewed && is_admitted, ..Powers::default() };
+        if !skill.has_powers() && skill.disallowed_tools.is_empty() && !skill.has_lost_guards {
+            return powers;
+        }
+        let origin = Origin { source: Source::Skill, ..skill.origin.clone() };
+        let mut rules = |key, behavior, texts: &[String]| {
+            let texts: Vec<_> = texts.iter().flat_map(|text| spellings(text, skill, self.anchors)).collect();
+            self.rules(key, behavior, &texts, &origin, &mut powers.gaps)
+        };
+        let allowed = rules("allowed-tools", Behavior::Allow, &skill.allowed_tools);
+        powers.rules = rules("disallowed-tools", Behavior::Deny, &skill.disallowed_tools);
+        let is_list = !skill.allowed_tools.is_empty() && !skill.allowed_tools.iter().any(|tool| tool == "*");
+        powers.confinement = (restricts && is_list).then(|| allowed.clone());
+        if powers.is_trusted && (!self.permissions.managed_rules_only || origin.owner == Owner::Policy) {
+            powers.rules.extend(allowed);
+        }
+        powers.gaps.extend(skill.has_lost_guards.then(|| Self::lost_guards(&origin)));
+        let bundle = || skill.plugin.clone().or_else(|| Some(Arc::new(Bundle::of_skill(skill.folder.as_ref()?))));
+        let hooks = self.hooks(skill.hooks.as_ref(), &origin, bundle).into_iter();
+        powers.hooks = hooks.map(|hook| Arc::new(if is_reviewed { hook } else { hook.disarmed(UNREVIEWED) })).collect();
+        powers
+    }
+
+    pub fn agent(&self, agent: &Agent) -> Powers {
+        let origin = Origin { source: Source::Agent, ..agent.origin.clone() };
+        let mut gaps = Vec::from_iter(agent.has_lost_guards.then(|| Self::lost_guards(&origin)));
+        Powers {
+            rules: self.rules("disallowedTools", Behavior::Deny, &agent.disallowed_tools, &origin, &mut gaps),
+            confinement: agent
+                .tools
+                .as_ref()
+                .map(|tools| self.rules("tools", Behavior::Allow, tools, &origin, &mut gaps)),
+            gaps,
+            hooks: self.hooks(agent.hooks.as_ref(), &origin, || None).into_iter().map(Arc::new).collect(),
+            is_trusted: self.permissions.trust.admits(origin.owner),
+        }
+    }
 }
 
 impl Powers {
-    pub(super) fn load(
-        skill: &Skill,
-        permissions: &PermissionSettings,
-        layout: &Layout,
-        diagnostics: &Diagnostics,
-    ) -> Self {
-        let anchors = &layout.anchors;
-        let origin = Origin { source: Source::Skill, ..skill.origin.clone() };
-        let may_grant = permissions.trust.admits(origin.owner)
-            && (!permissions.managed_rules_only || origin.owner == Owner::Policy);
-        let mut powers = Self::default();
-        for (key, behavior, texts) in [
-            ("allowed-tools", Behavior::Allow, &skill.allowed_tools),
-            ("disallowed-tools", Behavior::Deny, &skill.disallowed_tools),
-        ] {
-            for text in texts.iter().flat_map(|text| spellings(text, skill, layout)) {
-                match Rule::parse(&text, behavior, origin.clone(), &anchors.start, anchors) {
-                    Ok(_) if behavior == Behavior::Allow && !may_grant => {}
-                    Ok(rule) => powers.rules.push(Arc::new(rule)),
-                    Err(cause) => {
-                        diagnostics.error(&origin.place, format!("{key}: {text:?} is skipped: {cause}"));
-                        powers.gaps.extend(
-                            (behavior == Behavior::Deny)
-                                .then(|| Gap::of_rule(&text, format!("{key} in {origin} cannot be read"))),
-                        );
-                    }
-                }
-            }
-        }
-        if skill.has_lost_guards {
-            powers.gaps.push(Gap::everywhere(format!("the header of {origin} cannot be read, and it restricts tools")));
-        }
-        if let Some(document) = &skill.hooks {
-            let bundle = skill.plugin.clone().or_else(|| Some(Arc::new(Bundle::of_skill(skill.folder.as_ref()?))));
-            let reader = hooks::Reader { origin: &origin, bundle: bundle.as_ref(), anchors, rule_root: &anchors.start };
-            powers.hooks = reader.read(&document.root(diagnostics)).into_iter().map(Arc::new).collect();
-        }
-        powers
+    /// What any of those that have a list allows. `source` names them in a denial.
+    pub fn confinement<'a>(
+        all: impl Iterator<Item = &'a Self>,
+        source: impl FnOnce() -> String,
+    ) -> Option<Arc<Confinement>> {
+        let rules = all.filter_map(|powers| powers.confinement.clone()).reduce(|all, more| [all, more].concat())?;
+        Some(Arc::new(Confinement::new(rules, source())))
     }
 }
 
 /// A rule with the folder variables filled in. A folder with a blank in it is quoted in a command, so that is added too.
-fn spellings(text: &str, skill: &Skill, layout: &Layout) -> Vec<String> {
+fn spellings(text: &str, skill: &Skill, anchors: &Anchors) -> Vec<String> {
     if !text.starts_with("Bash(") || !text.contains("${") {
         return vec![text.to_owned()];
     }
-    let folder =
-        |name: &str| skill.folder_variable(name, &layout.anchors.start).map(|folder| folder.replace('*', r"\*"));
+    let folder = |name: &str| skill.folder_variable(name, &anchors.start).map(|folder| folder.replace('*', r"\*"));
     let mut spellings = vec![
         bundle::expand(text, folder),
         bundle::expand(text, |name| folder(name).map(|folder| crate::skills::quote(&folder))),

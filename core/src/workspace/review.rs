@@ -14,11 +14,13 @@ use crate::wire::{self, Behavior};
 
 /// Keys with which a project can loosen something, besides rules, directories, `env`, hooks and servers.
 const LOOSENING_KEYS: &[&str] = &[
+    "allowedHttpHookUrls",
     "allowedMcpServers",
     "disableAllHooks",
     "enableAllProjectMcpServers",
     "enabledMcpjsonServers",
     "enabledPlugins",
+    "httpHookAllowedEnvVars",
     "permissions.defaultMode",
     "skillOverrides",
 ];
@@ -89,19 +91,25 @@ pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
         permissions.settings.directories.iter().filter(|(source, _)| Owner::from(*source) == Owner::Workspace);
     entries.extend(directories.map(|(_, path)| item(ReviewKind::Directory, path.to_string_lossy(), &Place::default())));
 
-    let hooks = snapshot.hooks.iter().chain(snapshot.powers.iter().flat_map(|powers| &powers.hooks));
-    entries.extend(hooks.filter(|hook| is_own(&hook.origin) && !hook.definition.is_null()).map(|hook| {
-        item(
-            ReviewKind::Hook,
-            format!("{}({}) {}", hook.event, hook.matcher.text, without_headers(&hook.definition)),
-            &hook.origin.place,
-        )
-    }));
+    entries.extend(snapshot.all_hooks().filter(|hook| is_own(&hook.origin) && !hook.definition.is_null()).map(
+        |hook| {
+            item(
+                ReviewKind::Hook,
+                format!("{}({}) {}", hook.event, hook.matcher.text, without_headers(&hook.definition)),
+                &hook.origin.place,
+            )
+        },
+    ));
     for skill in snapshot.catalog.skills.iter().filter(|skill| is_own(&skill.origin)) {
         let place = &skill.origin.place;
         entries.extend(skill.allowed_tools.iter().map(|rule| item(ReviewKind::Grant, rule, place)));
         entries.extend(skill.inline_commands().map(|command| item(ReviewKind::Command, command, place)));
-        entries.extend(skill.link_target.iter().map(|target| item(ReviewKind::Link, target.to_string_lossy(), place)));
+        entries.extend(skill.is_linked_out.then(|| item(ReviewKind::Link, skill.real.to_string_lossy(), place)));
+    }
+    for (agent, _) in snapshot.agents.iter().filter(|(agent, _)| is_own(&agent.origin)) {
+        let keys = agent.header(true).into_iter().filter(|(key, _)| key == "permissionMode" || key == "mcpServers");
+        entries
+            .extend(keys.map(|(key, value)| item(ReviewKind::Setting, format!("{key}: {value}"), &agent.origin.place)));
     }
     for plugin in snapshot.plugins.iter().filter(|plugin| is_own(&plugin.origin)) {
         let defaults = plugin.bundle.options.iter().filter(|option| !option.is_stored);

@@ -1,40 +1,53 @@
-//! Reads every file once. Nothing here runs anything, and nothing later reads a file again.
+//! Reads every file once. Nothing here runs anything, and no call reads one again.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use super::WorkspaceOptions;
+use super::nested::Nested;
 use super::options::path_variable;
-use super::powers::Powers;
+use super::parts;
+use super::powers::{Loader, Powers};
 use super::review::{self, ReviewItem};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::document::Unreadable;
-use crate::hooks::{self, Hook, HookPolicy, HookTable};
+use crate::hooks::{Hook, HookPolicy, HookTable};
 use crate::mcp::{self, ServerConfig};
 use crate::permissions::RuleSet;
-use crate::plugins::{self, Declared, Plugin};
-use crate::settings::{Environment, Layout, PermissionSettings, Settings, SettingsFile};
-use crate::skills::{self, Catalog, Folder, ListingBudget, Shape};
+use crate::plugins::{self, Plugin};
+use crate::runtime::{ModelClient, PerProcess, Webhooks};
+use crate::settings::{Disk, Documents, Environment, Layout, PermissionSettings, Reread, Settings, SettingsFile};
+use crate::skills::{self, Agent, Catalog, ListingBudget, Scan, Shelves, Switches};
 use crate::source::{Standing, Trust};
-use crate::{Result, files};
+use crate::{Result, files, limits};
 
 pub(crate) struct Snapshot {
     pub trust: Trust,
+    /// When the host last had everything read, unless its trust is tied to a digest.
+    pub(super) trusted_at: Option<SystemTime>,
     pub environment: Arc<Environment>,
     /// In listing order.
     pub hooks: Vec<Arc<Hook>>,
     pub hook_table: HookTable,
     pub hook_policy: HookPolicy,
+    pub webhooks: PerProcess<Option<Arc<Webhooks>>>,
+    pub model: PerProcess<Option<Result<ModelClient, String>>>,
     pub catalog: Catalog,
     /// One for each skill of the catalog.
     pub powers: Vec<Powers>,
+    pub(super) nested: Mutex<BTreeMap<PathBuf, Arc<Nested>>>,
+    pub(super) skill_switches: Switches,
     pub listing_budget: ListingBudget,
     pub disables_skill_shell: bool,
+    pub agents: Vec<(Agent, Powers)>,
     pub plugins: Vec<Plugin>,
     pub servers: Vec<Arc<ServerConfig>>,
     /// Folders whose files are loaded as configuration, and so are protected.
     pub configuration: Vec<PathBuf>,
-    settings_files: Vec<SettingsFile>,
+    pub(super) settings_files: Vec<SettingsFile>,
+    documents: Documents,
+    shelves: Shelves,
     pub(super) reviewed_settings: Vec<ReviewItem>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -45,78 +58,37 @@ pub(crate) struct Permissions {
     pub rules: RuleSet,
 }
 
-fn plugin_hooks(plugin: &Plugin, layout: &Layout, diagnostics: &Diagnostics) -> Vec<Hook> {
-    let anchors = &layout.anchors;
-    let reader =
-        hooks::Reader { origin: &plugin.origin, bundle: Some(&plugin.bundle), anchors, rule_root: &anchors.start };
-    match &plugin.standing {
-        Standing::Active | Standing::Held(_) => {}
-        Standing::Invalid(cause) => return vec![reader.unreadable(plugin.origin.place.clone(), cause)],
-        _ => return Vec::new(),
-    }
-    let read = |declared: Declared| match declared {
-        Declared::Unreadable(Unreadable { place, cause }) => vec![reader.unreadable(place, &cause)],
-        Declared::Inline(document) => {
-            let root = document.root(diagnostics);
-            reader.read(&root.get("hooks").unwrap_or(root))
-        }
-        Declared::File(document) => {
-            let root = document.root(diagnostics);
-            root.get("modules").inspect(|modules| modules.warn("mods are not run, and one of them may be a guard"));
-            if root.get("hooks").is_none() && root.get("modules").is_none() {
-                root.warn("nothing is loaded, since events belong under \"hooks\"");
-            }
-            root.all("hooks").iter().flat_map(|hooks| reader.read(hooks)).collect()
-        }
-    };
-    plugin.documents("hooks", "hooks/hooks.json", diagnostics).into_iter().flat_map(read).collect()
+/// What the host has said of the workspace.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Consent {
+    Level(Trust),
+    /// A digest that matches.
+    Reviewed,
+    /// It was approved once, and has changed since.
+    Stale,
 }
 
-fn load_hooks(settings: &Settings<'_>, plugins: &[Plugin], layout: &Layout) -> Vec<Arc<Hook>> {
-    let mut hooks = Vec::new();
-    for (origin, root) in settings.roots() {
-        let reader = hooks::Reader {
-            origin,
-            bundle: None,
-            anchors: &layout.anchors,
-            rule_root: layout.rule_root(origin.source),
-        };
-        hooks.extend(root.all("hooks").iter().flat_map(|entry| reader.read(entry)));
-    }
-    hooks.extend(plugins.iter().flat_map(|plugin| plugin_hooks(plugin, layout, settings.diagnostics)));
-    hooks.into_iter().map(Arc::new).collect()
-}
-
-fn plugin_folders(plugin: &Plugin, diagnostics: &Diagnostics) -> Vec<Folder> {
-    let skills = plugin
-        .skill_folders(diagnostics)
-        .into_iter()
-        .map(|path| (if path.join("SKILL.md").exists() { Shape::Skill } else { Shape::Skills }, path));
-    let commands = plugin.command_paths(diagnostics).into_iter().map(|path| (Shape::Commands, path));
-    let (origin, bundle) = (&plugin.origin, &plugin.bundle);
-    let folder = |(shape, path)| Folder {
-        path,
-        shape,
-        origin: origin.clone(),
-        boundary: bundle.root.clone(),
-        plugin: Some((plugin.name.clone(), bundle.clone())),
-    };
-    skills.chain(commands).map(folder).collect()
-}
-
-/// `is_consent_stale`: the workspace was approved once, and has changed since.
 pub(super) fn load(
     options: &WorkspaceOptions,
     layout: &Layout,
     previous: Option<&Snapshot>,
-    trust: Trust,
-    is_consent_stale: bool,
+    reread: Reread<'_>,
+    consent: Consent,
 ) -> Result<(Snapshot, Permissions)> {
-    let diagnostics = Diagnostics::default();
-    let previous = previous.map_or(&[][..], |snapshot| &snapshot.settings_files);
-    let settings =
-        Settings::load(layout, previous, options.settings.clone().map(Into::into).as_ref(), trust, &diagnostics)?;
-    let environment = Environment::load(&settings, &layout.anchors.home);
+    let (trust, trusted_at) = match (consent, reread) {
+        (Consent::Level(trust), Reread::Everything) => (trust, Some(SystemTime::now())),
+        (Consent::Level(trust), _) => (trust, previous.and_then(|previous| previous.trusted_at)),
+        (Consent::Reviewed, _) => (Trust::Trusted, None),
+        (Consent::Stale, _) => (Trust::Restricted, None),
+    };
+    let (diagnostics, nothing) = (Diagnostics::default(), Default::default());
+    let (files, documents, shelves): &(Vec<_>, Documents, Shelves) = &nothing;
+    let (files, documents, earlier) =
+        previous.map_or((files, documents, shelves), |old| (&old.settings_files, &old.documents, &old.shelves));
+    let disk = Disk::new(documents, reread);
+    let given = options.settings.clone().map(Into::into);
+    let settings = Settings::load(layout, files, given.as_ref(), trust, &diagnostics, &disk)?;
+    let environment = Environment::load(&settings, &layout.anchors.home, &options.withhold_env);
     let mut permissions = PermissionSettings::load(&settings, layout);
     let rules = permissions.rule_set();
     permissions.mark_shadowed(&rules, &diagnostics);
@@ -124,12 +96,20 @@ pub(super) fn load(
     let plugins_root = path_variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").unwrap_or_else(|| layout.config.join("plugins"));
     let plugins = plugins::load(layout, &settings, &options.plugin_dirs, &plugins_root);
     let active_plugins = || plugins.iter().filter(|plugin| plugin.standing.is_active());
-    let hooks = load_hooks(&settings, &plugins, layout);
+    let hooks = parts::hooks(&settings, &plugins, layout);
 
-    let mut folders = skills::standard_folders(layout, &options.add_dirs);
-    folders.extend(active_plugins().flat_map(|plugin| plugin_folders(plugin, &diagnostics)));
-    let catalog = Catalog::load(folders, &settings);
-    let powers = catalog.skills.iter().map(|skill| Powers::load(skill, &permissions, layout, &diagnostics)).collect();
+    let max_bytes = options.skills.max_file_bytes.unwrap_or(limits::SKILL_FILE_BYTES);
+    let mut scan = Scan { trust, max_bytes, earlier, reread, diagnostics: &diagnostics, shelves: Shelves::new() };
+    let loader = Loader { permissions: &permissions, anchors: &layout.anchors, diagnostics: &diagnostics };
+    let mut folders = skills::skill_folders(layout, &options.add_dirs, &options.skills);
+    folders.extend(active_plugins().flat_map(|plugin| parts::skill_folders(plugin, &diagnostics)));
+    let skill_switches = Switches::load(&settings);
+    let catalog = Catalog::load(folders, &mut scan, &skill_switches);
+    let powers = catalog.skills.iter().map(|skill| loader.skill(skill, true, options.skills.restrict_tools)).collect();
+    let mut folders = skills::agent_folders(layout, &options.add_dirs, &options.skills, &options.agents);
+    folders.extend(active_plugins().flat_map(|plugin| parts::agent_folders(plugin, &diagnostics)));
+    let agents = Agent::load(folders, &mut scan, &settings).into_iter().map(|agent| (loader.agent(&agent), agent));
+    let agents = agents.map(|(powers, agent)| (agent, powers)).collect();
 
     let given = options.mcp_servers.clone().map(Into::into);
     let sources = mcp::Sources { given: given.as_ref(), approved: &options.approved_servers, plugins: &plugins };
@@ -145,23 +125,45 @@ pub(super) fn load(
         own_files.chain(active_plugins().map(|plugin| plugin.bundle.root.clone())).map(|path| files::resolve(&path));
     let is_switched_on = |(_, entry): (_, crate::document::Entry<'_>)| entry.expect_bool().unwrap_or(true);
     let disables_skill_shell = settings.everywhere("disableSkillShellExecution").any(is_switched_on);
-    let mut snapshot = Snapshot {
+    let snapshot = Snapshot {
         trust,
+        trusted_at,
         hook_table: HookTable::new(hooks.iter().cloned()),
+        hook_policy: HookPolicy::load(&settings, &environment, &hooks, consent == Consent::Stale),
         hooks,
-        hook_policy: HookPolicy::load(&settings, is_consent_stale),
+        webhooks: PerProcess::default(),
+        model: PerProcess::default(),
         catalog,
         powers,
+        nested: Mutex::default(),
+        skill_switches,
         listing_budget: ListingBudget::load(&settings, &environment),
         disables_skill_shell,
+        agents,
         environment: Arc::new(environment),
         configuration: configuration.collect(),
         plugins,
         servers,
         reviewed_settings: review::settings_items(&settings),
         settings_files: settings.files,
-        diagnostics: Vec::new(),
+        shelves: scan.shelves,
+        documents: disk.into_documents(),
+        diagnostics: diagnostics.into_vec(),
     };
-    snapshot.diagnostics = diagnostics.into_vec();
     Ok((snapshot, Permissions { settings: permissions, rules }))
+}
+
+impl Snapshot {
+    /// Those that wait for a skill or agent too.
+    pub(super) fn all_hooks(&self) -> impl Iterator<Item = &Arc<Hook>> {
+        let powers = self.powers.iter().chain(self.agents.iter().map(|(_, powers)| powers));
+        self.hooks.iter().chain(powers.flat_map(|powers| &powers.hooks))
+    }
+
+    /// A definition that is not valid still counts, for its restrictions.
+    pub fn agent(&self, name: &str) -> Option<&(Agent, Powers)> {
+        let named = || self.agents.iter().filter(|(agent, _)| agent.name == name);
+        let invalid = || named().find(|(agent, _)| matches!(agent.standing, Standing::Invalid(_)));
+        named().find(|(agent, _)| agent.standing.is_active()).or_else(invalid)
+    }
 }

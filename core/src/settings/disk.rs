@@ -1,0 +1,57 @@
+//! What a load reads from disk, and what it takes from the load before. That is how one edit comes into force while
+//! another waits.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Diagnostics;
+use crate::document::{Document, Unreadable};
+use crate::source::Owner;
+
+pub(crate) type Documents = HashMap<PathBuf, Result<Option<Document>, Unreadable>>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Reread<'a> {
+    Everything,
+    /// These files and folders, which are this owner's.
+    Only(&'a [PathBuf], Owner),
+}
+
+impl Reread<'_> {
+    /// What is not read again stays as it was. So a file that the workspace has gained stays unseen, unless the edit
+    /// that is being taken in is the workspace's too.
+    pub fn covers(self, path: &Path, owner: Owner, was_read: bool) -> bool {
+        let Self::Only(paths, edited) = self else { return true };
+        let is_due = !was_read || paths.iter().any(|own| path.starts_with(own));
+        is_due && (owner != Owner::Workspace || edited == Owner::Workspace)
+    }
+}
+
+pub(crate) struct Disk<'a> {
+    pub reread: Reread<'a>,
+    earlier: &'a Documents,
+    read: RefCell<Documents>,
+}
+
+impl<'a> Disk<'a> {
+    pub fn new(earlier: &'a Documents, reread: Reread<'a>) -> Self {
+        Self { reread, earlier, read: RefCell::default() }
+    }
+
+    /// A file that holds one JSON object, or `None` if there is none.
+    pub fn read(&self, path: &Path, owner: Owner, diagnostics: &Diagnostics) -> Result<Option<Document>, Unreadable> {
+        let earlier = self.earlier.get(path);
+        let document = match earlier {
+            _ if self.reread.covers(path, owner, earlier.is_some()) => Document::read(path, diagnostics),
+            Some(earlier) => earlier.clone().inspect_err(|fault| diagnostics.error(&fault.place, &fault.cause)),
+            None => return Ok(None),
+        };
+        self.read.borrow_mut().insert(path.to_owned(), document.clone());
+        document
+    }
+
+    pub fn into_documents(self) -> Documents {
+        self.read.into_inner()
+    }
+}

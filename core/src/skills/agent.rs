@@ -1,0 +1,121 @@
+//! Agent definitions: a subagent's instructions, with the tools, skills and hooks that it has.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Folder;
+use super::discover::{Found, Scan};
+use super::header::{Body, Header, Markdown};
+use crate::bundle::{self, Bundle};
+use crate::diagnostic::Diagnostics;
+use crate::document::Document;
+use crate::settings::Settings;
+use crate::source::{Origin, Owner, Standing};
+use crate::wire::Object;
+
+const KEYS: &[&str] = &["description", "disallowedTools", "hooks", "model", "name", "skills", "tools"];
+/// With these a plugin could give itself more than its own hooks and servers have.
+const NOT_FOR_PLUGINS: &[&str] = &["hooks", "mcpServers", "permissionMode"];
+
+#[derive(Debug)]
+pub(crate) struct Agent {
+    pub name: String,
+    pub description: String,
+    pub model: Option<String>,
+    /// All that it may use. `None` is whatever its parent may.
+    pub tools: Option<Vec<String>>,
+    pub disallowed_tools: Vec<String>,
+    /// The skills that it starts with.
+    pub skills: Vec<String>,
+    pub hooks: Option<Document>,
+    /// Its file or header could not be read, and may have restricted it.
+    pub has_lost_guards: bool,
+    header: Document,
+    body: Body,
+    pub plugin: Option<Arc<Bundle>>,
+    pub origin: Origin,
+    pub standing: Standing,
+}
+
+impl Agent {
+    fn parse(found: Found<'_>, diagnostics: &Diagnostics) -> Self {
+        let Found { name: file_name, text, fault, origin, from, .. } = found;
+        let Markdown { header: document, body, unread, .. } = Markdown::parse(text, &origin.place, diagnostics);
+        let header = Header(document.root(diagnostics));
+        header.report_near_misses(KEYS);
+        let (folders, stem) = file_name.split_at(file_name.rfind(':').map_or(0, |colon| colon + 1));
+        let (own_name, description) = (header.text("name"), header.text("description"));
+        let objection = match &own_name {
+            _ if from.plugin.is_some() || fault.is_some() => None,
+            None => Some("an agent needs a \"name\" in its header"),
+            Some(name) if name.contains(':') => Some("an agent's name may not hold a colon"),
+            _ => description.is_none().then_some("an agent needs a \"description\" in its header"),
+        };
+        objection.inspect(|cause| diagnostics.error(&origin.place, cause));
+        let name = own_name.as_deref().unwrap_or(stem);
+        let name = match &from.plugin {
+            Some((prefix, _)) => {
+                format!("{prefix}:{folders}{}", name.strip_prefix(&format!("{prefix}:")).unwrap_or(name))
+            }
+            None => name.to_owned(),
+        };
+        let ignored = NOT_FOR_PLUGINS.iter().filter(|_| from.plugin.is_some()).filter_map(|key| header.0.get(key));
+        ignored.for_each(|entry| entry.warn("it has no effect in a plugin's agent"));
+        let (tools, is_list) =
+            (header.words("tools"), header.0.get("tools").is_some_and(|tools| tools.scalar().is_none()));
+        let is_unreadable = fault.is_some() || unread.contains("ools") || unread.contains("PreToolUse");
+        Self {
+            name,
+            description: description.unwrap_or_default(),
+            model: header.text("model").filter(|model| model != "inherit"),
+            tools: Some(tools).filter(|tools| (is_list || !tools.is_empty()) && !tools.iter().any(|tool| tool == "*")),
+            disallowed_tools: header.words("disallowedTools"),
+            skills: header.words("skills"),
+            hooks: header.0.get("hooks").filter(|_| from.plugin.is_none()).map(|hooks| hooks.detach()),
+            has_lost_guards: is_unreadable,
+            header: document.clone(),
+            body,
+            plugin: from.plugin.as_ref().map(|(_, bundle)| bundle.clone()),
+            origin,
+            standing: fault.or(objection).map_or(Standing::Active, |cause| Standing::Invalid(cause.to_owned())),
+        }
+    }
+
+    /// The first of a name wins.
+    pub fn load(folders: Vec<Folder>, scan: &mut Scan<'_>, settings: &Settings<'_>) -> Vec<Self> {
+        let (is_plugin_only, refuses_given) =
+            (settings.is_plugin_only("agents"), settings.lock("disableSideloadFlags"));
+        let (mut agents, mut holders) = (scan.load(folders, Self::parse), HashMap::new());
+        for agent in &mut agents {
+            if is_plugin_only && agent.plugin.is_none() && agent.origin.owner != Owner::Policy {
+                agent.standing = Standing::Disabled("policy sets strictPluginOnlyCustomization".into());
+            } else if refuses_given && agent.origin.owner == Owner::Host {
+                agent.standing = Standing::Disabled("policy sets disableSideloadFlags".into());
+            } else if let Some(holder) = holders.get(&agent.name) {
+                agent.standing = Standing::Shadowed(format!("{holder} has the same name"));
+            } else if agent.standing.is_active() {
+                holders.insert(agent.name.clone(), agent.origin.clone());
+            }
+        }
+        agents
+    }
+
+    /// Its system prompt.
+    pub fn prompt(&self, project: &Path) -> String {
+        let plugin = self.plugin.as_deref();
+        bundle::expand(self.body.text(), |name| {
+            plugin
+                .and_then(|plugin| plugin.option(name))
+                .map(|option| option.shown())
+                .or_else(|| bundle::placeholder(name, project, plugin))
+        })
+    }
+
+    /// Every key, for the host to act on those that we do not. Without `is_trusted`, none that could loosen anything.
+    pub fn header(&self, is_trusted: bool) -> Object {
+        let mut header = self.header.to_object();
+        header.retain(|key, _| (self.plugin.is_none() && is_trusted) || !NOT_FOR_PLUGINS.contains(&&**key));
+        header
+    }
+}
