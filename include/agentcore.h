@@ -149,6 +149,15 @@ enum agentcore_status agentcore_session_on(const struct agentcore_session *sessi
                                            uint64_t *id_out);
 
 /**
+ * Gives the session a service of yours: "approve", "classify", "model", "run_tool", "run_shell", "progress", "elicit" or "open_url".
+ */
+enum agentcore_status agentcore_session_serve(const struct agentcore_session *session,
+                                              struct agentcore_str service,
+                                              agentcore_host_fn function,
+                                              void *data,
+                                              agentcore_release_fn release);
+
+/**
  * Removes the callback that has this id.
  */
 enum agentcore_status agentcore_session_off(const struct agentcore_session *session, uint64_t id);
@@ -204,13 +213,55 @@ enum agentcore_status agentcore_session_tools(const struct agentcore_session *se
 enum agentcore_status agentcore_session_skill_listing(const struct agentcore_session *session, char **out);
 
 /**
- * Renders a skill, and adds its grants and hooks to the session. `by` is "user" or "model".
+ * Renders a skill, and adds its grants and hooks to the session. `by` is "user", "model" or "host".
  */
 enum agentcore_status agentcore_session_invoke_skill(const struct agentcore_session *session,
                                                      struct agentcore_str name,
                                                      struct agentcore_str args,
                                                      struct agentcore_str by,
                                                      char **out);
+
+/**
+ * Gives `{"text": ..}`, with the same skills as the open format's `<available_skills>`.
+ */
+enum agentcore_status agentcore_session_skill_catalog(const struct agentcore_session *session, char **out);
+
+/**
+ * Every skill that can be invoked now, for a menu.
+ */
+enum agentcore_status agentcore_session_skills(const struct agentcore_session *session, char **out);
+
+/**
+ * Says that the model has read or edited a file, and gives the skills that this brings to light.
+ */
+enum agentcore_status agentcore_session_touch(const struct agentcore_session *session,
+                                              struct agentcore_str path,
+                                              char **out);
+
+/**
+ * Starts a subagent's session, which you free as any other. `options` may hold `id` and `skill`.
+ */
+enum agentcore_status agentcore_session_agent(const struct agentcore_session *session,
+                                              struct agentcore_str name,
+                                              struct agentcore_str options,
+                                              struct agentcore_session **out);
+
+/**
+ * Takes what has happened between calls. If there is nothing yet, it waits for up to `seconds`.
+ */
+enum agentcore_status agentcore_session_notices(const struct agentcore_session *session, double seconds, char **out);
+
+/**
+ * Gives `{"text": ..}`, with shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`.
+ */
+enum agentcore_status agentcore_session_env_script(const struct agentcore_session *session, char **out);
+
+/**
+ * Adds a message to the transcript that hooks read. `content` is JSON: a string, or a list of blocks.
+ */
+enum agentcore_status agentcore_session_record(const struct agentcore_session *session,
+                                               struct agentcore_str role,
+                                               struct agentcore_str content);
 
 /**
  * Applies a list of permission updates, such as a decision's suggestions, from the next call on.
@@ -256,6 +307,12 @@ enum agentcore_status agentcore_workspace_review(const struct agentcore_workspac
  * Reads every file again. Sessions see the result at their next call.
  */
 enum agentcore_status agentcore_workspace_reload(const struct agentcore_workspace *workspace);
+
+/**
+ * The same, and from now on it is trusted by this digest. If the files do not match it, gives AGENTCORE_REFUSED.
+ */
+enum agentcore_status agentcore_workspace_reload_approved(const struct agentcore_workspace *workspace,
+                                                          struct agentcore_str digest);
 
 #ifdef __cplusplus
 }  // extern "C"

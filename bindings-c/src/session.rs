@@ -68,7 +68,7 @@ pub unsafe extern "C" fn agentcore_session_on(
     })
 }
 
-/// Gives the session a service of yours: "approve", "classify", "model", "run_tool", "progress", "elicit" or "open_url".
+/// Gives the session a service of yours: "approve", "classify", "model", "run_tool", "run_shell", "progress", "elicit" or "open_url".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_serve(
     session: Option<&SessionHandle>,
@@ -174,7 +174,7 @@ pub unsafe extern "C" fn agentcore_session_skill_listing(
     output(out, || json_out(&serde_json::json!({"text": core(session)?.skill_listing()?})))
 }
 
-/// Renders a skill, and adds its grants and hooks to the session. `by` is "user" or "model".
+/// Renders a skill, and adds its grants and hooks to the session. `by` is "user", "model" or "host".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_invoke_skill(
     session: Option<&SessionHandle>,
@@ -186,6 +186,73 @@ pub unsafe extern "C" fn agentcore_session_invoke_skill(
     output(out, || {
         json_out(&core(session)?.invoke_skill(name.text("name")?, args.text("args")?, by.text("by")?.parse()?).wait()?)
     })
+}
+
+/// Gives `{"text": ..}`, with the same skills as the open format's `<available_skills>`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_skill_catalog(
+    session: Option<&SessionHandle>,
+    out: Option<&mut MaybeUninit<*mut c_char>>,
+) -> Status {
+    output(out, || json_out(&serde_json::json!({"text": core(session)?.skill_catalog()?})))
+}
+
+/// Every skill that can be invoked now, for a menu.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_skills(
+    session: Option<&SessionHandle>,
+    out: Option<&mut MaybeUninit<*mut c_char>>,
+) -> Status {
+    output(out, || json_out(&core(session)?.skills()?))
+}
+
+/// Says that the model has read or edited a file, and gives the skills that this brings to light.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_touch(
+    session: Option<&SessionHandle>,
+    path: Str,
+    out: Option<&mut MaybeUninit<*mut c_char>>,
+) -> Status {
+    output(out, || json_out(&core(session)?.touch(path.text("path")?)?))
+}
+
+/// Starts a subagent's session, which you free as any other. `options` may hold `id` and `skill`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_agent(
+    session: Option<&SessionHandle>,
+    name: Str,
+    options: Str,
+    out: Option<&mut MaybeUninit<*mut SessionHandle>>,
+) -> Status {
+    output(out, || {
+        let agent = core(session)?.agent(name.text("name")?, options.json("options")?)?;
+        Ok(Box::into_raw(Box::new(SessionHandle(agent))))
+    })
+}
+
+/// Takes what has happened between calls. If there is nothing yet, it waits for up to `seconds`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_notices(
+    session: Option<&SessionHandle>,
+    seconds: f64,
+    out: Option<&mut MaybeUninit<*mut c_char>>,
+) -> Status {
+    output(out, || json_out(&core(session)?.notices(agentcore::seconds("seconds", seconds)?).wait()?))
+}
+
+/// Gives `{"text": ..}`, with shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_env_script(
+    session: Option<&SessionHandle>,
+    out: Option<&mut MaybeUninit<*mut c_char>>,
+) -> Status {
+    output(out, || json_out(&serde_json::json!({"text": core(session)?.env_script()})))
+}
+
+/// Adds a message to the transcript that hooks read. `content` is JSON: a string, or a list of blocks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_record(session: Option<&SessionHandle>, role: Str, content: Str) -> Status {
+    guard(|| core(session)?.record(role.text("role")?, content.json("content")?))
 }
 
 /// Applies a list of permission updates, such as a decision's suggestions, from the next call on.

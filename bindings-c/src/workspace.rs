@@ -49,3 +49,12 @@ pub unsafe extern "C" fn agentcore_workspace_review(
 pub unsafe extern "C" fn agentcore_workspace_reload(workspace: Option<&WorkspaceHandle>) -> Status {
     guard(|| required("workspace", workspace)?.0.reload())
 }
+
+/// The same, and from now on it is trusted by this digest. If the files do not match it, gives AGENTCORE_REFUSED.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_workspace_reload_approved(
+    workspace: Option<&WorkspaceHandle>,
+    digest: Str,
+) -> Status {
+    guard(|| required("workspace", workspace)?.0.reload_approved(digest.text("digest")?))
+}

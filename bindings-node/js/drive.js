@@ -1,14 +1,32 @@
 // Drives the core's operations from the event loop, which it never blocks on a hook or server.
 const { returned, threw } = require("./json");
 
+/** A host function's second argument. Its signal is made on first use, since that costs more than most calls. */
+class Scope {
+  /** @type {AbortController | undefined} */
+  #controller;
+  #isOver = false;
+
+  /** Aborts once nobody waits for the function any more. */
+  get signal() {
+    return (this.#controller ??= this.#isOver ? undefined : new AbortController())?.signal ?? AbortSignal.abort();
+  }
+
+  end() {
+    this.#isOver = true;
+    this.#controller?.abort();
+  }
+}
+
 /**
  * Calls a host function. Gives its reply as JSON, or a promise of that.
  * @param {import("./functions").HostFunction} call
  * @param {unknown} argument
+ * @param {Scope} scope
  */
-function invoke(call, argument) {
+function invoke(call, argument, scope) {
   try {
-    return replyTo(call(argument));
+    return replyTo(call(argument, scope));
   } catch (error) {
     return threw(error);
   }
@@ -38,7 +56,7 @@ function answer(operation, ticket, reply) {
  * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
-async function drive(operation, functions, signal) {
+async function drive(operation, functions, signal, scope = new Scope()) {
   let resume = () => {};
   const wake = () => resume();
   let isWatching = false;
@@ -49,7 +67,7 @@ async function drive(operation, functions, signal) {
       if (json !== null) {
         const step = JSON.parse(json);
         if ("result" in step) return step.result;
-        answer(operation, step.ticket, invoke(functions.get(step.function), step.argument));
+        answer(operation, step.ticket, invoke(functions.get(step.function), step.argument, scope));
       } else if (isWatching) {
         await new Promise((resolve) => (resume = () => resolve(undefined)));
       } else {
@@ -61,10 +79,12 @@ async function drive(operation, functions, signal) {
     }
   } finally {
     operation.end();
+    scope.end();
     if (isWatching) signal?.removeEventListener("abort", wake);
   }
 }
 
+exports.Scope = Scope;
 exports.answer = answer;
 exports.drive = drive;
 exports.invoke = invoke;

@@ -1,6 +1,6 @@
 // `emit`. When only JavaScript callbacks match, they are called from here with the host's own objects: a call from
 // the addon costs several times as much as the callback.
-const { answer, drive, invoke, replyTo } = require("./drive");
+const { Scope, answer, drive, invoke, replyTo } = require("./drive");
 const { returned, stringify, threw } = require("./json");
 const { native } = require("./native");
 
@@ -96,17 +96,18 @@ class Emitter {
       ));
       const input = { session_id, transcript_path, cwd, permission_mode, hook_event_name: event, ...fields };
       input.hook_event_name = event;
+      const scope = new Scope();
       for (let position = 0; position < callbacks.length; position += 1) {
         let reply;
         try {
-          const value = (0, callbacks[position])(input);
+          const value = (0, callbacks[position])(input, scope);
           if (value === undefined) continue;
           reply = replyTo(value);
         } catch (error) {
           reply = threw(error);
         }
-        const later = callbacks.slice(position + 1).map((callback) => invoke(callback, input));
-        return this.#conclude(plan, [...Array(position).fill(SILENT), reply, ...later], fields, signal);
+        const later = callbacks.slice(position + 1).map((callback) => invoke(callback, input, scope));
+        return this.#conclude(plan, [...Array(position).fill(SILENT), reply, ...later], fields, signal, scope);
       }
     }
     return (silence ??= makeSilence(plan));
@@ -117,14 +118,15 @@ class Emitter {
    * @param {(string | Promise<string>)[]} replies
    * @param {Fields} fields
    * @param {AbortSignal | undefined} signal
+   * @param {InstanceType<typeof Scope>} scope
    */
-  #conclude(plan, replies, fields, signal) {
+  #conclude(plan, replies, fields, signal, scope) {
     if (replies.every((reply) => typeof reply === "string")) {
       return Promise.resolve(JSON.parse(plan.native.fold(replies, (name) => JSON.stringify(fields[name]))));
     }
     const operation = plan.native.suspend(stringify("fields", fields));
     replies.forEach((reply, ticket) => answer(operation, ticket, reply));
-    return drive(operation, this.#functions, signal);
+    return drive(operation, this.#functions, signal, scope);
   }
 }
 

@@ -1,7 +1,7 @@
 // The host's functions. They stay here, where the collector can see them; the core knows only their numbers.
 const { invalidInput, stringifyOptions } = require("./json");
 
-/** @typedef {(argument: any) => unknown} HostFunction */
+/** @typedef {(argument: any, scope: {signal: AbortSignal}) => unknown} HostFunction */
 
 let lastNumber = 0;
 

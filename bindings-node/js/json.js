@@ -17,15 +17,29 @@ function stringify(what, value) {
   }
 }
 
+/** The options that hold more options. The keys of any other object are data. */
+const GROUPS = ["hooks", "mcp", "modelApi", "skills"];
+
+/**
+ * @param {object} options
+ * @returns {object}
+ */
+function withCoreNames(options) {
+  if (typeof options !== "object") throw invalidInput("options must be an object");
+  const given = Object.entries(options).filter(([, value]) => value !== undefined && value !== null);
+  const renamed = given.map(([name, value]) => [
+    name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    GROUPS.includes(name) ? withCoreNames(value) : value,
+  ]);
+  return Object.fromEntries(renamed);
+}
+
 /**
  * Options with the core's names: `managedDir` is `managed_dir`. A misspelt one is the core's to refuse.
  * @param {object} options
  */
 function stringifyOptions(options) {
-  if (typeof options !== "object") throw invalidInput("options must be an object");
-  const given = Object.entries(options).filter(([, value]) => value !== undefined && value !== null);
-  const renamed = given.map(([name, value]) => [name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), value]);
-  return stringify("options", Object.fromEntries(renamed));
+  return stringify("options", withCoreNames(options));
 }
 
 /** @param {unknown} error What a host function threw. */

@@ -38,6 +38,14 @@ const { join } = require("node:path");
  *   finish(decision: string, reply: string): NativeOperation,
  *   tools(): NativeOperation,
  *   skillListing(): string,
+ *   skillCatalog(): string,
+ *   skills(): string,
+ *   touch(path: string): string,
+ *   agent(name: string, options: string): NativeSession,
+ *   agentId(): string | null,
+ *   envScript(): string,
+ *   record(role: string, content: string): void,
+ *   notices(wait: number): NativeOperation,
  *   invokeSkill(name: string, args: string, by: string): NativeOperation,
  *   apply(updates: string): void,
  *   serve(service: string, number: number): void,
@@ -51,7 +59,7 @@ const { join } = require("node:path");
  *   session(options: string): NativeSession,
  *   inventory(): string,
  *   review(): string,
- *   reload(): void,
+ *   reload(approved: string | undefined): void,
  *   close(): NativeOperation,
  * }} NativeWorkspace
  */

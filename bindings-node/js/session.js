@@ -1,9 +1,10 @@
 const { drive } = require("./drive");
 const { Emitter } = require("./emitter");
 const { Functions } = require("./functions");
-const { stringify, threw } = require("./json");
+const { stringify, stringifyOptions, threw } = require("./json");
 
 /** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
+/** @import { AgentOptions, AvailableSkill, Notice } from "./types" */
 /** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
 
 /** One conversation. Get one from `Workspace.session()`. */
@@ -26,6 +27,11 @@ class Session {
     return this.#native.id();
   }
 
+  /** Only a subagent has one. */
+  get agentId() {
+    return this.#native.agentId();
+  }
+
   /** The permission mode in force. */
   get mode() {
     return this.#native.mode();
@@ -34,8 +40,9 @@ class Session {
   /**
    * Registers a callback for this session. It gets the event as a hook would read it, and returns nothing, a hook's
    * JSON output, or `allow()`, `ask()` or `deny()`. Only an async one can time out.
-   * @param {EventName} event
-   * @param {Callback} callback
+   * @template {EventName} E
+   * @param {E} event
+   * @param {Callback<E>} callback
    * @param {CallbackOptions} [options]
    */
   on(event, callback, options = {}) {
@@ -44,7 +51,7 @@ class Session {
 
   /**
    * Removes every registration of `callback`.
-   * @param {Callback} callback
+   * @param {Callback<any>} callback
    */
   off(callback) {
     this.#functions.off(this.#native, callback);
@@ -129,8 +136,63 @@ class Session {
     return this.#native.skillListing();
   }
 
+  /** The same skills as the open format's `<available_skills>`, with each one's file. */
+  skillCatalog() {
+    return this.#native.skillCatalog();
+  }
+
   /**
-   * Renders a skill, and adds its grants and hooks to the session.
+   * Every skill that can be invoked now, for a menu.
+   * @returns {AvailableSkill[]}
+   */
+  skills() {
+    return JSON.parse(this.#native.skills());
+  }
+
+  /**
+   * Says that the model has read or edited a file, and gives the skills that this brings to light.
+   * @param {string} path
+   * @returns {AvailableSkill[]}
+   */
+  touch(path) {
+    return JSON.parse(this.#native.touch(path));
+  }
+
+  /**
+   * A subagent's session, with the tools and hooks of the agent of that name, and of the `skill` that forked.
+   * @param {string} name
+   * @param {AgentOptions} [options]
+   * @returns {Session}
+   */
+  agent(name, options = {}) {
+    return new Session(this.#native.agent(name, stringifyOptions(options)), new Functions(this.#functions));
+  }
+
+  /**
+   * Takes what has happened between calls. If there is nothing yet, it waits for up to `wait` seconds.
+   * @param {{wait?: number} & Abortable} [options]
+   * @returns {Promise<Notice[]>}
+   */
+  async notices({ wait = 0, signal } = {}) {
+    return await drive(this.#native.notices(wait), this.#functions, signal);
+  }
+
+  /** Shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`. */
+  envScript() {
+    return this.#native.envScript();
+  }
+
+  /**
+   * Adds a message to the transcript that hooks read.
+   * @param {"user" | "assistant"} role
+   * @param {string | Fields[]} content
+   */
+  record(role, content) {
+    this.#native.record(role, stringify("content", content));
+  }
+
+  /**
+   * Renders a skill, and adds its grants and hooks to the session. `name` may be the user's line as typed.
    * @param {string} name
    * @param {string} [args]
    * @param {{by?: Invoker} & Abortable} [options]

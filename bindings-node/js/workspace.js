@@ -24,10 +24,19 @@ class Workspace {
    * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
    * @param {SessionOptions} [options]
    */
-  session({ approve, classify, model, runTool, progress, elicit, openUrl, ...options } = {}) {
+  session({ approve, classify, model, runTool, runShell, progress, elicit, openUrl, ...options } = {}) {
     const functions = new Functions(this.#functions);
     const session = this.#native.session(stringifyOptions(options));
-    const services = { approve, classify, model, run_tool: runTool, progress, elicit, open_url: openUrl };
+    const services = {
+      approve,
+      classify,
+      model,
+      run_tool: runTool,
+      run_shell: runShell,
+      progress,
+      elicit,
+      open_url: openUrl,
+    };
     for (const [name, service] of Object.entries(services)) {
       const number = functions.add(service);
       if (number !== undefined) session.serve(name, number);
@@ -51,15 +60,19 @@ class Workspace {
     return JSON.parse(this.#native.review());
   }
 
-  /** Reads every file again. Sessions see the result at their next call. */
-  reload() {
-    this.#native.reload();
+  /**
+   * Reads every file again. With a digest, it trusts them if they match it, and otherwise throws.
+   * @param {{approved?: string | null}} [options]
+   */
+  reload({ approved } = {}) {
+    this.#native.reload(approved ?? undefined);
   }
 
   /**
    * Registers a callback for all of its sessions.
-   * @param {EventName} event
-   * @param {Callback} callback
+   * @template {EventName} E
+   * @param {E} event
+   * @param {Callback<E>} callback
    * @param {CallbackOptions} [options]
    */
   on(event, callback, options = {}) {
@@ -68,7 +81,7 @@ class Workspace {
 
   /**
    * Removes every registration of `callback`.
-   * @param {Callback} callback
+   * @param {Callback<any>} callback
    */
   off(callback) {
     this.#functions.off(this.#native, callback);

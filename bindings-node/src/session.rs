@@ -98,6 +98,46 @@ impl Session {
     }
 
     #[napi]
+    pub fn skill_catalog(&self) -> Result<String> {
+        guard(|| self.core.skill_catalog().map_err(throw))
+    }
+
+    #[napi]
+    pub fn skills(&self) -> Result<String> {
+        guard(|| Ok(stringify(&self.core.skills().map_err(throw)?)))
+    }
+
+    #[napi]
+    pub fn touch(&self, path: String) -> Result<String> {
+        guard(|| Ok(stringify(&self.core.touch(path).map_err(throw)?)))
+    }
+
+    #[napi]
+    pub fn agent(&self, name: String, options: String) -> Result<Self> {
+        guard(|| self.core.agent(&name, parse("options", &options)?).map(Self::from).map_err(throw))
+    }
+
+    #[napi]
+    pub fn agent_id(&self) -> Option<&str> {
+        self.core.agent_id()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn env_script(&self) -> String {
+        self.core.env_script()
+    }
+
+    #[napi]
+    pub fn record(&self, role: String, content: String) -> Result<()> {
+        guard(|| self.core.record(&role, parse("content", &content)?).map_err(throw))
+    }
+
+    #[napi]
+    pub fn notices(&self, wait: f64) -> Result<Operation> {
+        guard(|| Ok(self.core.notices(agentcore::seconds("wait", wait).map_err(throw)?).into()))
+    }
+
+    #[napi]
     pub fn invoke_skill(&self, name: String, args: String, by: String) -> Result<Operation> {
         guard(|| Ok(self.core.invoke_skill(&name, &args, by.parse().map_err(throw)?).into()))
     }

@@ -35,8 +35,10 @@ impl Workspace {
     }
 
     #[napi]
-    pub fn reload(&self) -> Result<()> {
-        guard(|| self.core.reload().map_err(throw))
+    pub fn reload(&self, approved: Option<String>) -> Result<()> {
+        guard(|| {
+            approved.map_or_else(|| self.core.reload(), |digest| self.core.reload_approved(&digest)).map_err(throw)
+        })
     }
 
     #[napi]

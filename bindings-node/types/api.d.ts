@@ -4,5 +4,5 @@ export { version } from "./native";
 export { Session } from "./session";
 export { Workspace } from "./workspace";
 export type * from "./types";
-export type { Abortable, Approve, Callback, CallbackOptions, CallOptions, Fields } from "./options";
+export type { Abortable, Approve, Callback, CallbackOptions, CallOptions, Fields, HookInput } from "./options";
 export type { SessionOptions, WorkspaceOptions } from "./options";

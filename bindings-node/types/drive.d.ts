@@ -1,13 +1,22 @@
+export { Scope };
 export { answer };
 export { drive };
 export { invoke };
 export { replyTo };
+/** A host function's second argument. Its signal is made on first use, since that costs more than most calls. */
+declare class Scope {
+    #private;
+    /** Aborts once nobody waits for the function any more. */
+    get signal(): AbortSignal;
+    end(): void;
+}
 /**
  * Calls a host function. Gives its reply as JSON, or a promise of that.
  * @param {import("./functions").HostFunction} call
  * @param {unknown} argument
+ * @param {Scope} scope
  */
-declare function invoke(call: import("./functions").HostFunction, argument: unknown): string | Promise<string>;
+declare function invoke(call: import("./functions").HostFunction, argument: unknown, scope: Scope): string | Promise<string>;
 /**
  * @param {any} value What a host function returned.
  * @returns {string | Promise<string>}
@@ -25,4 +34,4 @@ declare function answer(operation: import("./native").NativeOperation, ticket: n
  * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
-declare function drive(operation: import("./native").NativeOperation, functions: import("./functions").Functions, signal?: AbortSignal): Promise<any>;
+declare function drive(operation: import("./native").NativeOperation, functions: import("./functions").Functions, signal?: AbortSignal, scope?: Scope): Promise<any>;

@@ -1,5 +1,7 @@
 export { Functions };
-export type HostFunction = (argument: any) => unknown;
+export type HostFunction = (argument: any, scope: {
+    signal: AbortSignal;
+}) => unknown;
 declare class Functions {
     #private;
     /** @param {Functions} [parent] Asked for the numbers that this does not hold. */

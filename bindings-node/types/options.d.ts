@@ -2,12 +2,25 @@
 import type * as core from "./types";
 
 type Camel<Name> = Name extends `${infer Head}_${infer Tail}` ? `${Head}${Capitalize<Camel<Tail>>}` : Name;
-type Renamed<Options> = { [Name in keyof Options as Camel<Name>]: Options[Name] };
+type Group = "hooks" | "mcp" | "model_api" | "skills";
+type Renamed<Options> = {
+  [Name in keyof Options as Camel<Name>]: Name extends Group ? Renamed<Options[Name]> : Options[Name];
+};
+/** A host function's second argument. The signal aborts once nobody waits for the function any more. */
+type Scope = { signal: AbortSignal };
 type Eventually<Value> = Value | PromiseLike<Value>;
 
 export type Fields = Record<string, any>;
+/** An event as a hook reads it. Tools differ, so their input is not typed further. */
+export type HookInput<E extends core.EventName = core.EventName> = E extends core.EventName
+  ? core.CommonInput & { hook_event_name: E } & Loose<core.EventInputs[E]>
+  : never;
+type Loose<Input> = { [Name in keyof Input]: Name extends "tool_input" ? Fields : Input[Name] };
 /** Returns nothing, a hook's JSON output, or `allow()`, `ask()` or `deny()`. */
-export type Callback = (event: Fields) => Eventually<core.Approval | Fields | null | undefined | void>;
+export type Callback<E extends core.EventName = core.EventName> = (
+  event: HookInput<E>,
+  scope: Scope,
+) => Eventually<core.Approval | Fields | null | undefined | void>;
 export type Approve = (decision: core.Decision) => Eventually<boolean | core.Approval | null | undefined>;
 
 export type WorkspaceOptions = Renamed<core.WorkspaceOptions>;
@@ -18,9 +31,11 @@ export type SessionOptions = Renamed<core.SessionOptions> & {
   /** Judges calls in `auto` mode. Without it, that mode is `default`. */
   classify?: Approve;
   /** Completes a request in the shape of Anthropic's Messages API, for prompt and agent hooks and forked skills. */
-  model?: (request: Fields) => Eventually<string | { content: unknown[] }>;
+  model?: (request: Fields, scope: Scope) => Eventually<string | { content: unknown[] }>;
   /** Runs one of `agentTools`, once the call has passed the gate. */
-  runTool?: (call: { tool: string; input: Fields }) => unknown;
+  runTool?: (call: { tool: string; input: Fields }, scope: Scope) => unknown;
+  /** Runs a skill's inline command in our place, and gives its output or throws. */
+  runShell?: (request: { command: string; shell: string; cwd: string }, scope: Scope) => Eventually<string>;
   /** Is told of each hook as it starts and ends, and of an MCP tool's progress. */
   progress?: (progress: core.Progress) => unknown;
   /** Puts an MCP server's question to the user. */

@@ -1,8 +1,10 @@
 export { Session };
 import { Functions } from "./functions";
 import type { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types";
+import type { AgentOptions, AvailableSkill, Notice } from "./types";
 import type { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options";
 /** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
+/** @import { AgentOptions, AvailableSkill, Notice } from "./types" */
 /** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
 /** One conversation. Get one from `Workspace.session()`. */
 declare class Session {
@@ -13,21 +15,24 @@ declare class Session {
      */
     constructor(native: import("./native").NativeSession, functions: Functions);
     get id(): string;
+    /** Only a subagent has one. */
+    get agentId(): string | null;
     /** The permission mode in force. */
     get mode(): import("./types").Mode;
     /**
      * Registers a callback for this session. It gets the event as a hook would read it, and returns nothing, a hook's
      * JSON output, or `allow()`, `ask()` or `deny()`. Only an async one can time out.
-     * @param {EventName} event
-     * @param {Callback} callback
+     * @template {EventName} E
+     * @param {E} event
+     * @param {Callback<E>} callback
      * @param {CallbackOptions} [options]
      */
-    on(event: EventName, callback: Callback, options?: CallbackOptions): void;
+    on<E extends EventName>(event: E, callback: Callback<E>, options?: CallbackOptions): void;
     /**
      * Removes every registration of `callback`.
-     * @param {Callback} callback
+     * @param {Callback<any>} callback
      */
-    off(callback: Callback): void;
+    off(callback: Callback<any>): void;
     /**
      * Fires an event. `fields` are its own; the session adds the common ones.
      * @param {EventName} event
@@ -81,8 +86,44 @@ declare class Session {
     tools({ signal }?: Abortable): Promise<Tool[]>;
     /** One line for each skill that the model may use, or nothing if there is none. */
     skillListing(): string;
+    /** The same skills as the open format's `<available_skills>`, with each one's file. */
+    skillCatalog(): string;
     /**
-     * Renders a skill, and adds its grants and hooks to the session.
+     * Every skill that can be invoked now, for a menu.
+     * @returns {AvailableSkill[]}
+     */
+    skills(): AvailableSkill[];
+    /**
+     * Says that the model has read or edited a file, and gives the skills that this brings to light.
+     * @param {string} path
+     * @returns {AvailableSkill[]}
+     */
+    touch(path: string): AvailableSkill[];
+    /**
+     * A subagent's session, with the tools and hooks of the agent of that name, and of the `skill` that forked.
+     * @param {string} name
+     * @param {AgentOptions} [options]
+     * @returns {Session}
+     */
+    agent(name: string, options?: AgentOptions): Session;
+    /**
+     * Takes what has happened between calls. If there is nothing yet, it waits for up to `wait` seconds.
+     * @param {{wait?: number} & Abortable} [options]
+     * @returns {Promise<Notice[]>}
+     */
+    notices({ wait, signal }?: {
+        wait?: number;
+    } & Abortable): Promise<Notice[]>;
+    /** Shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`. */
+    envScript(): string;
+    /**
+     * Adds a message to the transcript that hooks read.
+     * @param {"user" | "assistant"} role
+     * @param {string | Fields[]} content
+     */
+    record(role: "user" | "assistant", content: string | Fields[]): void;
+    /**
+     * Renders a skill, and adds its grants and hooks to the session. `name` may be the user's line as typed.
      * @param {string} name
      * @param {string} [args]
      * @param {{by?: Invoker} & Abortable} [options]

@@ -2,6 +2,16 @@
 
 export type Agentcore = unknown;
 /**
+ * An answer to an MCP server's question, from the least to the most refusing.
+ */
+export type Action = "accept" | "cancel" | "decline";
+/**
+ * Who supplied an entry. Declared in the order in which hooks are listed.
+ */
+export type Source =
+  "user" | "project" | "local" | "host" | "managed" | "plugin" | "skill" | "agent" | "session" | "bundled";
+export type State = "active" | "invalid" | "held" | "shadowed" | "disabled";
+/**
  * An answer to "may this run?", weakest first.
  */
 export type Behavior = "allow" | "ask" | "defer" | "deny";
@@ -19,17 +29,6 @@ export type Mode = "default" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "by
  * What a hook's failure means. Without it, a failed guard makes the call ask and any other failure is only reported.
  */
 export type OnFailure = "continue" | "block";
-/**
- * Who supplied an entry. Declared in the order in which hooks are listed.
- */
-export type Source = "user" | "project" | "local" | "host" | "managed" | "plugin" | "skill" | "session";
-export type TraceKind = "rule" | "hook";
-export type Severity = "warning" | "error";
-/**
- * What went wrong, for a program to match on.
- */
-export type ErrorKind =
-  "invalid_input" | "invalid_settings" | "unknown_skill" | "refused" | "skill_failed" | "closed" | "internal";
 /**
  * A moment in an agent's life at which hooks run.
  */
@@ -69,7 +68,17 @@ export type EventName =
   | "WorktreeRemove"
   | "Notification"
   | "MessageDisplay";
-export type State = "active" | "invalid" | "held" | "shadowed" | "disabled";
+export type TraceKind = "rule" | "hook";
+export type Severity = "warning" | "error";
+/**
+ * How hard a model should think.
+ */
+export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
+/**
+ * What went wrong, for a program to match on.
+ */
+export type ErrorKind =
+  "invalid_input" | "invalid_settings" | "unknown_skill" | "refused" | "skill_failed" | "closed" | "internal";
 /**
  * How much of what is on disk may run. The host states it; it is never inferred.
  */
@@ -77,13 +86,54 @@ export type Trust = "untrusted" | "restricted" | "trusted";
 /**
  * Who invokes a skill.
  */
-export type Invoker = "user" | "model";
+export type Invoker = "user" | "model" | "host";
+export type Provider = "anthropic" | "openai";
+export type NoticeKind = "hook" | "rewake" | "file" | "reloaded" | "held" | "server";
 /**
  * What a program does with the words that are not options.
  */
 export type Operands = "none" | "text" | "read" | "list" | "search" | "write" | "remove" | "copy" | "move";
+export type Stage = "started" | "success" | "error" | "working" | "cancelled";
 export type ReviewKind = "hook" | "server" | "directory" | "env" | "setting" | "grant" | "command" | "link";
 
+/**
+ * An agent definition.
+ */
+export interface AgentEntry {
+  name: string;
+  description: string;
+  /**
+   * Its system prompt.
+   */
+  prompt: string;
+  /**
+   * Every key of its header. Those that could loosen something are left out unless it is trusted.
+   */
+  header: {
+    [k: string]: unknown;
+  };
+  source: Source;
+  file: string | null;
+  line: number | null;
+  state: State;
+  /**
+   * Why it is not active, or why it last failed.
+   */
+  reason: string | null;
+}
+/**
+ * How to start a subagent's session.
+ */
+export interface AgentOptions {
+  /**
+   * What hooks get as `agent_id`. By default, a new UUID.
+   */
+  id?: string | null;
+  /**
+   * The skill whose fork it is. Its grants, restrictions and hooks apply here.
+   */
+  skill?: string | null;
+}
 /**
  * The answer to "may this call run?" from a PermissionRequest hook, the host's prompt or a callback.
  */
@@ -124,6 +174,37 @@ export interface RuleValue {
   ruleContent?: string | null;
 }
 /**
+ * A skill that a session knows of.
+ */
+export interface AvailableSkill {
+  name: string;
+  description: string;
+  argument_hint: string | null;
+  user_invocable: boolean;
+  /**
+   * Its line for the model, if the model may use it.
+   */
+  listing: string | null;
+}
+/**
+ * A skill that ships with the host.
+ */
+export interface BundledSkill {
+  name: string;
+  /**
+   * As in a `SKILL.md`.
+   */
+  text: string;
+  /**
+   * Where its other files are.
+   */
+  folder?: string | null;
+  /**
+   * It loads only if `features` names this.
+   */
+  feature?: string | null;
+}
+/**
  * When a callback runs, and for how long.
  */
 export interface CallbackOptions {
@@ -136,6 +217,62 @@ export interface CallbackOptions {
    */
   timeout?: number | null;
   on_failure?: OnFailure | null;
+}
+/**
+ * The fields that every event has besides its own. The session fills them in, unless the host gives them.
+ */
+export interface CommonInput {
+  session_id: string;
+  transcript_path: string;
+  cwd: string;
+  permission_mode: Mode;
+  hook_event_name: EventName;
+  /**
+   * Inside a subagent.
+   */
+  agent_id?: string | null;
+  agent_type?: string | null;
+  /**
+   * `{level}`.
+   */
+  effort?: {
+    [k: string]: unknown;
+  } | null;
+  prompt_id?: string | null;
+  scratchpad_dir?: string | null;
+  model?: string | null;
+  /**
+   * `{context_window_size}`.
+   */
+  context_window?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * A configuration file changed; the watcher fires this. A block keeps the old content, except for policy.
+ */
+export interface ConfigChangeInput {
+  source: string;
+  file_path?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface ConfigChangeOutput {
+  [k: string]: unknown;
+}
+/**
+ * The agent's shell changed directory. Later calls and hooks start in `new_cwd`.
+ */
+export interface CwdChangedInput {
+  old_cwd: string;
+  new_cwd: string;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface CwdChangedOutput {
+  watchPaths?: string[] | null;
 }
 /**
  * Whether a tool call may run.
@@ -189,7 +326,7 @@ export interface Decision {
  */
 export interface Failure {
   /**
-   * Its command, or its type if it has none.
+   * Its command, or else what it calls.
    */
   hook: string;
   message: string;
@@ -232,13 +369,678 @@ export interface Diagnostic {
   column: number | null;
 }
 /**
+ * A working directory was added.
+ */
+export interface DirectoryAddedInput {
+  source: string;
+  directory: string;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface DirectoryAddedOutput {
+  [k: string]: unknown;
+}
+/**
+ * An MCP server asks the user something. `action` answers in their place, and a block declines.
+ */
+export interface ElicitationInput {
+  mcp_server_name: string;
+  message: string;
+  mode?: string | null;
+  url?: string | null;
+  elicitation_id?: string | null;
+  requested_schema?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface ElicitationOutput {
+  action?: Action | null;
+  content?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * The user has answered an MCP server. The output replaces the answer, and a block declines.
+ */
+export interface ElicitationResultInput {
+  mcp_server_name: string;
+  action: string;
+  content?: {
+    [k: string]: unknown;
+  } | null;
+  mode?: string | null;
+  elicitation_id?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface ElicitationResultOutput {
+  action?: Action | null;
+  content?: {
+    [k: string]: unknown;
+  } | null;
+}
+export interface EventInputs {
+  SessionStart: SessionStartInput;
+  Setup: SetupInput;
+  SessionEnd: SessionEndInput;
+  UserPromptSubmit: UserPromptSubmitInput;
+  UserPromptExpansion: UserPromptExpansionInput;
+  PreSkillShellCommand: PreSkillShellCommandInput;
+  PreToolUse: PreToolUseInput;
+  PermissionRequest: PermissionRequestInput;
+  PermissionDenied: PermissionDeniedInput;
+  PostToolUse: PostToolUseInput;
+  PostToolUseFailure: PostToolUseFailureInput;
+  PostToolBatch: PostToolBatchInput;
+  Stop: StopInput;
+  StopFailure: StopFailureInput;
+  Interrupt: InterruptInput;
+  SubagentStart: SubagentStartInput;
+  SubagentStop: SubagentStopInput;
+  TeammateIdle: TeammateIdleInput;
+  TaskCreated: TaskCreatedInput;
+  TaskCompleted: TaskCompletedInput;
+  PreCompact: PreCompactInput;
+  PostCompact: PostCompactInput;
+  PreModelSwitch: PreModelSwitchInput;
+  PostModelSwitch: PostModelSwitchInput;
+  Elicitation: ElicitationInput;
+  ElicitationResult: ElicitationResultInput;
+  ConfigChange: ConfigChangeInput;
+  InstructionsLoaded: InstructionsLoadedInput;
+  CwdChanged: CwdChangedInput;
+  FileChanged: FileChangedInput;
+  DirectoryAdded: DirectoryAddedInput;
+  WorktreeCreate: WorktreeCreateInput;
+  WorktreeRemove: WorktreeRemoveInput;
+  Notification: NotificationInput;
+  MessageDisplay: MessageDisplayInput;
+}
+/**
+ * A session starts, resumes, is cleared, compacted or forked. Wait for it before the first model call.
+ */
+export interface SessionStartInput {
+  source: string;
+  session_title?: string | null;
+  seconds_since_last_response?: number | null;
+  context_tokens?: number | null;
+  prompt_cache_likely_expired?: boolean | null;
+  estimated_cache_write_usd?: number | null;
+}
+/**
+ * The user asked for an `init` or `maintenance` run.
+ */
+export interface SetupInput {
+  trigger: string;
+}
+/**
+ * The session is ending. Its hooks share one budget of time.
+ */
+export interface SessionEndInput {
+  reason: string;
+}
+/**
+ * The user sent a prompt. A block drops it, and the reason is for the user only.
+ */
+export interface UserPromptSubmitInput {
+  prompt: string;
+  source?: string | null;
+  session_title?: string | null;
+  attachments?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+}
+/**
+ * The user typed a command; `invoke_skill` fires this. A block leaves it unexpanded.
+ */
+export interface UserPromptExpansionInput {
+  command_name: string;
+  command_args: string;
+  prompt: string;
+  expansion_type: string;
+  command_source?: string | null;
+}
+/**
+ * A skill's inline command is about to run; `invoke_skill` fires this. Anything but silence or allow skips it.
+ */
+export interface PreSkillShellCommandInput {
+  tool_name: string;
+  tool_input: {
+    [k: string]: unknown;
+  };
+  tool_use_id: string;
+  command_name: string;
+  invoked_by: string;
+  command_source?: string | null;
+}
+/**
+ * A tool call is being decided; `authorize` fires this. A block denies it.
+ */
+export interface PreToolUseInput {
+  tool_name: string;
+  tool_input: {
+    [k: string]: unknown;
+  };
+  tool_use_id: string;
+  mcp_server?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * The user is about to be asked; `authorize` fires this. `decision` answers in their place.
+ */
+export interface PermissionRequestInput {
+  tool_name: string;
+  tool_input: {
+    [k: string]: unknown;
+  };
+  mcp_server?: {
+    [k: string]: unknown;
+  } | null;
+  permission_suggestions?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+}
+/**
+ * A call was denied; `authorize` fires this. `retry` counts only after the `auto` classifier's refusal.
+ */
+export interface PermissionDeniedInput {
+  tool_name: string;
+  tool_input: {
+    [k: string]: unknown;
+  };
+  tool_use_id: string;
+  reason: string;
+  mcp_server?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * A tool has run; `finish` fires this. A block undoes nothing, and its reason goes to the model.
+ */
+export interface PostToolUseInput {
+  tool_name: string;
+  tool_input: {
+    [k: string]: unknown;
+  };
+  tool_use_id: string;
+  tool_response: unknown;
+  mcp_server?: {
+    [k: string]: unknown;
+  } | null;
+  duration_ms?: number | null;
+}
+/**
+ * A tool has failed; `finish` fires this. A block's reason goes to the model.
+ */
+export interface PostToolUseFailureInput {
+  tool_name: string;
+  tool_input: {
+    [k: string]: unknown;
+  };
+  tool_use_id: string;
+  error: string;
+  mcp_server?: {
+    [k: string]: unknown;
+  } | null;
+  is_interrupt?: boolean | null;
+  duration_ms?: number | null;
+}
+/**
+ * All calls of one model response are done. A block ends the turn before the next model call.
+ */
+export interface PostToolBatchInput {
+  tool_calls: {
+    [k: string]: unknown;
+  }[];
+}
+/**
+ * The model has finished its answer. A block, or context, makes the turn go on.
+ */
+export interface StopInput {
+  stop_hook_active: boolean;
+  last_assistant_message?: string | null;
+  background_tasks?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+  session_crons?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+}
+/**
+ * The turn ended on an error of the model's API.
+ */
+export interface StopFailureInput {
+  error: string;
+  error_details?: string | null;
+  last_assistant_message?: string | null;
+}
+/**
+ * The turn was interrupted.
+ */
+export interface InterruptInput {
+  source: string;
+  reason: string;
+  via?: string | null;
+}
+/**
+ * A subagent starts. The context is for it.
+ */
+export interface SubagentStartInput {
+  agent_type: string;
+  agent_id: string;
+}
+/**
+ * A subagent has finished its answer. A block, or context, makes it go on.
+ */
+export interface SubagentStopInput {
+  agent_type: string;
+  agent_id: string;
+  agent_transcript_path: string;
+  stop_hook_active: boolean;
+  last_assistant_message?: string | null;
+  background_tasks?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+  session_crons?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+}
+/**
+ * A teammate has nothing left to do. A block makes it work on the reason.
+ */
+export interface TeammateIdleInput {
+  teammate_name: string;
+  team_name: string;
+}
+/**
+ * A task was added. A block removes it.
+ */
+export interface TaskCreatedInput {
+  task_id: string;
+  task_subject: string;
+  task_description?: string | null;
+  teammate_name?: string | null;
+  team_name?: string | null;
+}
+/**
+ * A task is being closed. A block keeps it open.
+ */
+export interface TaskCompletedInput {
+  task_id: string;
+  task_subject: string;
+  task_description?: string | null;
+  teammate_name?: string | null;
+  team_name?: string | null;
+}
+/**
+ * The conversation is about to be summarised. A block prevents that; context adds to the instructions.
+ */
+export interface PreCompactInput {
+  trigger: string;
+  custom_instructions?: string | null;
+}
+/**
+ * The conversation was summarised. The context holds the skills that were in it.
+ */
+export interface PostCompactInput {
+  trigger: string;
+  compact_summary: string;
+}
+/**
+ * The model is about to change. A block or a timeout prevents that; with nobody to ask, so does `ask`.
+ */
+export interface PreModelSwitchInput {
+  to_model: string;
+  from_model: string;
+  requested_model?: string | null;
+  source: string;
+  context_tokens: number;
+  prompt_cache_warm: boolean;
+  cache_ttl: string;
+  estimated_cache_write_usd: number;
+  pricing: string;
+}
+/**
+ * The model has changed.
+ */
+export interface PostModelSwitchInput {
+  to_model: string;
+  from_model: string;
+  requested_model?: string | null;
+  source: string;
+  context_tokens: number;
+  prompt_cache_warm: boolean;
+  cache_ttl: string;
+  estimated_cache_write_usd: number;
+  pricing: string;
+}
+/**
+ * A `CLAUDE.md` or rules file was read.
+ */
+export interface InstructionsLoadedInput {
+  load_reason: string;
+  file_path: string;
+  memory_type: string;
+  globs?: string[] | null;
+  trigger_file_path?: string | null;
+  parent_file_path?: string | null;
+}
+/**
+ * A watched file changed; the watcher fires this. Matchers test its base name, and name the files to watch.
+ */
+export interface FileChangedInput {
+  file_path: string;
+  event: string;
+}
+/**
+ * A worktree is needed. If there are hooks, they make it in git's place; any failure, or no path, blocks.
+ */
+export interface WorktreeCreateInput {
+  name: string;
+}
+/**
+ * A worktree is to be removed. A failure blocks if the folder is still there.
+ */
+export interface WorktreeRemoveInput {
+  worktree_path: string;
+}
+/**
+ * The host is notifying the user.
+ */
+export interface NotificationInput {
+  notification_type: string;
+  message: string;
+  title?: string | null;
+}
+/**
+ * Part of an answer is about to be shown. `displayContent` replaces it, on the screen only.
+ */
+export interface MessageDisplayInput {
+  turn_id: string;
+  message_id: string;
+  index: number;
+  final: boolean;
+  delta: string;
+}
+export interface EventOutputs {
+  SessionStart: SessionStartOutput;
+  Setup: SetupOutput;
+  SessionEnd: SessionEndOutput;
+  UserPromptSubmit: UserPromptSubmitOutput;
+  UserPromptExpansion: UserPromptExpansionOutput;
+  PreSkillShellCommand: PreSkillShellCommandOutput;
+  PreToolUse: PreToolUseOutput;
+  PermissionRequest: PermissionRequestOutput;
+  PermissionDenied: PermissionDeniedOutput;
+  PostToolUse: PostToolUseOutput;
+  PostToolUseFailure: PostToolUseFailureOutput;
+  PostToolBatch: PostToolBatchOutput;
+  Stop: StopOutput;
+  StopFailure: StopFailureOutput;
+  Interrupt: InterruptOutput;
+  SubagentStart: SubagentStartOutput;
+  SubagentStop: SubagentStopOutput;
+  TeammateIdle: TeammateIdleOutput;
+  TaskCreated: TaskCreatedOutput;
+  TaskCompleted: TaskCompletedOutput;
+  PreCompact: PreCompactOutput;
+  PostCompact: PostCompactOutput;
+  PreModelSwitch: PreModelSwitchOutput;
+  PostModelSwitch: PostModelSwitchOutput;
+  Elicitation: ElicitationOutput;
+  ElicitationResult: ElicitationResultOutput;
+  ConfigChange: ConfigChangeOutput;
+  InstructionsLoaded: InstructionsLoadedOutput;
+  CwdChanged: CwdChangedOutput;
+  FileChanged: FileChangedOutput;
+  DirectoryAdded: DirectoryAddedOutput;
+  WorktreeCreate: WorktreeCreateOutput;
+  WorktreeRemove: WorktreeRemoveOutput;
+  Notification: NotificationOutput;
+  MessageDisplay: MessageDisplayOutput;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface SessionStartOutput {
+  additionalContext?: string | null;
+  initialUserMessage?: string | null;
+  sessionTitle?: string | null;
+  watchPaths?: string[] | null;
+  reloadSkills?: boolean | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface SetupOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface SessionEndOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface UserPromptSubmitOutput {
+  additionalContext?: string | null;
+  sessionTitle?: string | null;
+  suppressOriginalPrompt?: boolean | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface UserPromptExpansionOutput {
+  additionalContext?: string | null;
+  suppressOriginalPrompt?: boolean | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PreSkillShellCommandOutput {
+  permissionDecision?: Behavior | null;
+  permissionDecisionReason?: string | null;
+  updatedInput?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PreToolUseOutput {
+  permissionDecision?: Behavior | null;
+  permissionDecisionReason?: string | null;
+  updatedInput?: {
+    [k: string]: unknown;
+  } | null;
+  additionalContext?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PermissionRequestOutput {
+  decision?: Approval | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PermissionDeniedOutput {
+  retry?: boolean | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PostToolUseOutput {
+  additionalContext?: string | null;
+  updatedToolOutput?: unknown;
+  classifierContext?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PostToolUseFailureOutput {
+  additionalContext?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PostToolBatchOutput {
+  additionalContext?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface StopOutput {
+  additionalContext?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface StopFailureOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface InterruptOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface SubagentStartOutput {
+  additionalContext?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface SubagentStopOutput {
+  additionalContext?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface TeammateIdleOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface TaskCreatedOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface TaskCompletedOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PreCompactOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PostCompactOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PreModelSwitchOutput {
+  permissionDecision?: Behavior | null;
+  permissionDecisionReason?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface PostModelSwitchOutput {
+  additionalContext?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface InstructionsLoadedOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface FileChangedOutput {
+  watchPaths?: string[] | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface WorktreeCreateOutput {
+  worktreePath?: string | null;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface WorktreeRemoveOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface NotificationOutput {
+  [k: string]: unknown;
+}
+/**
+ * What its hooks may put in `hookSpecificOutput`.
+ */
+export interface MessageDisplayOutput {
+  displayContent?: string | null;
+}
+/**
+ * A skill's request to run as a subagent.
+ */
+export interface Fork {
+  /**
+   * The type of subagent.
+   */
+  agent: string;
+  /**
+   * The conversation need not wait for it.
+   */
+  background: boolean;
+}
+/**
  * One handler.
  */
 export interface HookEntry {
   event: EventName;
   matcher: string;
   /**
-   * Its command, or its type if it has none.
+   * `command`, `http`, `mcp_tool`, `prompt` or `agent`, or else `malformed`.
+   */
+  kind: string;
+  /**
+   * Its command, or else what it calls.
    */
   handler: string;
   source: Source;
@@ -251,6 +1053,19 @@ export interface HookEntry {
   reason: string | null;
 }
 /**
+ * How hooks are run.
+ */
+export interface HookOptions {
+  /**
+   * A program and its arguments to put before every command hook and inline command, such as a sandbox.
+   */
+  wrapper?: string[];
+  /**
+   * A proxy for http hooks. It resolves names itself, so the address guard sees only addresses in the URL.
+   */
+  proxy?: string | null;
+}
+/**
  * What a workspace has loaded.
  */
 export interface Inventory {
@@ -259,6 +1074,7 @@ export interface Inventory {
    */
   trust: Trust;
   skills: SkillEntry[];
+  agents: AgentEntry[];
   hooks: HookEntry[];
   rules: RuleEntry[];
   plugins: PluginEntry[];
@@ -274,6 +1090,12 @@ export interface SkillEntry {
   argument_hint: string | null;
   user_invocable: boolean;
   model_invocable: boolean;
+  /**
+   * Every key of its header, those that mean nothing here included.
+   */
+  header: {
+    [k: string]: unknown;
+  };
   source: Source;
   file: string | null;
   line: number | null;
@@ -304,7 +1126,11 @@ export interface RuleEntry {
 export interface PluginEntry {
   id: string;
   name: string;
-  version: string | null;
+  version: string;
+  /**
+   * Its folder of programs, to add to the Bash tool's `PATH`.
+   */
+  bin: string | null;
   source: Source;
   file: string | null;
   line: number | null;
@@ -353,9 +1179,23 @@ export interface Invocation {
    */
   grants: string[];
   /**
-   * The type of subagent that should take the text as its task, if the skill asks for one.
+   * If set, the text is a subagent's task and not for this conversation. Start that with `session.agent`, naming
+   * this skill, so that its grants and hooks apply there.
    */
-  fork: string | null;
+  fork: Fork | null;
+  /**
+   * The model and the effort that the skill asks for, until the turn or the fork ends.
+   */
+  model: string | null;
+  effort: Effort | null;
+  /**
+   * Files that the text names as `@path`, and that may be read. Attach them.
+   */
+  files: string[];
+  /**
+   * The conversation holds this very text already.
+   */
+  repeated: boolean;
   /**
    * Text for the model, from hooks.
    */
@@ -365,6 +1205,53 @@ export interface Invocation {
    */
   messages: string[];
   failures: Failure[];
+}
+export interface McpOptions {
+  [k: string]: never;
+}
+/**
+ * Where prompt hooks, agent hooks and forked skills find a model.
+ */
+export interface ModelApi {
+  provider: Provider;
+  /**
+   * The model to use unless another is named.
+   */
+  model: string;
+  /**
+   * The base URL, as the provider's SDK takes it. By default, the provider's own.
+   */
+  url?: string | null;
+  key?: string | null;
+  /**
+   * The models for names such as `haiku`, which otherwise mean `model`.
+   */
+  aliases?: {
+    [k: string]: string;
+  };
+}
+/**
+ * Something that happened between calls.
+ */
+export interface Notice {
+  kind: NoticeKind;
+  /**
+   * The hook's command, the file's path or the server's name.
+   */
+  subject: string;
+  /**
+   * Text for the model.
+   */
+  context: string[];
+  /**
+   * Text for the user.
+   */
+  messages: string[];
+  failures: Failure[];
+  /**
+   * For an edit that waits for the user: pass it to `reload` if they agree to what `messages` lists.
+   */
+  digest: string | null;
 }
 /**
  * What the hooks of one event said, together.
@@ -515,6 +1402,30 @@ export interface Wrapper {
   needs_exact_rule?: boolean;
 }
 /**
+ * How far a hook or an MCP tool has got.
+ */
+export interface Progress {
+  stage: Stage;
+  /**
+   * The hook's command, or the tool's name.
+   */
+  subject: string;
+  /**
+   * The hook's `statusMessage`, or the server's words.
+   */
+  message: string | null;
+  /**
+   * What a hook printed, once it has ended.
+   */
+  stdout: string | null;
+  stderr: string | null;
+  /**
+   * A server's count of the work that is done, and of all of it.
+   */
+  done: number | null;
+  total: number | null;
+}
+/**
  * What trusting a workspace means. It covers configuration, not the contents of the scripts that it names.
  */
 export interface Review {
@@ -550,9 +1461,44 @@ export interface SessionOptions {
    */
   state?: string | null;
   /**
-   * The conversation as JSONL, for hooks to read. By default they get an empty file.
+   * The agent definition that the conversation itself runs as.
+   */
+  agent?: string | null;
+  /**
+   * The conversation as JSONL, for hooks to read. By default they get a temporary file, which `record` adds to.
    */
   transcript_path?: string | null;
+  /**
+   * Where long output goes, and stays. By default it goes to temporary files, which are removed when the session
+   * ends unless it was saved.
+   */
+  output_dir?: string | null;
+  /**
+   * The host's tools that agent hooks and forked skills may use. The `run_tool` service runs them.
+   */
+  agent_tools?: Tool[];
+  /**
+   * What hooks and skills are told of the model's effort.
+   */
+  effort?: Effort | null;
+  /**
+   * The model's window in tokens, of which the skill listing takes a share. By default, 200,000.
+   */
+  context_window?: number | null;
+  /**
+   * How often each skill has been used. Over budget, the least used lose their descriptions first.
+   */
+  skill_uses?: {
+    [k: string]: number;
+  };
+  /**
+   * Answer at a guard's first deny. Command and http hooks run on, but what they say is lost.
+   */
+  early_deny?: boolean;
+  /**
+   * How often Stop hooks may continue one turn in all, whatever tools it calls meanwhile.
+   */
+  max_continuations?: number | null;
 }
 /**
  * A tool to offer to the model.
@@ -566,6 +1512,33 @@ export interface Tool {
   schema: {
     [k: string]: unknown;
   };
+}
+/**
+ * Which skills there are, and what they mean.
+ */
+export interface SkillOptions {
+  bundled?: BundledSkill[];
+  features?: string[];
+  /**
+   * A skill's `allowed-tools` also forbids all that it does not list.
+   */
+  restrict_tools?: boolean;
+  /**
+   * A project's skill beats the user's of the same name.
+   */
+  project_first?: boolean;
+  /**
+   * Look in the start directory's parents beyond the repository's root, up to home.
+   */
+  up_to_home?: boolean;
+  /**
+   * Leave out `.agents/skills`.
+   */
+  claude_only?: boolean;
+  /**
+   * By default, 4 MiB.
+   */
+  max_file_bytes?: number | null;
 }
 /**
  * A whole tool call.
@@ -646,6 +1619,27 @@ export interface WorkspaceOptions {
    * The digests, from `inventory()`, of project servers that the user has approved.
    */
   approved_servers?: string[];
+  mcp?: McpOptions;
+  hooks?: HookOptions;
+  skills?: SkillOptions;
+  /**
+   * Agent definitions by name, each with the keys of a header and a `prompt`.
+   */
+  agents?: {
+    [k: string]: unknown;
+  };
+  /**
+   * A model for sessions that have no `model` service. Without either, none is ever called.
+   */
+  model_api?: ModelApi | null;
+  /**
+   * Follow edits to the configuration, and fire ConfigChange and FileChanged.
+   */
+  watch?: boolean;
+  /**
+   * Variables of the host's that no hook, skill or server may see.
+   */
+  withhold_env?: string[];
   /**
    * Additions to the tables of read-only commands and wrappers.
    */

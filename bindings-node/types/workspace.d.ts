@@ -16,7 +16,7 @@ declare class Workspace {
      * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
      * @param {SessionOptions} [options]
      */
-    session({ approve, classify, ...options }?: SessionOptions): Session;
+    session({ approve, classify, model, runTool, runShell, progress, elicit, openUrl, ...options }?: SessionOptions): Session;
     /**
      * What was loaded, and what was wrong with it.
      * @returns {Inventory}
@@ -27,20 +27,26 @@ declare class Workspace {
      * @returns {Review}
      */
     review(): Review;
-    /** Reads every file again. Sessions see the result at their next call. */
-    reload(): void;
+    /**
+     * Reads every file again. With a digest, it trusts them if they match it, and otherwise throws.
+     * @param {{approved?: string | null}} [options]
+     */
+    reload({ approved }?: {
+        approved?: string | null;
+    }): void;
     /**
      * Registers a callback for all of its sessions.
-     * @param {EventName} event
-     * @param {Callback} callback
+     * @template {EventName} E
+     * @param {E} event
+     * @param {Callback<E>} callback
      * @param {CallbackOptions} [options]
      */
-    on(event: EventName, callback: Callback, options?: CallbackOptions): void;
+    on<E extends EventName>(event: E, callback: Callback<E>, options?: CallbackOptions): void;
     /**
      * Removes every registration of `callback`.
-     * @param {Callback} callback
+     * @param {Callback<any>} callback
      */
-    off(callback: Callback): void;
+    off(callback: Callback<any>): void;
     /** Ends its sessions, servers and hooks, and waits for them. */
     close(): Promise<void>;
 }

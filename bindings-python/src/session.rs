@@ -1,11 +1,13 @@
 //! The native base of `agentcore.Session`. A method with a leading underscore gives an operation for a driver.
 
+use std::path::PathBuf;
+
 use agentcore::{DecidedCall, HostFunction, ToolCall};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::convert::{read, text, to_json, to_object};
+use crate::convert::{read, text, to_json, to_object, to_python};
 use crate::functions::{Functions, RUN};
 use crate::inline::{self, CommonFields, Emitted};
 use crate::operation::Operation;
@@ -19,10 +21,18 @@ pub struct Session {
     pub common_fields: CommonFields,
     functions: Functions,
     workspace: Py<Workspace>,
+    parent: Option<Py<Session>>,
+}
+
+#[derive(FromPyObject)]
+enum Parent<'py> {
+    Workspace(Bound<'py, Workspace>),
+    /// With the subagent's name.
+    Session(Bound<'py, Session>, String),
 }
 
 /// The tool, its input, the call's id and the directory.
-type Call<'py> = (Bound<'py, PyString>, Bound<'py, PyAny>, Option<String>, Option<std::path::PathBuf>);
+type Call<'py> = (Bound<'py, PyString>, Bound<'py, PyAny>, Option<String>, Option<PathBuf>);
 
 fn tool_call((tool, input, id, cwd): Call<'_>) -> PyResult<ToolCall> {
     Ok(ToolCall { tool: text(&tool)?, input: to_object("input", &input)?, id, cwd })
@@ -37,26 +47,38 @@ pub fn operation<T: Output>(
 
 impl Session {
     pub fn function<'py>(&self, py: Python<'py>, number: u32) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.functions
-            .get(py, number)?
-            .map_or_else(|| self.workspace.get().functions.get(py, number), |own| Ok(Some(own)))
+        match (self.functions.get(py, number)?, &self.parent) {
+            (Some(own), _) => Ok(Some(own)),
+            (None, Some(parent)) => parent.get().function(py, number),
+            (None, None) => self.workspace.get().functions.get(py, number),
+        }
     }
 }
 
 #[pymethods]
 impl Session {
     #[new]
-    fn new(
-        workspace: Bound<'_, Workspace>,
-        options: &Bound<'_, PyAny>,
-        services: &Bound<'_, PyDict>,
-    ) -> PyResult<Self> {
-        let functions = Functions::new(workspace.py());
-        let core = workspace.get().core.session(read("options", options)?).map_err(raise)?;
-        for (service, function) in services.iter().filter(|(_, function)| !function.is_none()) {
+    fn new(parent: Parent<'_>, options: &Bound<'_, PyAny>, services: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let (core, workspace, parent) = match parent {
+            Parent::Workspace(workspace) => {
+                (workspace.get().core.session(read("options", options)?), workspace.unbind(), None)
+            }
+            Parent::Session(parent, name) => {
+                let workspace = parent.get().workspace.clone_ref(options.py());
+                (parent.get().core.agent(&name, read("options", options)?), workspace, Some(parent.unbind()))
+            }
+        };
+        let (core, functions) = (core.map_err(raise)?, Functions::new(options.py()));
+        for (service, function) in services {
             core.serve(read("service", &service)?, functions.add(&function)?);
         }
-        Ok(Self { core, common_fields: CommonFields::default(), functions, workspace: workspace.unbind() })
+        Ok(Self { core, common_fields: CommonFields::default(), functions, workspace, parent })
+    }
+
+    /// Only a subagent has one.
+    #[getter]
+    fn agent_id(&self) -> Option<&str> {
+        self.core.agent_id()
     }
 
     #[getter]
@@ -142,6 +164,36 @@ impl Session {
         self.core.skill_listing().map_err(raise)
     }
 
+    /// The same skills as the open format's `<available_skills>`, with each one's file.
+    fn skill_catalog(&self) -> PyResult<String> {
+        self.core.skill_catalog().map_err(raise)
+    }
+
+    /// Every skill that can be invoked now, for a menu.
+    fn skills<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.core.skills().map_err(raise)?)
+    }
+
+    /// Says that the model has read or edited a file, and gives the skills that this brings to light.
+    fn touch<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &py.detach(|| self.core.touch(path)).map_err(raise)?)
+    }
+
+    /// Shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`.
+    fn env_script(&self) -> String {
+        self.core.env_script()
+    }
+
+    /// Adds a message to the transcript that hooks read.
+    fn record(&self, role: &str, content: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.core.record(role, to_json(content)?).map_err(raise)
+    }
+
+    fn _notices(this: &Bound<'_, Self>, wait: f64) -> PyResult<Operation> {
+        let patience = agentcore::seconds("wait", wait).map_err(raise)?;
+        Ok(operation(this, |session| session.notices(patience).map(Plain)))
+    }
+
     /// Applies permission updates, such as a decision's suggestions, from the next call on.
     fn apply(&self, updates: &Bound<'_, PyAny>) -> PyResult<()> {
         let parsed: Vec<_> = read("updates", updates)?;
@@ -170,6 +222,7 @@ impl Session {
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         visit.call(&self.workspace)?;
+        visit.call(&self.parent)?;
         self.functions.traverse(&visit)
     }
 }

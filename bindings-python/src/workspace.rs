@@ -34,8 +34,9 @@ impl Workspace {
         to_python(py, &py.detach(|| self.core.review()).map_err(raise)?)
     }
 
-    fn reload(&self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| self.core.reload()).map_err(raise)
+    fn reload(&self, py: Python<'_>, approved: Option<&str>) -> PyResult<()> {
+        py.detach(|| approved.map_or_else(|| self.core.reload(), |digest| self.core.reload_approved(digest)))
+            .map_err(raise)
     }
 
     fn _on(&self, event: &str, callback: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<()> {

@@ -7,6 +7,7 @@ from ._error import Error
 from ._native import VERSION as __version__  # noqa: N811
 from ._session import Session
 from ._types import (
+    AvailableSkill,
     Behavior,
     Diagnostic,
     EventName,
@@ -14,6 +15,7 @@ from ._types import (
     Inventory,
     Invocation,
     Mode,
+    Notice,
     PermissionUpdate,
     Review,
     Tool,
@@ -30,6 +32,7 @@ else:
     from ._native import Decision, Outcome
 
 __all__ = [
+    "AvailableSkill",
     "Behavior",
     "Decision",
     "Diagnostic",
@@ -39,6 +42,7 @@ __all__ = [
     "Inventory",
     "Invocation",
     "Mode",
+    "Notice",
     "Outcome",
     "PermissionUpdate",
     "Review",

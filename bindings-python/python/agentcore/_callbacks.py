@@ -4,7 +4,8 @@ from typing import Any, Protocol, TypeAlias, TypeVar, overload
 from ._types import EventName, OnFailure
 
 Answer: TypeAlias = Mapping[str, Any] | None
-Callback: TypeAlias = Callable[[dict[str, Any]], Answer | Awaitable[Answer]]
+# Annotate its argument as a dict, or with one of the types in `agentcore.events`.
+Callback: TypeAlias = Callable[[Any], Answer | Awaitable[Answer]]
 C = TypeVar("C", bound=Callback)
 
 

@@ -5,7 +5,7 @@ from typing import Any, Self, TypeAlias
 from . import _native
 from ._asyncio import drive
 from ._callbacks import Callbacks, Registry
-from ._types import Decision, EventName, Invocation, Invoker, Outcome, Tool, ToolResult
+from ._types import Decision, EventName, Invocation, Invoker, Notice, Outcome, Tool, ToolResult
 
 StrPath: TypeAlias = str | PathLike[str]
 Input: TypeAlias = Mapping[str, Any]
@@ -67,11 +67,22 @@ class Session(_native.Session, Callbacks):
         return await drive(self._tools())
 
     def invoke_skill(self, name: str, args: str = "", by: Invoker = "user") -> Invocation:
-        """Renders a skill, and adds its grants and hooks to the session."""
+        """Renders a skill, and adds its grants and hooks to the session. `name` may be the user's line as typed."""
         return self._invoke_skill(name, args, by).wait()
 
     async def ainvoke_skill(self, name: str, args: str = "", by: Invoker = "user") -> Invocation:
         return await drive(self._invoke_skill(name, args, by))
+
+    def agent(self, name: str, *, id: str | None = None, skill: str | None = None) -> "Session":
+        """A subagent's session, with the tools and hooks of the agent of that name, and of the `skill` that forked."""
+        return Session((self, name), {"id": id, "skill": skill}, {})
+
+    def notices(self, wait: float = 0) -> list[Notice]:
+        """Takes what has happened between calls. If there is nothing yet, it waits for up to `wait` seconds."""
+        return self._notices(wait).wait()
+
+    async def anotices(self, wait: float = 0) -> list[Notice]:
+        return await drive(self._notices(wait))
 
     def __enter__(self) -> Self:
         return self

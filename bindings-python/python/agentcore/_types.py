@@ -5,6 +5,35 @@ from typing import Any, Literal, TypeAlias
 
 from ._record import Record
 
+
+class AgentEntry(Record):
+    """An agent definition."""
+
+    name: str
+    description: str
+    prompt: str
+    """Its system prompt."""
+    header: dict[str, Any]
+    """Every key of its header. Those that could loosen something are left out unless it is trusted."""
+    source: Source
+    file: str | None
+    line: int | None
+    state: State
+    reason: str | None
+    """Why it is not active, or why it last failed."""
+
+
+class AvailableSkill(Record):
+    """A skill that a session knows of."""
+
+    name: str
+    description: str
+    argument_hint: str | None
+    user_invocable: bool
+    listing: str | None
+    """Its line for the model, if the model may use it."""
+
+
 Behavior: TypeAlias = Literal["allow", "ask", "defer", "deny"]
 """An answer to "may this run?", weakest first."""
 
@@ -51,6 +80,8 @@ class Diagnostic(Record):
     column: int | None
 
 
+Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
+"""How hard a model should think."""
 ErrorKind: TypeAlias = Literal[
     "invalid_input", "invalid_settings", "unknown_skill", "refused", "skill_failed", "closed", "internal"
 ]
@@ -99,11 +130,20 @@ class Failure(Record):
     """A hook that did not end well."""
 
     hook: str
-    """Its command, or its type if it has none."""
+    """Its command, or else what it calls."""
     message: str
     source: Source
     file: str | None
     line: int | None
+
+
+class Fork(Record):
+    """A skill's request to run as a subagent."""
+
+    agent: str
+    """The type of subagent."""
+    background: bool
+    """The conversation need not wait for it."""
 
 
 class HookEntry(Record):
@@ -111,8 +151,10 @@ class HookEntry(Record):
 
     event: EventName
     matcher: str
+    kind: str
+    """`command`, `http`, `mcp_tool`, `prompt` or `agent`, or else `malformed`."""
     handler: str
-    """Its command, or its type if it has none."""
+    """Its command, or else what it calls."""
     source: Source
     file: str | None
     line: int | None
@@ -127,6 +169,7 @@ class Inventory(Record):
     trust: Trust
     """The level in force, which `approved` may have decided."""
     skills: list[SkillEntry]
+    agents: list[AgentEntry]
     hooks: list[HookEntry]
     rules: list[RuleEntry]
     plugins: list[PluginEntry]
@@ -144,8 +187,16 @@ class Invocation(Record):
     """The same as MCP content blocks."""
     grants: list[str]
     """Rules that the skill allows until the next user message."""
-    fork: str | None
-    """The type of subagent that should take the text as its task, if the skill asks for one."""
+    fork: Fork | None
+    """If set, the text is a subagent's task and not for this conversation. Start that with `session.agent`, naming
+    this skill, so that its grants and hooks apply there."""
+    model: str | None
+    """The model and the effort that the skill asks for, until the turn or the fork ends."""
+    effort: Effort | None
+    files: list[str]
+    """Files that the text names as `@path`, and that may be read. Attach them."""
+    repeated: bool
+    """The conversation holds this very text already."""
     context: list[str]
     """Text for the model, from hooks."""
     messages: list[str]
@@ -153,14 +204,30 @@ class Invocation(Record):
     failures: list[Failure]
 
 
-Invoker: TypeAlias = Literal["user", "model"]
+Invoker: TypeAlias = Literal["user", "model", "host"]
 """Who invokes a skill."""
 Mode: TypeAlias = Literal["default", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]
 """What happens to a call that no rule covers."""
+
+
+class Notice(Record):
+    """Something that happened between calls."""
+
+    kind: NoticeKind
+    subject: str
+    """The hook's command, the file's path or the server's name."""
+    context: list[str]
+    """Text for the model."""
+    messages: list[str]
+    """Text for the user."""
+    failures: list[Failure]
+    digest: str | None
+    """For an edit that waits for the user: pass it to `reload` if they agree to what `messages` lists."""
+
+
+NoticeKind: TypeAlias = Literal["hook", "rewake", "file", "reloaded", "held", "server"]
 OnFailure: TypeAlias = Literal["continue", "block"]
 """What a hook's failure means. Without it, a failed guard makes the call ask and any other failure is only reported."""
-Operands: TypeAlias = Literal["none", "text", "read", "list", "search", "write", "remove", "copy", "move"]
-"""What a program does with the words that are not options."""
 
 
 class Outcome(Record):
@@ -198,7 +265,9 @@ class PluginEntry(Record):
 
     id: str
     name: str
-    version: str | None
+    version: str
+    bin: str | None
+    """Its folder of programs, to add to the Bash tool's `PATH`."""
     source: Source
     file: str | None
     line: int | None
@@ -273,6 +342,8 @@ class SkillEntry(Record):
     argument_hint: str | None
     user_invocable: bool
     model_invocable: bool
+    header: dict[str, Any]
+    """Every key of its header, those that mean nothing here included."""
     source: Source
     file: str | None
     line: int | None
@@ -281,7 +352,9 @@ class SkillEntry(Record):
     """Why it is not active, or why it last failed."""
 
 
-Source: TypeAlias = Literal["user", "project", "local", "host", "managed", "plugin", "skill", "session"]
+Source: TypeAlias = Literal[
+    "user", "project", "local", "host", "managed", "plugin", "skill", "agent", "session", "bundled"
+]
 """Who supplied an entry. Declared in the order in which hooks are listed."""
 State: TypeAlias = Literal["active", "invalid", "held", "shadowed", "disabled"]
 

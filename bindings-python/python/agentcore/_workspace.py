@@ -5,9 +5,11 @@ from . import _native
 from ._asyncio import drive
 from ._callbacks import Answer, Callbacks, Registry
 from ._session import Session, StrPath
-from ._types import Decision, Inventory, Mode, Review, Trust
+from ._types import Decision, Effort, Inventory, Mode, Review, Tool, Trust
 
 Approve: TypeAlias = Callable[[Decision], bool | Answer | Awaitable[bool | Answer]]
+Service: TypeAlias = Callable[[dict[str, Any]], Any]
+SERVICES = ("approve", "classify", "model", "run_tool", "run_shell", "progress", "elicit", "open_url")
 
 
 class Workspace(Callbacks):
@@ -32,6 +34,12 @@ class Workspace(Callbacks):
         mcp_servers: Mapping[str, Any] | None = None,
         approved_servers: Sequence[str] | None = None,
         programs: Mapping[str, Any] | None = None,
+        hooks: Mapping[str, Any] | None = None,
+        skills: Mapping[str, Any] | None = None,
+        agents: Mapping[str, Mapping[str, Any]] | None = None,
+        model_api: Mapping[str, Any] | None = None,
+        watch: bool = False,
+        withhold_env: Sequence[str] | None = None,
     ) -> None:
         options = {name: value for name, value in locals().items() if value is not None and name != "self"}
         self._native = _native.Workspace(options)
@@ -47,11 +55,26 @@ class Workspace(Callbacks):
         state: str | None = None,
         id: str | None = None,
         transcript_path: StrPath | None = None,
+        agent: str | None = None,
+        output_dir: StrPath | None = None,
+        agent_tools: Sequence[Tool | Mapping[str, Any]] | None = None,
+        effort: Effort | None = None,
+        context_window: int | None = None,
+        skill_uses: Mapping[str, int] | None = None,
+        early_deny: bool = False,
+        max_continuations: int | None = None,
         classify: Approve | None = None,
+        model: Service | None = None,
+        run_tool: Service | None = None,
+        run_shell: Service | None = None,
+        progress: Service | None = None,
+        elicit: Service | None = None,
+        open_url: Service | None = None,
     ) -> Session:
         """Starts a conversation, or resumes what `Session.save()` gave. `approve` asks the user about a call."""
-        options = {"mode": mode, "state": state, "id": id, "transcript_path": transcript_path}
-        return Session(self._native, options, {"approve": approve, "classify": classify})
+        options = {name: value for name, value in locals().items() if value is not None and name != "self"}
+        services = {name: options.pop(name) for name in SERVICES if name in options}
+        return Session(self._native, options, services)
 
     def inventory(self) -> Inventory:
         """What was loaded, and what was wrong with it."""
@@ -61,9 +84,9 @@ class Workspace(Callbacks):
         """What trusting the workspace would run and grant, with the digest to pass as `approved`."""
         return self._native.review()
 
-    def reload(self) -> None:
-        """Reads every file again. Sessions see the result at their next call."""
-        self._native.reload()
+    def reload(self, *, approved: str | None = None) -> None:
+        """Reads every file again. With a digest, it trusts them if they match it, and otherwise raises."""
+        self._native.reload(approved)
 
     def close(self) -> None:
         """Ends its sessions, servers and hooks, and waits for them."""
