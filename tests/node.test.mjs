@@ -108,7 +108,7 @@ test("no kept plan outlives a change", async (context) => {
 });
 
 test("the shared outcome cannot be changed", async (context) => {
-  const outcome = await open(context).session.emit("Stop");
+  const outcome = await open(context).session.emit("PreToolUse", EVENT);
   assert.throws(() => outcome.context.push("leaked"), TypeError);
 });
 

@@ -13,7 +13,7 @@ const LEAVES_A_CHILD: &str = "sleep 600 & echo $! > $ROOT/pid";
 #[test]
 fn a_guard_that_cannot_be_run_or_read_is_no_yes() {
     let groups = [
-        json!([{"hooks": [{"type": "http", "url": "http://localhost:1"}]}]),
+        json!([{"hooks": [{"type": "http", "url": "$URL"}]}]),
         json!([{"hooks": [{"type": "prompt", "prompt": "Safe?"}]}]),
         json!([{"hooks": [{"type": "command"}]}]),
         json!([{"matcher": "Bash(*)", "hooks": []}]),

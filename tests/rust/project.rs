@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use agentcore::{
-    Behavior, Decision, Event, HostFunction, Mode, Outcome, Service, Session, SessionOptions, ToolCall, ToolResult,
-    Trust, Workspace, WorkspaceOptions,
+    Behavior, Decision, Event, HostFunction, Invocation, Invoker, Mode, Notice, Outcome, Service, Session,
+    SessionOptions, ToolCall, ToolResult, Trust, Workspace, WorkspaceOptions,
 };
 use serde_json::{Value, json};
 
@@ -85,6 +86,16 @@ impl Project {
         Workspace::open(WorkspaceOptions { trust, ..self.options() }).unwrap()
     }
 
+    pub fn open_with(&self, change: impl FnOnce(&mut WorkspaceOptions)) -> Workspace {
+        let mut options = self.options();
+        change(&mut options);
+        Workspace::open(options).unwrap()
+    }
+
+    pub fn session_with(&self, options: Value) -> Session {
+        self.open().session(serde_json::from_value(options).unwrap()).unwrap()
+    }
+
     pub fn session(&self) -> Session {
         self.open().start()
     }
@@ -119,6 +130,9 @@ pub trait Shorthand {
     fn decide(&self, tool: &str, input: Value) -> Decision;
     fn run(&self, tool: &str, input: Value) -> ToolResult;
     fn fire(&self, event: Event, fields: Value) -> Outcome;
+    fn invoke(&self, name: &str, by: Invoker) -> agentcore::Result<Invocation>;
+    /// Waits for at least one.
+    fn news(&self) -> Vec<Notice>;
 
     fn bash(&self, command: &str) -> Decision {
         self.decide("Bash", json!({"command": command}))
@@ -157,6 +171,16 @@ impl Shorthand for Session {
         self.call_tool(call(tool, input), None).wait().unwrap()
     }
 
+    fn invoke(&self, name: &str, by: Invoker) -> agentcore::Result<Invocation> {
+        self.invoke_skill(name, "", by).wait()
+    }
+
+    fn news(&self) -> Vec<Notice> {
+        let notices = self.notices(Duration::from_secs(30)).wait().unwrap();
+        assert!(!notices.is_empty(), "it never happened");
+        notices
+    }
+
     fn fire(&self, event: Event, fields: Value) -> Outcome {
         self.emit(event, serde_json::from_value(fields).unwrap()).wait().unwrap()
     }
@@ -173,6 +197,30 @@ pub fn hook(event: &str, handler: impl Into<Value>) -> Value {
 pub fn printing(event: &str, mut specific: Value) -> String {
     specific["hookEventName"] = event.into();
     format!("echo '{}'", json!({"hookSpecificOutput": specific}))
+}
+
+/// A host function that gives these answers in turn, the last one for ever, and keeps what it was called with.
+#[derive(Clone, Default)]
+pub struct Recorder(Arc<Mutex<Vec<Value>>>);
+
+impl Recorder {
+    pub fn answering(&self, answers: Value) -> HostFunction {
+        let (calls, answers) = (self.0.clone(), answers.as_array().unwrap().clone());
+        HostFunction::new(move |argument| {
+            let mut calls = calls.lock().unwrap();
+            calls.push(argument.clone());
+            Ok(answers.get(calls.len() - 1).or(answers.last()).cloned().unwrap_or_default())
+        })
+    }
+
+    pub fn calls(&self) -> Vec<Value> {
+        self.0.lock().unwrap().clone()
+    }
+}
+
+/// A model's answer that calls one tool.
+pub fn tool_use(name: &str, input: Value) -> Value {
+    json!({"content": [{"type": "tool_use", "id": "use_1", "name": name, "input": input}]})
 }
 
 pub fn text(result: &ToolResult) -> &str {

@@ -64,8 +64,15 @@ impl Port {
 
     /// Until every queued call has been made.
     pub async fn flush(&self) {
-        futures::future::poll_fn(|_| if lock(&self.0.calls).is_empty() { Poll::Ready(()) } else { Poll::Pending })
-            .await;
+        futures::future::poll_fn(|context| {
+            if lock(&self.0.calls).is_empty() {
+                return Poll::Ready(());
+            }
+            // The driver polls again by itself, but a set of futures between us and it passes on only what was woken.
+            context.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await;
     }
 
     pub async fn ask(&self, function: &HostFunction, argument: Argument) -> Answer {

@@ -1,0 +1,155 @@
+//! Agent definitions, and subagents' sessions.
+
+use agentcore::Behavior::{Allow, Ask, Deny};
+use agentcore::{CallbackOptions, ErrorKind, Event, Invoker, Mode, Session, State, Trust};
+use serde_json::{Value, json};
+
+use crate::project::{MANAGED, Project, Recorder, Shorthand, Start, hook, printing};
+
+const AGENT: &str = "project/.claude/agents/team/file.md";
+
+fn definition(mut header: Value) -> String {
+    (header["name"], header["description"]) = ("a".into(), "d".into());
+    format!("---\n{header}\n---\nPrompt")
+}
+
+fn agent(session: &Session) -> Session {
+    session.agent("a", Default::default()).unwrap()
+}
+
+#[test]
+fn definitions_rank_managed_host_project_user_and_need_a_name() {
+    let project = [AGENT, "home/.claude/agents/a.md", "managed/.claude/agents/a.md"]
+        .iter()
+        .fold(Project::new(), |project, file| project.with(file, definition(json!({"color": "red"}))));
+    let project = project
+        .with("project/.claude/agents/README.md", "Notes")
+        .with("project/.claude/agents/x.md", "---\nname: a:b\ndescription: d\n---\n");
+    let inventory = project
+        .open_with(|options| {
+            options.agents = json!({"a": {"description": "d", "prompt": "Given"}}).as_object().unwrap().clone()
+        })
+        .inventory();
+    let listed: Vec<_> =
+        inventory.agents.iter().map(|agent| format!("{} {} {:?}", agent.source, agent.name, agent.state)).collect();
+    assert_eq!(
+        listed,
+        [
+            "managed a Active",
+            "host a Shadowed",
+            "project README Invalid",
+            "project a Shadowed",
+            "project a:b Invalid",
+            "user a Shadowed"
+        ]
+    );
+    assert_eq!(
+        (&*inventory.agents[1].prompt, &inventory.agents[0].header["color"], inventory.diagnostics.len()),
+        ("Given", &json!("red"), 2)
+    );
+    project.write(MANAGED, json!({"strictPluginOnlyCustomization": ["agents"]}));
+    assert_eq!(project.open().inventory().agents.iter().filter(|agent| agent.state == State::Disabled).count(), 4);
+}
+
+#[test]
+fn an_agents_hooks_live_while_it_runs_and_its_stop_becomes_subagent_stop() {
+    let stop = format!("cat >> $ROOT/stops; {}", printing("Stop", json!({"additionalContext": "more"})));
+    let hooks = json!({"PreToolUse": [{"hooks": [{"type": "command", "command": "exit 2"}]}], "Stop": [{"hooks": [{"type": "command", "command": stop, "once": true}]}]});
+    let project = Project::new().with(AGENT, definition(json!({"hooks": hooks})));
+    let session = project.session();
+    let own = agent(&session);
+    assert_eq!(
+        [&own, &session].map(|own| (own.bash("ls").behavior, own.fire(Event::Stop, json!({})).blocked)),
+        [(Deny, true), (Allow, false)]
+    );
+    assert!(own.fire(Event::SubagentStop, json!({})).blocked);
+    assert!(project.session_with(json!({"agent": "a"})).fire(Event::Stop, json!({})).blocked);
+    let stops: Vec<Value> = project.read("stops").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let seen: Vec<_> = stops
+        .iter()
+        .map(|stop| json!([stop["hook_event_name"], stop["agent_type"], stop["agent_id"], stop["stop_hook_active"]]))
+        .collect();
+    assert_eq!(
+        json!(seen),
+        json!([
+            ["SubagentStop", "a", own.agent_id(), false],
+            ["SubagentStop", "a", own.agent_id(), true],
+            ["Stop", "a", null, false]
+        ])
+    );
+}
+
+#[test]
+fn a_subagent_has_its_parents_callbacks_rules_and_mode_as_they_change() {
+    let (project, recorder) = (
+        Project::new().with("project/.claude/commands/c.md", "---\nallowed-tools: Bash(deploy)\n---\n"),
+        Recorder::default(),
+    );
+    let session = project.session();
+    let own = agent(&session);
+    session.on(Event::PreToolUse, recorder.answering(json!([])), &CallbackOptions::default()).unwrap();
+    let updates = |updates: Value| serde_json::from_value::<Vec<_>>(updates).unwrap();
+    session.apply(&updates(json!([{"type": "setMode", "mode": "acceptEdits", "destination": "session"}]))).unwrap();
+    own.apply(&updates(json!([{"type": "addRules", "behavior": "allow", "rules": [{"toolName": "Bash", "ruleContent": "make"}], "destination": "session"}]))).unwrap();
+    own.invoke("c", Invoker::User).unwrap();
+    assert_eq!(
+        [&own, &session].map(|own| ["make", "deploy"].map(|command| own.bash(command).behavior)),
+        [[Allow, Allow], [Allow, Ask]]
+    );
+    assert_eq!(
+        (own.mode().unwrap(), &recorder.calls()[0]["session_id"], recorder.calls().len()),
+        (Mode::AcceptEdits, &json!(session.id()), 4)
+    );
+    session.close();
+    assert_eq!(own.mode().unwrap_err().kind, ErrorKind::Closed);
+}
+
+#[test]
+fn tools_confine_an_agent_and_its_own_subagents_and_grant_nothing() {
+    let project = Project::new().with(
+        AGENT,
+        definition(json!({"tools": "Read, Grep, Bash(git *), Task(helper)", "disallowedTools": ["Grep"]})),
+    );
+    let session = project.open_as(Trust::Untrusted).start();
+    for own in [agent(&session), agent(&session).agent("other", Default::default()).unwrap()] {
+        let spawn = |kind| own.decide("Agent", json!({"subagent_type": kind})).behavior;
+        assert_eq!([own.file("Read", "a"), own.bash("git push").behavior, spawn("helper")], [Allow, Ask, Allow]);
+        assert_eq!(
+            [own.file("Write", "a"), own.decide("Grep", json!({})).behavior, own.bash("make").behavior, spawn("other")],
+            [Deny; 4]
+        );
+    }
+    project.write(AGENT, "---\nname: a\ndescription: d\ntools: *\n---\n");
+    agent(&project.session()).expect(Allow, &["ls"]);
+    project.write("project/.claude/agents/a.md", "---\ntools: Read\nnot yaml\n---\n");
+    std::fs::remove_file(project.path(AGENT)).unwrap();
+    agent(&project.session()).expect(Ask, &["ls"]);
+}
+
+#[test]
+fn preloaded_skills_come_with_subagent_start_and_bring_no_grant() {
+    let project = Project::new()
+        .with(AGENT, definition(json!({"skills": ["style", "missing", "private"], "tools": "Bash"})))
+        .with("home/.claude/commands/style.md", "---\nallowed-tools: Bash(make)\n---\nUse tabs")
+        .with("home/.claude/commands/private.md", "---\ndisable-model-invocation: true\n---\nNo");
+    let own = agent(&project.session());
+    assert_eq!(own.fire(Event::SubagentStart, json!({})).context, ["Use tabs"]);
+    own.expect(Ask, &["make"]);
+    assert!(
+        agent(&project.open_as(Trust::Restricted).start()).fire(Event::SubagentStart, json!({})).context.is_empty()
+    );
+}
+
+#[test]
+fn an_agents_hooks_are_part_of_the_review_and_its_mode_is_kept_from_the_host_until_trusted() {
+    let project = Project::new().with(
+        AGENT,
+        definition(json!({"hooks": hook("Stop", "true")["hooks"], "permissionMode": "bypassPermissions"})),
+    );
+    let workspace = project.open_as(Trust::Restricted);
+    assert_eq!(workspace.review().unwrap().entries.len(), 2);
+    assert_eq!(
+        [workspace, project.open()].map(|own| own.inventory().agents[0].header.contains_key("permissionMode")),
+        [false, true]
+    );
+}
