@@ -1,8 +1,6 @@
 // `authorize` from Rust, Python and Node, beside gemini-cli-core's PolicyEngine with the same rules.
-// Each side has a process of its own for each row, since the peer's memory grows with every command that it parses.
-import { spawn } from "node:child_process";
-import { createInterface } from "node:readline";
-import { compare, empty } from "./measure.mjs";
+import { empty } from "./measure.mjs";
+import { EXAMPLES, row, worker as start } from "./workers.mjs";
 
 const PROGRAMS = "git npm cargo docker kubectl go make yarn pnpm gh".split(" ");
 const VERBS =
@@ -13,7 +11,7 @@ const ONE = ["npm run build --silent", "git commit -m 'Fix the parser'", "cargo 
 const THREE = ["git add -A && git commit -m wip && npm test", "cargo fmt --all; cargo check --all && make build"];
 const PEER = ["node", "benches/authorize_worker.mjs", "policyEngine"];
 const HOSTS = {
-  Rust: [`${process.env.CARGO_TARGET_DIR ?? "target"}/release/examples/authorize_worker`],
+  Rust: [`${EXAMPLES}/authorize_worker`],
   Python: ["python", "benches/authorize_worker.py"],
   Node: ["node", "benches/authorize_worker.mjs", "ours"],
 };
@@ -28,22 +26,9 @@ function settings(length) {
   return { permissions: { allow: rules.filter((rule) => !denies(rule)), deny: rules.filter(denies) } };
 }
 
-const children = [];
-
-function worker([program, ...args], commands, { rules = 200, threads = 1 } = {}) {
+function worker(command, commands, { rules = 200, threads = 1 } = {}) {
   const options = JSON.stringify({ cwd: empty, home: empty, managed_dir: empty, settings: settings(rules) });
-  const child = spawn(program, [...args, options], { stdio: ["pipe", "pipe", "inherit"] });
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-  children.push(child);
-  return async (count) => {
-    child.stdin.write(`${JSON.stringify([count, commands, threads])}\n`);
-    if ((await lines.next()).value !== "done") throw new Error(`${program} failed`);
-  };
-}
-
-async function row(...sides) {
-  await compare(...sides);
-  for (const child of children.splice(0)) child.stdin.end();
+  return start([...command, options], commands, threads);
 }
 
 for (const [language, host] of Object.entries(HOSTS)) {

@@ -176,3 +176,35 @@ test("worker threads have their own workspaces", async (context) => {
   const workers = [0, 1].map(() => once(new Worker(code, { eval: true, workerData: options }), "message"));
   assert.deepEqual(await Promise.all(workers), [["deny"], ["deny"]]);
 });
+
+test("a callback's signal aborts once nobody waits for it", async (context) => {
+  const { session } = open(context);
+  const signals = [];
+  const hang = (_, { signal }) => (signals.push(signal), once(signal, "abort"));
+  session.on("PreToolUse", hang, { timeout: 0.01 });
+  await Promise.all([session.emit("PreToolUse", EVENT), session.authorize("Bash", LS)]);
+  assert.deepEqual(
+    signals.map((signal) => signal.aborted),
+    [true, true],
+  );
+});
+
+test("options within options, subagents and notices cross", async (context) => {
+  const { options } = open(context);
+  const hooks = { Stop: [{ hooks: [{ type: "command", command: "echo wake >&2; exit 2", asyncRewake: true }] }] };
+  const skills = { restrictTools: true, bundled: [{ name: "s", text: "---\nallowed-tools: Read\n---\n" }] };
+  const workspace = new Workspace({
+    ...options,
+    skills,
+    agents: { myAgent: { description: "d", prompt: "p", hooks } },
+  });
+  context.after(() => workspace.close());
+  const session = workspace.session();
+  const agent = session.agent("myAgent", { id: "one", skill: "s" });
+  session.on("PreToolUse", (event) => ask(event.agent_id));
+  assert.equal((await agent.emit("PreToolUse", EVENT)).reason, agent.agentId);
+  assert.equal((await agent.authorize("Bash", LS)).behavior, "deny");
+  await agent.emit("Stop");
+  const [{ kind, context: words }] = await session.notices({ wait: 30 });
+  assert.deepEqual([kind, words], ["rewake", ["wake"]]);
+});

@@ -273,3 +273,47 @@ entered.wait()
     for _ in range(5):
         with start(project, code) as host:
             assert host.wait(30) == 0
+
+
+def test_a_subagent_reaches_its_parents_functions_and_is_collected(project):
+    project.write("project/.claude/agents/a.md", "---\nname: a\ndescription: d\ntools: Bash\n---\n")
+    seen = []
+    session = open_workspace(project).session(approve=lambda decision: True)
+    session.on("PreToolUse", lambda event: seen.append(event["agent_type"]))
+    agent = session.agent("a", id="one")
+    agent.on("SubagentStop", lambda event, own=agent: agentcore.deny(event["agent_id"]))
+    assert not agent.call_tool("Bash", {"command": "make"}, lambda _: "ran").error
+    assert (agent.emit("Stop").reason, agent.authorize("Read", {"file_path": "a"}).behavior) == ("one", "deny")
+    assert seen == ["a", "a"]
+    alive = weakref.ref(agent)
+    del agent
+    gc.collect()
+    assert alive() is None
+
+
+def test_an_async_model_judges_and_can_time_out(project):
+    async def model(request):
+        if "slow" in json.dumps(request):
+            await asyncio.Event().wait()
+        return '{"ok": false, "reason": "no"}'
+
+    handler = {"type": "prompt", "prompt": "Safe?", "timeout": 0.5}
+    project.write("project/.claude/settings.json", {"hooks": {"PreToolUse": [{"hooks": [handler]}]}})
+    with open_workspace(project) as workspace:
+        session = workspace.session(model=model)
+        decide = lambda command: asyncio.run(session.aauthorize("Bash", {"command": command})).behavior  # noqa: E731
+        assert [decide("ls"), decide("ls slow")] == ["deny", "ask"]
+
+
+def test_notices_skills_and_the_environment_cross_as_records(project):
+    project.hook('echo "export A=1" >> "$CLAUDE_ENV_FILE"', "SessionStart")
+    project.write("project/sub/.claude/skills/s/SKILL.md", "Nested")
+    with agentcore.Workspace(**project.options, trust="trusted", watch=True) as workspace:
+        session = workspace.session()
+        session.emit("SessionStart", {"source": "startup"})
+        assert (session.env_script(), session.notices()) == ("export A=1\n", [])
+        assert [skill.name for skill in session.touch("sub/a")] == [skill.name for skill in session.skills()] == ["s"]
+        project.hook("exit 2")
+        [held] = asyncio.run(session.anotices(30))
+        workspace.reload(approved=held.digest)
+        assert (held.kind, session.authorize("Bash", LS).behavior) == ("held", "deny")
