@@ -1,4 +1,4 @@
-"""The built-in model client, on a scripted loopback server. The providers' own SDK types check what crosses the wire."""
+"""The built-in model client, on a scripted loopback server. The providers' SDK types check what crosses the wire."""
 
 import json
 import threading
