@@ -31,6 +31,10 @@ pub enum Service {
     Elicit,
     /// Opens a page on which the user signs in to an MCP server.
     OpenUrl,
+    /// Supplies a remote MCP server's credentials: headers, an OAuth client, or an identity for cross-app access.
+    Authenticate,
+    /// Keeps MCP servers' tokens, in place of files: it gets `{action, key, value}` to `get`, `set` or `delete`.
+    Secrets,
 }
 
 impl FromStr for Service {

@@ -35,6 +35,10 @@ fn split(text: &str) -> Option<(&str, &str)> {
     None
 }
 
+pub(crate) fn without_frontmatter(text: &str) -> &str {
+    split(text).map_or(text, |(_, body)| body)
+}
+
 fn parse(yaml: &str) -> Result<Node, serde_saphyr::Error> {
     let options = serde_saphyr::options! {
         duplicate_keys: DuplicateKeyPolicy::LastWins,

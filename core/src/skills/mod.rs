@@ -18,6 +18,7 @@ pub(crate) use agent::Agent;
 pub(crate) use catalog::{Catalog, Switches};
 pub(crate) use discover::{Scan, Shelves};
 pub(crate) use folders::{Folder, Shape, agent_folders, nested_folders, skill_folders};
+pub(crate) use frontmatter::without_frontmatter;
 pub(crate) use listing::{Line, ListingBudget};
 pub use options::{BundledSkill, SkillOptions};
 pub(crate) use quoting::quote;
