@@ -43,7 +43,7 @@ impl ServerTool {
         let description = description[..description.floor_char_boundary(DESCRIPTION_BYTES)].to_owned();
         let needs_person = listed["_meta"]["anthropic/requiresUserInteraction"] == true;
         Some(Self {
-            tool: Tool { name, description, schema: listed["inputSchema"].as_object()?.clone() },
+            tool: Tool { name, description, schema: listed["inputSchema"].as_object()?.clone(), annotations: None, meta: None },
             own_name,
             needs_person,
         })

@@ -170,6 +170,8 @@ impl Context {
                 ("properties", properties),
                 ("required", json!(["skill"])),
             ]),
+            annotations: None,
+            meta: None,
         })
     }
 }

@@ -68,6 +68,7 @@ fn result(decision: Decision, content: Vec<Object>, error: bool, after: Outcome)
     let (for_model, for_user) = if after.stopped { (None, after.reason) } else { (after.reason, None) };
     ToolResult {
         content,
+        raw: None,
         error,
         context: decision.context.iter().cloned().chain(after.context).chain(for_model).collect(),
         messages: decision.messages.iter().cloned().chain(after.messages).chain(for_user).collect(),

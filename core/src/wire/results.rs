@@ -205,6 +205,8 @@ pub struct Invocation {
 pub struct ToolResult {
     /// MCP content blocks for the model.
     pub content: Vec<Object>,
+    /// An MCP server's own result, if `content` does not hold all of it and no hook has replaced it.
+    pub raw: Option<Value>,
     /// The call was refused, or failed.
     pub error: bool,
     pub decision: Decision,
@@ -224,6 +226,10 @@ pub struct Tool {
     pub description: String,
     /// The JSON Schema of its input.
     pub schema: Object,
+    /// An MCP server's hints, such as `readOnlyHint`. Nothing vouches for them.
+    pub annotations: Option<Object>,
+    /// An MCP tool's `_meta`.
+    pub meta: Option<Object>,
 }
 
 pub(crate) fn object<const N: usize>(members: [(&str, Value); N]) -> Object {
