@@ -34,6 +34,9 @@ def call(id, name, arguments):
         return send(id=id, error={"code": -1, "message": f"bad key {os.environ['KEY']}"})
     if name == "broken":
         return print(f'{{"jsonrpc": "2.0", "id": {id}, "result": {{"content": NaN}}}}', flush=True)
+    if raw := arguments.get("raw"):
+        sys.stdout.buffer.write(raw.replace("$ID", str(id)).encode("latin-1") + b"\n")
+        return sys.stdout.flush()
     if name == "no_id":
         return send(id=None, error={"code": -32700, "message": "parse error"})
     if name == "text_id":
@@ -69,7 +72,7 @@ for message in map(json.loads, sys.stdin):
         log("cancelled")
     elif id is not None and "--fragile" in sys.argv:
         sys.exit(1)
-    elif id is not None:
+    elif id is not None and "--deaf" not in sys.argv:
         send(id=id, error={"code": -32601, "message": "no such method"})
 if "--stubborn" in sys.argv:
     time.sleep(600)

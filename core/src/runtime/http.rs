@@ -4,27 +4,62 @@ use std::error::Error;
 use std::sync::{Arc, OnceLock};
 
 use reqwest::{ClientBuilder, NoProxy, Proxy, Response, redirect};
-use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 use rustls::{ClientConfig, RootCertStore};
 
 use crate::limits;
 use crate::settings::Environment;
 use crate::source::Owner;
 
-/// Trusts the system's authorities and those in `NODE_EXTRA_CA_CERTS`.
+const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
+
+/// The lower-case spelling wins.
+fn variable<'a>(environment: &'a Environment, name: &str, owner: Owner) -> Option<&'a str> {
+    let value = environment.get(&name.to_lowercase(), owner).or_else(|| environment.get(name, owner));
+    value.filter(|value| !value.is_empty())
+}
+
+fn certificates(variable: &str, file: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+    let read = CertificateDer::pem_file_iter(file).and_then(Iterator::collect);
+    read.map_err(|error| format!("{variable}: {file}: {error}"))
+}
+
+fn private_key(file: &str, passphrase: Option<&str>) -> Result<PrivateKeyDer<'static>, String> {
+    let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
+    let Some(start) = text.find("-----BEGIN ENCRYPTED PRIVATE KEY-----") else {
+        return PrivateKeyDer::from_pem_slice(text.as_bytes()).map_err(|_| "it holds no key that can be read".into());
+    };
+    let passphrase = passphrase.ok_or("it needs CLAUDE_CODE_CLIENT_KEY_PASSPHRASE")?;
+    let block = text[start..].split_inclusive("-----END ENCRYPTED PRIVATE KEY-----").next().unwrap_or_default();
+    let decrypt = || {
+        let (_, sealed) = pkcs8::Document::from_pem(block).ok()?;
+        pkcs8::EncryptedPrivateKeyInfoRef::try_from(sealed.as_bytes()).ok()?.decrypt(passphrase).ok()
+    };
+    let key = decrypt().ok_or("the passphrase does not open it")?;
+    Ok(PrivatePkcs8KeyDer::from(key.as_bytes().to_vec()).into())
+}
+
+/// Trusts the system's authorities and those in `NODE_EXTRA_CA_CERTS`, and shows `CLAUDE_CODE_CLIENT_CERT` if asked.
 pub(crate) fn tls(environment: &Environment, owner: Owner) -> Result<ClientConfig, String> {
     static SYSTEM: OnceLock<Vec<CertificateDer<'static>>> = OnceLock::new();
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(SYSTEM.get_or_init(|| rustls_native_certs::load_native_certs().certs).clone());
-    if let Some(file) = environment.get("NODE_EXTRA_CA_CERTS", owner).filter(|file| !file.is_empty()) {
-        let extra = CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        roots.add_parsable_certificates(extra.map_err(|error| format!("NODE_EXTRA_CA_CERTS: {file}: {error}"))?);
+    let variable = |name| variable(environment, name, owner);
+    if let Some(file) = variable("NODE_EXTRA_CA_CERTS") {
+        roots.add_parsable_certificates(certificates("NODE_EXTRA_CA_CERTS", file)?);
     }
     // Named here, since installing a default provider would change the host's.
+    #[expect(deprecated, reason = "the other provider needs CMake on some platforms, and is several times the size")]
     let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let builder = builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
-    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+    let builder = builder.with_root_certificates(roots);
+    let Some(chain) = variable("CLAUDE_CODE_CLIENT_CERT") else { return Ok(builder.with_no_client_auth()) };
+    let file = variable("CLAUDE_CODE_CLIENT_KEY").unwrap_or(chain);
+    let key = private_key(file, variable("CLAUDE_CODE_CLIENT_KEY_PASSPHRASE"));
+    let key = key.map_err(|cause| format!("CLAUDE_CODE_CLIENT_KEY: {file}: {cause}"))?;
+    let config = builder.with_client_auth_cert(certificates("CLAUDE_CODE_CLIENT_CERT", chain)?, key);
+    config.map_err(|error| format!("CLAUDE_CODE_CLIENT_CERT: {error}"))
 }
 
 /// A client that follows no redirect, uses no proxy and sends nothing twice.
@@ -39,20 +74,22 @@ pub(crate) fn direct(environment: &Environment, owner: Owner) -> Result<ClientBu
 
 /// The same, through the proxies that the environment names. Loopback is always reached directly.
 pub(crate) fn proxied(environment: &Environment, owner: Owner) -> Result<ClientBuilder, String> {
-    let variable = |name: &str| {
-        let value = environment.get(&name.to_lowercase(), owner).or_else(|| environment.get(name, owner));
-        value.filter(|value| !value.is_empty())
-    };
+    let variable = |name| variable(environment, name, owner);
     let exempt = NoProxy::from_string(&format!("localhost,127.0.0.0/8,::1,{}", variable("NO_PROXY").unwrap_or("")));
-    let proxies = [
-        ("HTTPS_PROXY", variable("HTTPS_PROXY").map(Proxy::https)),
-        ("HTTP_PROXY", variable("HTTP_PROXY").map(Proxy::http)),
-        ("ALL_PROXY", variable("ALL_PROXY").map(Proxy::all)),
-    ];
-    proxies.into_iter().try_fold(direct(environment, owner)?, |builder, (name, proxy)| match proxy {
+    let [https, http, all] = PROXY_VARIABLES.map(variable);
+    let proxies = [https.map(Proxy::https), http.map(Proxy::http), all.map(Proxy::all)];
+    PROXY_VARIABLES.into_iter().zip(proxies).try_fold(direct(environment, owner)?, |builder, (name, proxy)| match proxy
+    {
         Some(Ok(proxy)) => Ok(builder.proxy(proxy.no_proxy(exempt.clone()))),
         Some(Err(_)) => Err(format!("{name} is not a URL")),
         None => Ok(builder),
+    })
+}
+
+pub(crate) fn proxy_hosts(environment: &Environment, owner: Owner) -> impl Iterator<Item = String> {
+    PROXY_VARIABLES.into_iter().filter_map(move |name| {
+        let authority = variable(environment, name, owner)?.rsplit("://").next()?;
+        Some(url::Url::parse(&format!("http://{authority}")).ok()?.host_str()?.to_owned())
     })
 }
 

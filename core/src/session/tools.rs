@@ -1,65 +1,44 @@
-//! Our tools for the model, and a whole tool call: gate, run, after-hooks.
+//! Our tools for the model, and a whole tool call: gate, run, after-hooks, caps.
 
 use std::sync::Arc;
 
-use futures::future::join_all;
 use serde_json::Value;
 
+use super::mcp::{Target, output, resources};
 use super::{Context, Operation, Session, ToolCall};
-use crate::mcp::{Server, ServerConfig};
 use crate::wire::{self, Behavior, DecidedCall, Decision, Object, Outcome, Tool, ToolResult};
 use crate::{Argument, HostFunction, Result};
 
 enum Runner {
     Host(HostFunction),
     Skill,
-    /// With the server's own name for the tool.
-    Server(Arc<Server>, String),
-}
-
-fn are_blocks(value: &Value) -> bool {
-    let is_block = |block: &Value| match block["type"].as_str() {
-        Some("text") => block["text"].is_string(),
-        Some("image" | "audio") => block["data"].is_string(),
-        Some("resource") => block["resource"].is_object(),
-        Some("resource_link") => block["uri"].is_string(),
-        _ => false,
-    };
-    value.as_array().is_some_and(|blocks| !blocks.is_empty() && blocks.iter().all(is_block))
-}
-
-/// Whether it has the shape of an MCP tool's result, and nothing besides.
-fn is_mcp_result(value: &Value) -> bool {
-    let is_known = |key: &String| matches!(&**key, "content" | "isError" | "structuredContent" | "_meta");
-    are_blocks(&value["content"]) && value.as_object().is_some_and(|result| result.keys().all(is_known))
-}
-
-/// A tool's output as content blocks: they themselves, an MCP result that holds them, text, or any JSON as text.
-fn content(output: &Value) -> Vec<Object> {
-    match output {
-        Value::Null => Vec::new(),
-        Value::Array(blocks) if are_blocks(output) => blocks.iter().filter_map(Value::as_object).cloned().collect(),
-        _ if is_mcp_result(output) => content(&output["content"]),
-        _ => vec![wire::text_block(wire::spell(output))],
-    }
+    Server(Target),
+    ListResources,
+    ReadResource,
 }
 
 /// What a tool gave.
 struct Ran {
-    content: Vec<Object>,
-    /// As the after-hooks get it, or `None` if it failed.
-    response: Option<Value>,
+    /// As the after-hooks get it: its output, or the text of its error.
+    response: std::result::Result<Value, String>,
+    /// A server's result, or else the output.
+    raw: Value,
 }
 
 impl Ran {
     fn of(output: Result<Value, String>) -> Self {
         match output {
-            Ok(output) => Self {
-                content: content(&output),
-                response: (!is_mcp_result(&output) || output["isError"] != true).then_some(output),
-            },
-            Err(cause) => Self { content: vec![wire::text_block(cause)], response: None },
+            Ok(raw) if output::is_mcp_result(&raw) && raw["isError"] == true => {
+                Self { response: Err(output::text_of(&output::content(&raw))), raw }
+            }
+            Ok(raw) => Self { response: Ok(raw.clone()), raw },
+            Err(cause) => Self { raw: cause.as_str().into(), response: Err(cause) },
         }
+    }
+
+    fn of_server(raw: Value) -> Self {
+        let blocks = output::blocks(&raw);
+        Self { response: if raw["isError"] == true { Err(output::text_of(&blocks)) } else { Ok(blocks.into()) }, raw }
     }
 }
 
@@ -84,7 +63,8 @@ fn refusal(decision: Decision) -> ToolResult {
 }
 
 impl Session {
-    /// `Skill` and every MCP tool, in a stable order. This starts the servers; the inventory says why one is missing.
+    /// `Skill` and every MCP tool, in a stable order. This starts the servers; [`servers`](Self::servers) says why one
+    /// is missing.
     pub fn tools(&self) -> Operation<Vec<Tool>> {
         self.operate(|context| async move { Ok(context.tools().await) })
     }
@@ -98,63 +78,68 @@ impl Session {
 
 impl Context {
     pub(super) async fn tools(&self) -> Vec<Tool> {
-        let view = &self.view;
-        let servers: Vec<_> = view.servers().into_iter().map(|config| self.server(config)).collect();
-        let lists = join_all(servers.iter().map(|server| server.tools())).await;
-        let listed = lists.iter().filter_map(|list| list.as_deref().ok()).flatten().map(|listed| listed.tool.clone());
-        let mut tools: Vec<_> = self.skill_tool().into_iter().chain(listed).collect();
-        tools.retain(|tool| !view.hides(&tool.name));
+        // First, since the servers may bring skills.
+        let mut tools = self.server_tools().await;
+        tools.extend(self.skill_tool().filter(|tool| !self.view.hides(&tool.name)));
         tools.sort_by(|left, right| left.name.cmp(&right.name));
-        tools.dedup_by(|later, earlier| later.name == earlier.name);
         tools
     }
 
-    pub(super) async fn call_tool(&self, call: ToolCall, run: Option<HostFunction>) -> Result<ToolResult> {
-        let runner = match run {
-            Some(function) => Ok(Runner::Host(function)),
+    pub(super) async fn call_tool(&self, mut call: ToolCall, run: Option<HostFunction>) -> Result<ToolResult> {
+        let runner = match (run, &*call.tool) {
+            (Some(function), _) => Runner::Host(function),
             // No server is started for a tool that is denied whatever its input.
-            None if self.view.hides(&call.tool) => return Ok(refusal(self.approve(call).await?)),
-            None => self.runner(&call.tool).await,
-        };
-        match runner {
-            Ok(runner) => self.gate_and_run(call, runner).await,
-            Err(cause) => {
-                Ok(refusal(Decision { behavior: Behavior::Deny, reason: Some(cause), ..self.undecided(call) }))
-            }
-        }
-    }
-
-    pub(super) fn server(&self, config: &Arc<ServerConfig>) -> Arc<Server> {
-        self.view.workspace.pool.server(config, &self.view.snapshot.environment, self.view.start())
-    }
-
-    async fn runner(&self, tool: &str) -> Result<Runner, String> {
-        if tool == "Skill" {
-            return Ok(Runner::Skill);
-        }
-        let mut failure = None;
-        for server in self.view.servers_of(tool).into_iter().map(|config| self.server(config)).collect::<Vec<_>>() {
-            match server.tools().await {
-                Ok(tools) => {
-                    if let Some(listed) = tools.iter().find(|listed| listed.tool.name == tool) {
-                        return Ok(Runner::Server(server, listed.own_name.clone()));
-                    }
+            (None, tool) if self.view.hides(tool) => return Ok(refusal(self.approve(call).await?)),
+            (None, "Skill") => Runner::Skill,
+            (None, resources::LIST) => Runner::ListResources,
+            (None, resources::READ) => Runner::ReadResource,
+            (None, tool) => match self.find_target(tool).await {
+                Ok(target) => {
+                    call.tool.clone_from(&target.listed().tool.name);
+                    Runner::Server(target)
                 }
-                Err(cause) => failure = Some(cause),
-            }
-        }
-        let mut named = self
-            .view
-            .snapshot
-            .servers
-            .iter()
-            .filter(|config| tool.starts_with(&format!("mcp__{}__", config.tool_prefix)));
-        let withheld = || {
-            named.find_map(|config| {
-                Some(format!("MCP server {:?} is not started: {}", config.name, config.standing.reason()?))
-            })
+                Err(cause) => {
+                    let decision = Decision { behavior: Behavior::Deny, reason: Some(cause), ..self.undecided(call) };
+                    return Ok(refusal(decision));
+                }
+            },
         };
-        Err(failure.or_else(withheld).unwrap_or_else(|| format!("There is no tool named {tool:?}.")))
+        self.gate_and_run(call, runner).await
+    }
+
+    async fn run_tool(&self, runner: &Runner, input: &Object) -> Ran {
+        match runner {
+            Runner::Host(function) => {
+                Ran::of(self.port.ask(function, Argument::Json(Arc::new(input.clone().into()))).await)
+            }
+            Runner::Skill => {
+                Ran::of(self.run_skill_tool(input).await.map(|skill| skill.text.into()).map_err(|error| error.message))
+            }
+            Runner::Server(target) => {
+                self.call_server(target, input.clone()).await.map_or_else(|cause| Ran::of(Err(cause)), Ran::of_server)
+            }
+            Runner::ListResources => Ran::of(Box::pin(self.list_resources(input)).await),
+            Runner::ReadResource => Ran::of(Box::pin(self.read_resource(input)).await),
+        }
+    }
+
+    /// The blocks for the model, and a server's result if they do not hold all of it. Only now may a file be written,
+    /// so that what a hook has taken out never reaches the disk.
+    fn present(&self, runner: &Runner, mut raw: Value, replacement: Option<Value>) -> (Vec<Object>, Option<Value>) {
+        let is_servers = matches!(runner, Runner::Server(_)) && raw.is_object() && replacement.is_none();
+        raw = replacement.unwrap_or(raw);
+        if let Runner::ReadResource = runner {
+            self.save_blobs(&mut raw);
+        }
+        let mut blocks = if is_servers { output::blocks(&raw) } else { output::content(&raw) };
+        let has_changed = match runner {
+            Runner::Host(_) | Runner::Skill => false,
+            Runner::Server(target) => self.fit(&mut blocks, target.listed().output_chars),
+            Runner::ListResources | Runner::ReadResource => self.fit(&mut blocks, None),
+        };
+        let is_shown = |key: &String| matches!(&**key, "content" | "isError" | "resultType");
+        let has_more = has_changed || raw.as_object().is_some_and(|result| !result.keys().all(is_shown));
+        (blocks, (is_servers && has_more).then_some(raw))
     }
 
     async fn gate_and_run(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {
@@ -164,22 +149,10 @@ impl Context {
         }
         // The user may have taken a while to answer.
         self.session.view()?;
-        let input = &decision.input;
-        let Ran { content: blocks, response } = match runner {
-            Runner::Host(function) => {
-                Ran::of(self.port.ask(&function, Argument::Json(Arc::new(input.clone().into()))).await)
-            }
-            Runner::Skill => {
-                Ran::of(self.run_skill_tool(input).await.map(|skill| skill.text.into()).map_err(|error| error.message))
-            }
-            Runner::Server(server, name) => match server.call(&name, input.clone()).await {
-                Ok((content, is_error)) => Ran { response: (!is_error).then(|| content.clone().into()), content },
-                Err(cause) => Ran::of(Err(cause)),
-            },
-        };
-        let is_error = response.is_none();
-        let error = || blocks.iter().filter_map(|block| block.get("text")?.as_str()).collect::<Vec<_>>().join("\n");
-        let after = self.finish(&DecidedCall::from(&decision), response.ok_or_else(error)).await?;
-        Ok(result(decision, after.values.get("updatedToolOutput").map_or(blocks, content), is_error, after))
+        let Ran { response, raw } = self.run_tool(&runner, &decision.input).await;
+        let is_error = response.is_err();
+        let mut after = self.finish(&DecidedCall::from(&decision), response).await?;
+        let (content, raw) = self.present(&runner, raw, after.values.shift_remove("updatedToolOutput"));
+        Ok(ToolResult { raw, ..result(decision, content, is_error, after) })
     }
 }

@@ -112,7 +112,12 @@ pub(super) fn load(
     let agents = agents.map(|(powers, agent)| (agent, powers)).collect();
 
     let given = options.mcp_servers.clone().map(Into::into);
-    let sources = mcp::Sources { given: given.as_ref(), approved: &options.approved_servers, plugins: &plugins };
+    let sources = mcp::Sources {
+        given: given.as_ref(),
+        approved: &options.approved_servers,
+        plugins: &plugins,
+        is_strict: options.mcp.strict,
+    };
     let servers = mcp::load(layout, &settings, &environment, &sources).into_iter().map(Arc::new).collect();
 
     // A dotfiles checkout that `~/.claude` links to is the user's configuration as much as the link is.

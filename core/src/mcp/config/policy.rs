@@ -1,6 +1,8 @@
 //! The gates that a server passes before it may start: policy, trust, approval, and the user's own switch.
 
-use super::config::{ServerConfig, expand};
+use super::entry::expand;
+use super::url_pattern::UrlPattern;
+use super::{Endpoint, ServerConfig, Sources};
 use crate::document::Entry;
 use crate::settings::{Environment, Settings};
 use crate::source::{Owner, Source, Standing, Trust};
@@ -9,7 +11,7 @@ use crate::source::{Owner, Source, Standing, Trust};
 enum Pattern {
     Name(String),
     Command(Vec<String>),
-    Url,
+    Url(Box<UrlPattern>),
     Unreadable,
 }
 
@@ -26,18 +28,28 @@ impl Pattern {
                 .collect::<Option<_>>()
                 .map(Self::Command)
         };
-        name().or_else(command).or_else(|| entry.get("serverUrl").map(|_| Self::Url)).unwrap_or_else(|| {
+        let url = || Some(Self::Url(UrlPattern::parse(&expand(&entry.get("serverUrl")?, &value_of)?)?.into()));
+        name().or_else(command).or_else(url).unwrap_or_else(|| {
             entry.error("must hold serverName, serverCommand or serverUrl");
             Self::Unreadable
         })
     }
 
-    fn matches(&self, server: &ServerConfig) -> bool {
-        match self {
-            Self::Name(name) => *name == server.name,
-            Self::Command(argv) => *argv == server.argv,
-            Self::Url | Self::Unreadable => false,
+    fn matches(&self, server: &ServerConfig, denies: bool) -> bool {
+        match (self, &server.endpoint) {
+            (Self::Name(name), _) => *name == server.name,
+            (Self::Command(words), Endpoint::Stdio { argv, .. }) => words == argv,
+            (Self::Url(pattern), Endpoint::Remote(remote)) => pattern.matches(&remote.url, denies),
+            _ => false,
         }
+    }
+
+    /// Whether it speaks of how servers of this kind are reached.
+    fn is_address_for(&self, server: &ServerConfig) -> bool {
+        matches!(
+            (self, &server.endpoint),
+            (Self::Command(_), Endpoint::Stdio { .. }) | (Self::Url(_), Endpoint::Remote(_))
+        )
     }
 }
 
@@ -46,6 +58,7 @@ pub(super) struct ServerPolicy<'a> {
     /// `managed-mcp.json` exists.
     is_exclusive: bool,
     is_plugin_only: bool,
+    is_strict: bool,
     /// A settings file that cannot be read, and may turn servers off.
     unreadable: Option<String>,
     refuses_sideloading: bool,
@@ -65,7 +78,7 @@ impl<'a> ServerPolicy<'a> {
         environment: &Environment,
         project: Option<&Entry<'a>>,
         is_exclusive: bool,
-        approved_digests: &'a [String],
+        sources: &Sources<'a>,
     ) -> Self {
         let patterns = |list: Entry<'_>| match list.expect_items() {
             Some(entries) => entries.iter().map(|entry| Pattern::read(entry, environment)).collect(),
@@ -93,7 +106,8 @@ impl<'a> ServerPolicy<'a> {
                 .and_then(|entry| entry.expect_bool())
                 == Some(true),
             approved_names: names("enabledMcpjsonServers"),
-            approved_digests,
+            approved_digests: sources.approved,
+            is_strict: sources.is_strict,
             rejected: names("disabledMcpjsonServers"),
             turned_off: names("disabledMcpServers"),
         }
@@ -101,34 +115,45 @@ impl<'a> ServerPolicy<'a> {
 
     fn is_allowed(&self, server: &ServerConfig) -> bool {
         self.allowed.as_ref().is_none_or(|patterns| {
-            // Once the list names a command, a name alone admits no stdio server.
-            let needs_command = patterns.iter().any(|pattern| matches!(pattern, Pattern::Command(_)));
-            patterns
-                .iter()
-                .any(|pattern| pattern.matches(server) && (!needs_command || matches!(pattern, Pattern::Command(_))))
+            // Once the list names a command or a URL, a name alone admits no server of that kind.
+            let needs_address = patterns.iter().any(|pattern| pattern.is_address_for(server));
+            let admits = |pattern: &Pattern| !needs_address || pattern.is_address_for(server);
+            patterns.iter().any(|pattern| pattern.matches(server, false) && admits(pattern))
         })
     }
 
+    /// Why policy forbids it.
+    pub fn ban(&self, server: &ServerConfig) -> Option<&'static str> {
+        let bans = [
+            (
+                self.is_exclusive && server.origin.source != Source::Managed,
+                "managed-mcp.json lists the only servers that may run",
+            ),
+            (
+                self.is_plugin_only && server.origin.owner != Owner::Policy && server.bundle.is_none(),
+                "policy sets strictPluginOnlyCustomization",
+            ),
+            (self.refuses_sideloading && server.origin.source == Source::Host, "policy sets disableSideloadFlags"),
+            (self.denied.iter().any(|pattern| pattern.matches(server, true)), "deniedMcpServers names it"),
+            (
+                self.denied.iter().any(|pattern| matches!(pattern, Pattern::Unreadable)),
+                "an entry of deniedMcpServers cannot be read",
+            ),
+            (!self.is_allowed(server), "allowedMcpServers does not name it"),
+        ];
+        bans.into_iter().find_map(|(applies, cause)| applies.then_some(cause))
+    }
+
+    /// For a server that policy does not forbid.
     pub fn standing(&self, server: &ServerConfig, needs_approval: bool) -> Standing {
         let (name, owner) = (&&*server.name, server.origin.owner);
         let is_approved =
             self.approves_all || self.approved_names.contains(name) || self.approved_digests.contains(&server.digest);
         let refusals = [
             (
-                self.is_exclusive && server.origin.source != Source::Managed,
-                "managed-mcp.json lists the only servers that may run",
+                self.is_strict && !matches!(server.origin.source, Source::Host | Source::Managed),
+                "the host starts only its own servers",
             ),
-            (
-                self.is_plugin_only && owner != Owner::Policy && server.bundle.is_none(),
-                "policy sets strictPluginOnlyCustomization",
-            ),
-            (self.refuses_sideloading && server.origin.source == Source::Host, "policy sets disableSideloadFlags"),
-            (self.denied.iter().any(|pattern| pattern.matches(server)), "deniedMcpServers names it"),
-            (
-                self.denied.iter().any(|pattern| matches!(pattern, Pattern::Unreadable)),
-                "an entry of deniedMcpServers cannot be read",
-            ),
-            (!self.is_allowed(server), "allowedMcpServers does not name it"),
             (needs_approval && self.rejected.contains(name), "disabledMcpjsonServers names it"),
             (self.turned_off.contains(name), "disabledMcpServers names it"),
         ];

@@ -1,15 +1,19 @@
 //! Which servers there are: every scope's entries, merged, expanded and gated.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+mod entry;
+mod policy;
+mod url_pattern;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(super) use entry::{Endpoint, Helper, Remote, Wire, header, header_secrets};
+use policy::ServerPolicy;
 use serde_json::{Value, json};
 
-use super::policy::ServerPolicy;
-use crate::bundle::{self, Bundle};
+use super::setup::milliseconds;
+use crate::bundle::Bundle;
 use crate::diagnostic::Place;
 use crate::document::{Document, Entry};
 use crate::permissions::mcp_name;
@@ -20,19 +24,14 @@ use crate::wire;
 
 /// A shorter `timeout` was not meant in milliseconds, and is ignored.
 const MIN_TIMEOUT_MS: f64 = 1000.0;
-/// Hiding shorter values, such as `1` or `debug`, would garble errors.
-const MIN_SECRET_BYTES: usize = 8;
 
-#[derive(Debug)]
 pub(crate) struct ServerConfig {
     pub name: String,
     /// `name` as it stands in `mcp__server__tool`.
     pub tool_prefix: String,
     pub transport: String,
-    /// The command and its arguments, expanded. Empty unless the transport is stdio.
-    pub(super) argv: Vec<String>,
-    pub(super) env: Vec<(String, String)>,
-    /// Values that no error may show: those of `env`, and whatever came from a variable.
+    pub(super) endpoint: Endpoint,
+    /// Values that no error may show: its URL, those of `env` and `headers`, and whatever came from a variable.
     pub(super) secrets: Vec<String>,
     pub(super) timeout: Option<Duration>,
     pub(super) bundle: Option<Arc<Bundle>>,
@@ -42,6 +41,36 @@ pub(crate) struct ServerConfig {
     pub digest: String,
     pub origin: Origin,
     pub standing: Standing,
+    /// It is policy that disables it, and not a switch of the user's.
+    pub is_blocked: bool,
+}
+
+impl ServerConfig {
+    pub fn is_remote(&self) -> bool {
+        matches!(self.endpoint, Endpoint::Remote(_))
+    }
+
+    pub fn is_hosted(&self) -> bool {
+        self.endpoint == Endpoint::Hosted
+    }
+
+    /// Whether a connection to one would serve for the other.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.digest == other.digest && self.endpoint == other.endpoint
+    }
+
+    /// Whether a plugin's server is this one under another name. Between plugins, `env` counts too.
+    fn has_signature_of(&self, later: &Self) -> bool {
+        match (&self.endpoint, &later.endpoint) {
+            _ if later.bundle.is_none() => false,
+            (Endpoint::Stdio { argv, env }, Endpoint::Stdio { argv: its_argv, env: its_env }) => {
+                let is_same_env = env.len() == its_env.len() && env.iter().all(|pair| its_env.contains(pair));
+                argv == its_argv && (self.bundle.is_none() || is_same_env)
+            }
+            (Endpoint::Remote(own), Endpoint::Remote(its)) => own.url == its.url,
+            _ => false,
+        }
+    }
 }
 
 /// What the host says about servers.
@@ -49,6 +78,8 @@ pub(crate) struct Sources<'a> {
     pub given: Option<&'a Value>,
     pub approved: &'a [String],
     pub plugins: &'a [Plugin],
+    /// Only its own servers and policy's may start.
+    pub is_strict: bool,
 }
 
 struct Loader<'a> {
@@ -56,19 +87,6 @@ struct Loader<'a> {
     settings: &'a Settings<'a>,
     environment: &'a Environment,
     servers: Vec<ServerConfig>,
-}
-
-/// `${NAME}` and `${NAME:-default}`. An unset one without a default stays.
-pub(super) fn expand(entry: &Entry<'_>, value_of: &dyn Fn(&str) -> Option<String>) -> Option<String> {
-    Some(bundle::expand(&entry.spelled()?, |variable| {
-        let (name, default) =
-            variable.split_once(":-").map_or((variable, None), |(name, default)| (name, Some(default)));
-        let value = value_of(name).or(default.map(str::to_owned));
-        if value.is_none() {
-            entry.warn(format!("${{{name}}} is not set"));
-        }
-        value
-    }))
 }
 
 impl Loader<'_> {
@@ -79,26 +97,40 @@ impl Loader<'_> {
     fn add_all(&mut self, servers: Option<Entry<'_>>, origin: &Origin, plugin: Option<&Plugin>) {
         for (name, entry) in servers.and_then(|servers| servers.expect_members()).unwrap_or_default() {
             let name = plugin.map_or_else(|| name.to_owned(), |plugin| format!("plugin:{}:{name}", plugin.name));
+            let transport = entry.get("type").and_then(|kind| kind.spelled()).unwrap_or_else(|| "stdio".into());
+            let bundle = plugin.map(|plugin| plugin.bundle.clone());
+            let reader = entry::Reader {
+                layout: self.layout,
+                environment: self.environment,
+                trust: self.settings.trust,
+                origin,
+                bundle: bundle.as_deref(),
+                secrets: Default::default(),
+            };
+            let (endpoint, standing) = match reader.read(&entry, &transport) {
+                Ok(Some(endpoint)) => (endpoint, Standing::Active),
+                Ok(None) => (Endpoint::Hosted, Standing::Disabled("it is not configured: its url is empty".into())),
+                Err(cause) => {
+                    entry.error(&cause);
+                    (Endpoint::Hosted, Standing::Invalid(cause))
+                }
+            };
+            let timeout = entry.get("timeout").and_then(|timeout| timeout.expect_number());
             let definition = entry.to_value();
-            let mut server = ServerConfig {
+            self.servers.push(ServerConfig {
                 tool_prefix: mcp_name(&name),
-                transport: entry.get("type").and_then(|kind| kind.spelled()).unwrap_or_else(|| "stdio".into()),
-                argv: Vec::new(),
-                env: Vec::new(),
-                secrets: Vec::new(),
-                timeout: None,
-                bundle: plugin.map(|plugin| plugin.bundle.clone()),
+                transport,
+                endpoint,
+                secrets: reader.secrets.into_inner(),
+                timeout: timeout.filter(|&count| count >= MIN_TIMEOUT_MS).map(|count| milliseconds(count as u64)),
+                bundle,
                 digest: wire::digest(json!([name, entry.place().file, definition])),
                 definition,
                 origin: origin.at(entry.place()),
-                standing: Standing::Active,
+                standing,
+                is_blocked: false,
                 name,
-            };
-            if let Err(cause) = self.read(&entry, &mut server) {
-                entry.error(cause);
-                server.standing = Standing::Invalid(cause.to_owned());
-            }
-            self.servers.push(server);
+            });
         }
     }
 
@@ -119,45 +151,6 @@ impl Loader<'_> {
         for (origin, servers) in settings.everywhere("mcpServers").rev().filter(|(origin, _)| origin.source == source) {
             self.add_all(Some(servers), origin, None);
         }
-    }
-
-    fn read(&self, entry: &Entry<'_>, server: &mut ServerConfig) -> Result<(), &'static str> {
-        match &*server.transport {
-            "stdio" => {}
-            "http" | "streamable-http" | "sse" | "ws" | "websocket" => {
-                entry.get("url").and_then(|url| url.text()).ok_or("a remote server needs a \"url\"")?;
-                let cause = format!("the {} transport is not supported", server.transport);
-                entry.warn(&cause);
-                server.standing = Standing::Disabled(cause);
-                return Ok(());
-            }
-            _ => return Err("\"type\" must be stdio, http, sse or ws"),
-        }
-        let inserted = RefCell::new(Vec::new());
-        let value_of = |name: &str| {
-            let own = bundle::placeholder(name, &self.layout.anchors.start, server.bundle.as_deref());
-            let value = own.or_else(|| self.environment.get(name, server.origin.owner).map(str::to_owned));
-            let is_folder = matches!(name, "CLAUDE_PROJECT_DIR" | "CLAUDE_PLUGIN_ROOT" | "CLAUDE_PLUGIN_DATA" | "HOME");
-            inserted.borrow_mut().extend(value.clone().filter(|_| !is_folder));
-            value
-        };
-        let command = entry.get("command").filter(|command| command.text().is_some_and(|text| !text.is_empty()));
-        let command = command.ok_or("a server needs a \"command\", or a \"type\" and a \"url\"")?;
-        let args = entry.get("args").map_or(Some(Vec::new()), |args| args.items()).ok_or("\"args\" must be a list")?;
-        let argv = [command].iter().chain(&args).map(|word| expand(word, &value_of)).collect::<Option<_>>();
-        let env = entry.get("env").map_or(Some(Vec::new()), |env| env.members()).ok_or("\"env\" must be an object")?;
-        let env = env
-            .iter()
-            .map(|(name, value)| Some(((*name).to_owned(), expand(value, &value_of)?)))
-            .collect::<Option<_>>();
-        (server.argv, server.env) = (argv.ok_or("\"args\" must hold text")?, env.ok_or("\"env\" must hold text")?);
-        let values = server.env.iter().map(|(_, value)| value.clone()).chain(inserted.into_inner());
-        server.secrets = values.filter(|value| value.len() >= MIN_SECRET_BYTES).collect();
-        let milliseconds = entry.get("timeout").and_then(|timeout| timeout.expect_number());
-        server.timeout = milliseconds
-            .filter(|&count| count >= MIN_TIMEOUT_MS)
-            .map(|count| Duration::from_millis(count as u32 as u64));
-        Ok(())
     }
 
     fn add_plugin(&mut self, plugin: &Plugin) {
@@ -217,11 +210,14 @@ pub(crate) fn load(
     loader.add_from_settings(Source::User);
     sources.plugins.iter().filter(|plugin| plugin.standing.is_active()).for_each(|plugin| loader.add_plugin(plugin));
 
-    let policy = ServerPolicy::load(settings, environment, project.as_ref(), exclusive.is_some(), sources.approved);
+    let policy = ServerPolicy::load(settings, environment, project.as_ref(), exclusive.is_some(), sources);
     let mut servers = loader.servers;
     for server in servers.iter_mut().filter(|server| server.standing.is_active()) {
         let is_in_project = server.bundle.as_ref().is_none_or(|plugin| plugin.root.starts_with(&layout.anchors.start));
-        server.standing = policy.standing(server, server.origin.owner == Owner::Workspace && is_in_project);
+        let ban = policy.ban(server).map(|cause| Standing::Disabled(cause.into()));
+        server.is_blocked = ban.is_some();
+        server.standing =
+            ban.unwrap_or_else(|| policy.standing(server, server.origin.owner == Owner::Workspace && is_in_project));
     }
     mark_shadowed(&mut servers);
     servers
@@ -229,16 +225,16 @@ pub(crate) fn load(
 
 /// A server that is held or disabled shadows nothing, so a repository cannot take the user's server away.
 fn mark_shadowed(servers: &mut [ServerConfig]) {
-    let (mut names, mut commands) = (HashMap::new(), HashMap::new());
-    for server in servers.iter_mut().filter(|server| server.standing.is_active()) {
-        let same_command = commands.get(&server.argv).filter(|_| server.bundle.is_some());
-        if let Some(holder) = names.get(&server.tool_prefix).or(same_command) {
-            server.standing = Standing::Shadowed(format!("the server in {holder} comes first"));
-            continue;
-        }
-        names.insert(server.tool_prefix.clone(), server.origin.clone());
-        if server.bundle.is_none() {
-            commands.insert(server.argv.clone(), server.origin.clone());
+    for index in 0..servers.len() {
+        let (earlier, [server, ..]) = servers.split_at_mut(index) else { continue };
+        let displaces = |holder: &&ServerConfig| {
+            holder.standing.is_active() && (holder.tool_prefix == server.tool_prefix || holder.has_signature_of(server))
+        };
+        if server.standing.is_active()
+            && let Some(holder) = earlier.iter().find(displaces)
+        {
+            server.standing =
+                Standing::Shadowed(format!("the server {:?} in {} comes first", holder.name, holder.origin));
         }
     }
 }

@@ -3,28 +3,13 @@
 use std::task::Waker;
 
 use agentcore::Behavior::{Ask, Deny};
-use agentcore::{State, Workspace, WorkspaceOptions};
-use serde_json::{Value, json};
+use agentcore::{McpOptions, State, Workspace, WorkspaceOptions};
+use serde_json::json;
 
+use super::{MCP, assert_fails, assert_works, calls, count, echo, features, scripted, serving, session_with};
 use crate::project::{
     MANAGED, PROJECT, Project, Shorthand, Start, USER, call, eventually, hook, is_running, printing, text,
 };
-
-const MCP: &str = "project/.mcp.json";
-
-pub fn scripted(flags: &[&str]) -> Value {
-    let args = [&[concat!(env!("CARGO_MANIFEST_DIR"), "/servers/scripted.py")], flags].concat();
-    json!({"command": "python3", "args": args, "env": {"KEY": "${UNSET_KEY:-very-secret-key}"}})
-}
-
-fn serving(server: Value) -> Project {
-    let settings = json!({"enabledMcpjsonServers": ["s"], "permissions": {"allow": ["mcp__s"]}});
-    Project::new().with(MCP, json!({"mcpServers": {"s": server}})).with(PROJECT, settings)
-}
-
-fn calls(project: &Project) -> Vec<String> {
-    project.read("project/calls.log").lines().map(str::to_owned).collect()
-}
 
 #[test]
 fn a_file_is_read_through_server_filesystem_and_an_unallowed_write_never_reaches_it() {
@@ -41,7 +26,7 @@ fn a_file_is_read_through_server_filesystem_and_an_unallowed_write_never_reaches
     assert!(session.tools().wait().unwrap().iter().any(|tool| tool.name == "mcp__fs__write_file"));
     assert_eq!(
         text(&session.run("mcp__fs__read_text_file", json!({"path": project.path("project/notes.txt")}))),
-        "héllo"
+        r#"{"content":"héllo"}"#
     );
     let write = session.run("mcp__fs__write_file", json!({"path": project.path("project/new.txt"), "content": "x"}));
     workspace.close().wait().unwrap();
@@ -121,7 +106,7 @@ fn a_misbehaving_call_costs_only_itself_and_is_never_sent_twice() {
         ("huge", true, "larger than 16 MiB"),
         ("secret", true, "bad key [hidden]"),
         ("hang", true, "no answer in 3 s"),
-        ("die", true, "MCP server \"s\": it closed the connection; the call may have run"),
+        ("die", true, "MCP server \"s\": it ended (exit status: 1); its last output was: "),
     ] {
         let result = session.run(&format!("mcp__s__{tool}"), json!({}));
         assert!(result.error == is_error && text(&result).contains(expected), "{tool}: {:.300}", text(&result));
@@ -221,4 +206,86 @@ fn a_reload_restarts_a_server_whose_environment_changed_and_a_close_ends_the_old
     assert_eq!(calls(&project), ["started", "hang", "started", "echo"]);
     workspace.close().wait().unwrap();
     assert!(operation.into_inner().wait().unwrap().error);
+}
+
+#[test]
+fn an_answer_that_rmcp_would_drop_is_repaired_or_fails_its_own_call_alone() {
+    let project = serving(scripted(&[]));
+    let session = project.session();
+    let mut bystander = session.call_tool(call("mcp__s__hang", json!({})), None);
+    while count(&project, "hang") == 0 {
+        assert!(matches!(bystander.step_within(std::time::Duration::from_millis(5)), agentcore::Step::Pending));
+    }
+    let result = r#""result":{"content":[{"type":"text","text":"fine"}]}"#;
+    let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
+    for (raw, is_error, expected) in [
+        (format!(r#"{{"jsonrpc":"2.0","id":$ID,{}}}"#, result.replace("fine", "f\u{ff}ne")), false, "f\u{fffd}ne"),
+        (format!(r#"{{"jsonrpc":"2.0","id":$ID,"error":null,{result}}}"#), false, "fine"),
+        (format!(r#"[{{"jsonrpc":"2.0","id":$ID,{result}}}]"#), false, "fine"),
+        (format!(r#"Loading...{{"jsonrpc":"2.0","id":$ID,{result}}}"#), false, "fine"),
+        (
+            format!("{{\"id\":$ID,\"error\":{{}},\"level\":1}}\n{{\"jsonrpc\":\"2.0\",\"id\":$ID,{result}}}"),
+            false,
+            "fine",
+        ),
+        (format!(r#"{{"result":{{"id":2,"deep":{deep}}},"jsonrpc":"2.0","id":$ID}}"#), true, "not valid JSON"),
+        (r#"{"jsonrpc":"2.0","id":$ID,"result":7}"#.into(), true, "not an object; the call may have run"),
+        (r#"{"jsonrpc":"2.0","id":$ID,"error":"plain"}"#.into(), true, "plain"),
+    ] {
+        let result = echo(&session, json!({"raw": raw}));
+        assert!(result.error == is_error && text(&result).contains(expected), "{raw:.80}: {}", text(&result));
+    }
+    assert_fails(session.run("mcp__s__huge", json!({})), "larger than 16 MiB");
+    assert_works(echo(&session, json!({})));
+    assert!(matches!(bystander.step(Waker::noop()), agentcore::Step::Pending));
+}
+
+#[test]
+fn a_child_that_died_between_calls_is_started_again_in_the_era_that_it_spoke() {
+    let project = serving(scripted(&["--fragile"]));
+    let session = project.session();
+    let pids = text(&session.run("mcp__s__pids", json!({}))).to_owned();
+    assert!(std::process::Command::new("kill").arg(pids.split(' ').next().unwrap()).status().unwrap().success());
+    eventually(|| !pids.split(' ').any(is_running));
+    assert_works(echo(&session, json!({})));
+    assert_eq!(calls(&project), ["started", "started", "pids", "started", "echo"]);
+}
+
+#[test]
+fn a_server_that_ignores_the_probe_is_spoken_to_as_legacy() {
+    let project = serving(scripted(&["--deaf"]));
+    assert_works(echo(
+        &session_with(&project, McpOptions { connect_timeout_ms: Some(9000), ..Default::default() }),
+        json!({}),
+    ));
+    assert_eq!(calls(&project), ["started", "echo"]);
+}
+
+#[test]
+fn a_server_that_never_gets_ready_delays_no_other_and_is_ended() {
+    let mute = json!({"command": "sh", "args": ["-c", "echo $$ > pid; exec sleep 600"]});
+    let project = serving(features(&[])).with("home/.claude.json", json!({"mcpServers": {"mute": mute}}));
+    let workspace = project.open();
+    let mut connecting = workspace.start().connect_all();
+    while project.read("project/pid").is_empty() {
+        assert!(matches!(connecting.step_within(std::time::Duration::from_millis(5)), agentcore::Step::Pending));
+    }
+    assert_works(echo(&workspace.start(), json!({})));
+    workspace.close().wait().unwrap();
+    assert!(!is_running(&project.read("project/pid")));
+
+    let session = session_with(&project, McpOptions { connect_timeout_ms: Some(100), ..Default::default() });
+    assert_fails(session.run("mcp__mute__any", json!({})), "not ready in 0.1 s");
+}
+
+#[test]
+fn a_minimal_environment_holds_only_the_basics_and_the_servers_own() {
+    let mut server = features(&[]);
+    server["env"] = json!({"OWN": "1"});
+    let project = serving(server).with(USER, json!({"env": {"AMBIENT": "1"}}));
+    for minimal_env in [false, true] {
+        let result =
+            session_with(&project, McpOptions { minimal_env, ..Default::default() }).run("mcp__s__env", json!({}));
+        assert!(text(&result).contains("\"OWN\"") && text(&result).contains("\"AMBIENT\"") != minimal_env);
+    }
 }

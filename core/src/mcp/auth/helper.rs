@@ -1,0 +1,67 @@
+//! `headersHelper`: a shell command that prints headers.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use url::Url;
+
+use crate::mcp::config::{self, Helper};
+use crate::mcp::setup::Setup;
+use crate::runtime::{self, Command};
+use crate::wire;
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+const CREDENTIAL_WORDS: &[&str] = &[
+    "AUTH",
+    "COOKIE",
+    "CREDENTIAL",
+    "CREDENTIALS",
+    "DSN",
+    "KEY",
+    "PASSPHRASE",
+    "PASSWD",
+    "PASSWORD",
+    "PAT",
+    "SECRET",
+    "TOKEN",
+];
+
+fn is_credential(name: &OsStr) -> bool {
+    name.to_string_lossy().to_uppercase().split('_').any(|part| CREDENTIAL_WORDS.contains(&part))
+}
+
+/// No error shows what it printed, on either stream.
+pub(super) async fn run(helper: &Helper, setup: &Setup, url: &Url) -> Result<HeaderMap, String> {
+    let config = &setup.config;
+    let mut variables = vec![
+        ("CLAUDE_CODE_MCP_SERVER_NAME".into(), config.name.clone().into()),
+        ("CLAUDE_CODE_MCP_SERVER_URL".into(), url.as_str().into()),
+        ("CLAUDE_PROJECT_DIR".into(), setup.project().clone().into()),
+    ];
+    variables.extend(config.bundle.iter().flat_map(|bundle| bundle.variables()));
+    let inherited = setup.environment().variables(config.origin.owner);
+    let command = Command {
+        argv: vec!["/bin/sh".into(), "-c".into(), helper.command.clone()],
+        // Never the project in its place, whose files a relative command would then run.
+        cwd: if helper.cwd.is_dir() { &helper.cwd } else { "/".as_ref() },
+        inherited: inherited.filter(|(name, _)| !(helper.is_foreign && is_credential(name))).collect(),
+        variables,
+        merges_output: false,
+    };
+    let (child, pipes) = command.spawn().map_err(|error| format!("cannot be started: {error}"))?;
+    let output = match runtime::capture(child, pipes, "".into(), TIMEOUT, setup.helpers.ticket()).await {
+        Ok(output) if output.status.success() => output.stdout,
+        Ok(output) => return Err(format!("failed ({})", output.status)),
+        Err(error) if error.kind() == ErrorKind::TimedOut => {
+            return Err(format!("took more than {} s", TIMEOUT.as_secs()));
+        }
+        Err(error) => return Err(format!("failed: {error}")),
+    };
+    let printed: BTreeMap<String, String> =
+        wire::parse_lossy(&output).map_err(|_| "must print a JSON object of text values")?;
+    let headers = printed.iter().map(|(name, value)| config::header(name, value));
+    headers.collect::<Result<_, _>>().map_err(|cause| format!("failed: {cause}"))
+}

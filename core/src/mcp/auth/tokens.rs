@@ -1,0 +1,164 @@
+//! A token's life: sign-in, refresh, step-up and sign-out, and when each reads or writes the store.
+
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+
+use super::oauth::{self, RefreshError};
+use super::store::{Record, Store};
+use super::{Credentials, Renewal, Supplied, Token, in_background, xaa};
+use crate::Service;
+use crate::mcp::fault::Challenge;
+use crate::mcp::{Caller, limits};
+use crate::runtime::{self, lock};
+
+pub(super) const SIGN_IN: &str = "sign in to it";
+
+impl Record {
+    fn token(&self) -> Token {
+        Token { value: self.access_token.clone(), expires_at: self.expires_at }
+    }
+}
+
+impl Credentials {
+    async fn load(&self, store: &Store<'_>) -> Result<Option<Record>, String> {
+        Ok(store.load().await?.inspect(|record| self.hide(record.secrets())))
+    }
+
+    fn adopt(&self, record: &Record) -> Renewal {
+        self.hide(record.secrets());
+        self.set_token(Some(record.token()));
+        Renewal::Renewed
+    }
+
+    async fn refresh(self: &Arc<Self>, store: &Store<'_>, was_rejected: bool) -> Result<Renewal, String> {
+        let rejected = lock(&self.state).token.clone().filter(|_| was_rejected).map(|token| token.value);
+        let is_usable = |record: &Record| Some(&record.access_token) != rejected.as_ref() && !record.token().is_due();
+        let mut stored = self.load(store).await?;
+        let mut turn = None;
+        if stored.as_ref().is_some_and(|record| !is_usable(record)) {
+            turn = store.take_turn().await?;
+            // Whoever had the turn before may have done the work.
+            stored = self.load(store).await?;
+        }
+        let Some(record) = stored else { return Ok(Renewal::NeedsUser(SIGN_IN.into())) };
+        if is_usable(&record) {
+            return Ok(self.adopt(&record));
+        }
+        // It may have a little time left, should the refresh fail.
+        if !was_rejected {
+            self.adopt(&record);
+        }
+
+        // The old refresh token may be spent, so the new one is saved even if the caller has given up.
+        let (credentials, old, file, (done, refreshed)) =
+            (self.clone(), record.clone(), store.file(), oneshot::channel());
+        let work = async move {
+            let refreshed = oauth::refresh(&credentials, old).await;
+            let saved = refreshed.iter().zip(file).try_for_each(|(record, file)| file.save(record));
+            drop((turn, done.send((refreshed, saved))));
+        };
+        runtime::detach(work).map_err(|error| error.to_string())?;
+        match refreshed.await.map_err(|error| error.to_string())? {
+            (Ok(record), saved) => {
+                self.adopt(&record);
+                if store.file().is_some() { saved } else { store.save(&record).await }.map(|()| Renewal::Renewed)
+            }
+            (Err(RefreshError::Transient(cause)), _) => Err(format!("its token cannot be refreshed now: {cause}")),
+            // Another process may have spent the same refresh token, and saved what it got.
+            (Err(RefreshError::Spent), _) => Ok(match self.load(store).await? {
+                Some(newer) if newer.access_token != record.access_token => self.adopt(&newer),
+                _ => Renewal::NeedsUser(format!("its sign-in has run out; {SIGN_IN}")),
+            }),
+        }
+    }
+
+    /// Gets a token without the user.
+    pub(super) async fn renew_token(
+        self: &Arc<Self>,
+        caller: &dyn Caller,
+        supplied: Supplied,
+        was_rejected: bool,
+    ) -> Renewal {
+        if supplied.xaa.is_none() {
+            return self.refresh(&Store::of(self, caller), was_rejected).await.unwrap_or_else(Renewal::Failed);
+        }
+        let credentials = self.clone();
+        match in_background(async move { xaa::exchange(&credentials, &supplied).await }).await {
+            Ok(token) => {
+                self.set_token(Some(token));
+                Renewal::Renewed
+            }
+            Err(cause) => Renewal::NeedsUser(format!("cross-app access failed: {cause}")),
+        }
+    }
+
+    /// The old tokens stay until this has succeeded.
+    async fn sign_in(self: &Arc<Self>, caller: &dyn Caller, supplied: Supplied) -> Result<(), String> {
+        let store = Store::of(self, caller);
+        let is_step_up = lock(&self.state).challenge.as_ref().is_some_and(|own| self.read(own).is_insufficient_scope());
+        let granted = self.load(&store).await?.filter(|_| is_step_up).map(|record| record.scopes);
+        let record = oauth::sign_in(self, caller, supplied, granted.unwrap_or_default()).await?;
+        let _turn = store.take_turn().await?;
+        self.adopt(&record);
+        store.save(&record).await
+    }
+
+    pub(super) async fn step_up(self: &Arc<Self>, caller: &dyn Caller, challenge: &Challenge) -> Renewal {
+        let wanted = self.read(challenge).scope.unwrap_or_default();
+        let is_beyond =
+            |pinned: &Vec<String>| wanted.split_whitespace().any(|scope| !pinned.iter().any(|own| own == scope));
+        if self.remote.oauth.scopes.as_ref().is_some_and(is_beyond) {
+            return Renewal::NeedsUser(format!("it wants the scope {wanted:?}, which oauth.scopes does not list"));
+        }
+        let advice = || Renewal::NeedsUser(format!("it wants the scope {wanted:?}; {SIGN_IN}"));
+        let step_ups = {
+            let mut state = lock(&self.state);
+            state.step_ups = state.step_ups.saturating_add(1);
+            state.step_ups
+        };
+        if step_ups > limits::STEP_UPS {
+            return advice();
+        }
+        match self.consult_host(caller, true).await {
+            Err(cause) => Renewal::Failed(cause),
+            Ok(supplied) if supplied.xaa.is_some() => self.renew_token(caller, supplied, true).await,
+            Ok(_) if !caller.offers(Service::OpenUrl) => advice(),
+            Ok(supplied) => self.sign_in(caller, supplied).await.map_or_else(Renewal::NeedsUser, |()| Renewal::Renewed),
+        }
+    }
+
+    pub async fn login(self: &Arc<Self>, caller: &dyn Caller) -> Result<(), String> {
+        let supplied = self.consult_host(caller, false).await?;
+        if !self.uses_tokens() {
+            return Err("it takes its credentials from headers, and has no sign-in".into());
+        }
+        if supplied.xaa.is_some() {
+            return match self.renew_token(caller, supplied, false).await {
+                Renewal::Renewed => Ok(()),
+                Renewal::NeedsUser(cause) | Renewal::Failed(cause) => Err(cause),
+            };
+        }
+        if !caller.offers(Service::OpenUrl) {
+            return Err("signing in needs the session's open_url".into());
+        }
+        self.sign_in(caller, supplied).await?;
+        self.confirm();
+        Ok(())
+    }
+
+    /// The tokens are forgotten even if the issuer cannot be told.
+    pub async fn logout(self: &Arc<Self>, caller: &dyn Caller) -> Result<(), String> {
+        let store = Store::of(self, caller);
+        let record = self.load(&store).await?;
+        let turn = if record.is_some() { store.take_turn().await? } else { None };
+        store.delete().await?;
+        self.set_token(None);
+        drop(turn);
+        if let Some(record) = record {
+            let credentials = self.clone();
+            drop(in_background(async move { oauth::revoke(&credentials, &record).await }).await);
+        }
+        Ok(())
+    }
+}

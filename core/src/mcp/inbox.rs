@@ -1,0 +1,316 @@
+//! Takes what a server sends, over any transport. `rmcp` drops an answer that it cannot parse, which leaves the call
+//! waiting for ever, so here each is repaired, or fails the one request that it answers.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use rmcp::model::{
+    CustomRequest, CustomResult, ErrorCode, ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest,
+    ServerResult,
+};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::fault::Fault;
+use super::setup::Setup;
+use crate::runtime::lock;
+use crate::wire;
+
+/// How near to an end of a message its id is looked for, when it cannot be parsed.
+pub(super) const EDGE_BYTES: usize = 96;
+
+pub(super) enum Event {
+    Progress(Value),
+    Question(Value, oneshot::Sender<Value>),
+}
+
+/// Goes with a request through `rmcp`, and brings back what its types have no place for.
+pub(super) struct Ticket {
+    pub session: Option<String>,
+    pub events: mpsc::Sender<Event>,
+    pub headers: HeaderMap,
+    pub first_byte: Duration,
+    pub is_sent: AtomicBool,
+    pub fault: OnceLock<Fault>,
+}
+
+pub(super) enum Purpose {
+    Probe,
+    Initialize,
+    Request { ticket: Arc<Ticket>, progress_token: Value },
+}
+
+struct Pending {
+    purpose: Purpose,
+    /// Dropped to tell the transport that nobody waits any more.
+    _waiting: oneshot::Sender<()>,
+}
+
+#[derive(Default)]
+struct State {
+    pending: BTreeMap<i64, Pending>,
+    /// Gone once the connection has ended.
+    ready: Option<mpsc::UnboundedSender<ServerJsonRpcMessage>>,
+    /// What ended the handshake or the connection.
+    failure: Option<Fault>,
+    /// The result of the handshake.
+    greeting: Value,
+}
+
+pub(super) struct Inbox {
+    pub setup: Arc<Setup>,
+    state: Mutex<State>,
+    is_closed: watch::Sender<bool>,
+    /// How often the server has said that a list changed.
+    pub changes: watch::Sender<u64>,
+    /// Questions that wait for the user.
+    pub questions: AtomicUsize,
+}
+
+/// The id of an answer that cannot be parsed. Serializers put it before the result or at the very end.
+pub(super) fn id_in(text: &str) -> Option<i64> {
+    let number_after = |part: &str| {
+        let value = part.rsplit_once("\"id\"")?.1.trim_start_matches([' ', ':', '"']);
+        value.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    };
+    let head = &text[..text.floor_char_boundary(EDGE_BYTES)];
+    let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(EDGE_BYTES))..];
+    let after_result = tail.trim_end().strip_suffix('}').and_then(|tail| tail.rsplit('}').next());
+    head.split('{').nth(1).and_then(number_after).or_else(|| number_after(after_result?))
+}
+
+/// Only what `rmcp` acts on, so that a field that it does not expect cannot fail the handshake.
+fn handshake_result(purpose: &Purpose, result: &Value) -> serde_json::Result<ServerResult> {
+    if let Purpose::Probe = purpose {
+        let versions = &result["supportedVersions"];
+        let bare = json!({
+            "resultType": "complete", "supportedVersions": versions, "capabilities": {}, "ttlMs": 0, "cacheScope": "private",
+        });
+        return serde_json::from_value(bare).map(ServerResult::DiscoverResult);
+    }
+    let (version, about) = (&result["protocolVersion"], json!({"name": "", "version": ""}));
+    serde_json::from_value(json!({"protocolVersion": version, "capabilities": {}, "serverInfo": about}))
+        .map(ServerResult::InitializeResult)
+}
+
+impl State {
+    fn pass_on(&self, message: ServerJsonRpcMessage) {
+        self.ready.iter().next().map(|ready| ready.send(message));
+    }
+
+    fn tickets(&self) -> impl DoubleEndedIterator<Item = (i64, &Arc<Ticket>, &Value)> {
+        self.pending.iter().filter_map(|(id, pending)| match &pending.purpose {
+            Purpose::Request { ticket, progress_token } => Some((*id, ticket, progress_token)),
+            _ => None,
+        })
+    }
+
+    /// The call on whose stream a question came, or else the latest call of the only session that has any.
+    fn addressee(&self, stream: Option<i64>) -> Option<Arc<Ticket>> {
+        let calls = || self.tickets().filter(|(_, ticket, _)| ticket.session.is_some());
+        let mut candidates =
+            calls().filter(|(id, ..)| stream.is_none_or(|own| own == *id)).map(|(_, ticket, _)| ticket);
+        let latest = candidates.next_back()?;
+        candidates.all(|ticket| ticket.session == latest.session).then(|| latest.clone())
+    }
+}
+
+impl Inbox {
+    pub fn new(setup: Arc<Setup>) -> (Arc<Self>, mpsc::UnboundedReceiver<ServerJsonRpcMessage>) {
+        let (ready, messages) = mpsc::unbounded_channel();
+        let state = Mutex::new(State { ready: Some(ready), ..State::default() });
+        let (is_closed, changes, questions) = Default::default();
+        (Arc::new(Self { setup, state, is_closed, changes, questions }), messages)
+    }
+
+    /// The receiver ends when the request has. `None` if the connection has ended.
+    pub fn expect(&self, id: i64, purpose: Purpose) -> Option<oneshot::Receiver<()>> {
+        let (mut state, (_waiting, settled)) = (lock(&self.state), oneshot::channel());
+        state.ready.as_ref()?;
+        state.pending.insert(id, Pending { purpose, _waiting });
+        Some(settled)
+    }
+
+    pub fn is_pending(&self, id: i64) -> bool {
+        lock(&self.state).pending.contains_key(&id)
+    }
+
+    pub fn has_calls(&self) -> bool {
+        lock(&self.state).tickets().any(|(_, ticket, _)| ticket.session.is_some())
+    }
+
+    pub fn forget(&self, id: i64) {
+        lock(&self.state).pending.remove(&id);
+    }
+
+    pub fn fail(&self, id: i64, fault: Fault) {
+        let mut state = lock(&self.state);
+        let Some(pending) = state.pending.remove(&id) else { return };
+        let error = match &fault {
+            Fault::Rpc { code, message, data } => {
+                ErrorData::new(ErrorCode(*code as i32), message.clone(), Some(data.clone()))
+            }
+            other => ErrorData::internal_error(other.to_string(), None),
+        };
+        match (pending.purpose, fault) {
+            (Purpose::Request { ticket, .. }, fault) => drop(ticket.fault.set(fault)),
+            // These say nothing of the protocol that it speaks, whereas any other error means the older one.
+            (Purpose::Probe, fault @ (Fault::Unsent(_) | Fault::Unauthorized(_) | Fault::Unavailable(502..=504))) => {
+                drop(state);
+                return self.close(fault);
+            }
+            (Purpose::Probe, _) => {}
+            (Purpose::Initialize, fault) => state.failure = Some(fault),
+        }
+        state.pass_on(JsonRpcMessage::error(error, Some(RequestId::Number(id))));
+    }
+
+    /// Fails the request, or all of them if it is not known which.
+    pub fn fail_any(&self, id: Option<i64>, fault: Fault) {
+        let ids = id.map_or_else(|| lock(&self.state).pending.keys().copied().collect(), |id| vec![id]);
+        ids.into_iter().for_each(|id| self.fail(id, fault.clone()));
+    }
+
+    /// Ends the connection, and fails what is in flight.
+    pub fn close(&self, fault: Fault) {
+        let mut state = lock(&self.state);
+        state.tickets().for_each(|(_, ticket, _)| drop(ticket.fault.set(fault.clone())));
+        state.pending.clear();
+        state.ready = None;
+        state.failure.get_or_insert(fault);
+        drop(state);
+        self.is_closed.send_replace(true);
+    }
+
+    pub fn is_closed(&self) -> bool {
+        *self.is_closed.borrow()
+    }
+
+    pub async fn closed(&self) {
+        drop(self.is_closed.subscribe().wait_for(|is_closed| *is_closed).await);
+    }
+
+    pub fn failure(&self) -> Option<Fault> {
+        lock(&self.state).failure.clone()
+    }
+
+    pub fn greeting<T>(&self, read: impl FnOnce(&Value) -> T) -> T {
+        read(&lock(&self.state).greeting)
+    }
+
+    /// `stream` is the request whose own response brought this, on a transport that has such.
+    pub fn deliver(&self, bytes: &[u8], stream: Option<i64>) {
+        if let Ok(message) = serde_json::from_slice(bytes) {
+            return self.accept(message, stream);
+        }
+        let text = String::from_utf8_lossy(bytes);
+        let error = match wire::parse_lossy(&text) {
+            Ok(message) => return self.accept(message, stream),
+            Err(error) => error,
+        };
+        // Noise without a line break of its own comes before the next message.
+        let after_noise = text.find('{').and_then(|at| wire::parse_lossy::<Value>(&text[at..]).ok());
+        match after_noise.filter(|message| message["jsonrpc"].is_string() && message["method"].is_null()) {
+            Some(answer) => self.accept(answer, stream),
+            None => self.reject(&text, stream, Fault::Unanswered(format!("its answer is not valid JSON: {error}"))),
+        }
+    }
+
+    /// For a message that cannot be read. It fails nothing unless it looks like an answer.
+    pub fn reject(&self, text: &str, stream: Option<i64>, fault: Fault) {
+        let text = text.trim_start_matches(['\u{feff}', ' ']);
+        let is_answer = text.contains("\"result\"") || text.contains("\"jsonrpc\"") && !text.contains("\"method\"");
+        if text.starts_with(['{', '[']) && is_answer {
+            self.fail_any(stream.or_else(|| id_in(text)), fault);
+        }
+    }
+
+    fn accept(&self, mut message: Value, stream: Option<i64>) {
+        match &mut message {
+            Value::Array(batch) => return batch.drain(..).for_each(|message| self.accept(message, stream)),
+            Value::Object(_) => {}
+            _ => return,
+        }
+        if message["method"].is_string() {
+            return if message["id"].is_null() { self.notice(message) } else { self.serve(message, stream) };
+        }
+        if message.get("jsonrpc").or(message.get("result")).is_none() {
+            return;
+        }
+        // Our ids are numbers, which some servers give back as text.
+        let id = message["id"].as_i64().or_else(|| message["id"].as_str()?.parse().ok());
+        match (id.or(stream), message.get_mut("error").map(Value::take).unwrap_or_default()) {
+            (Some(id), Value::Null) => self.answer(id, message["result"].take()),
+            (Some(id), error) => self.fail(id, Fault::of_error(error)),
+            // This is how a server says that it could not read a request, and so cannot say which.
+            (None, error) if error.is_object() && message["id"].is_null() => {
+                let cause = format!("its answer is an error for no call in particular: {}", Fault::of_error(error));
+                self.fail_any(None, Fault::Unanswered(cause));
+            }
+            (None, _) => {}
+        }
+    }
+
+    fn answer(&self, id: i64, result: Value) {
+        let mut state = lock(&self.state);
+        let decoded = match state.pending.get(&id).map(|pending| &pending.purpose) {
+            None => return,
+            Some(_) if !result.is_object() => Err("its answer is not an object".to_owned()),
+            // Left as it is, so that one unknown content block or bad tool does not fail the whole result.
+            Some(Purpose::Request { .. }) => Ok(ServerResult::CustomResult(CustomResult(result))),
+            Some(handshake) => {
+                let decoded = handshake_result(handshake, &result);
+                state.greeting = result;
+                decoded.map_err(|_| "its handshake names no version of the protocol".to_owned())
+            }
+        };
+        match decoded {
+            Ok(result) => {
+                state.pending.remove(&id);
+                state.pass_on(JsonRpcMessage::response(result, RequestId::Number(id)));
+            }
+            Err(cause) => {
+                drop(state);
+                self.fail(id, Fault::Unanswered(cause));
+            }
+        }
+    }
+
+    fn serve(&self, mut message: Value, stream: Option<i64>) {
+        let Ok(id) = serde_json::from_value(message["id"].take()) else { return };
+        let mut request = CustomRequest::new(wire::spell(&message["method"]), Some(message["params"].take()));
+        let state = lock(&self.state);
+        state.addressee(stream).map(|ticket| request.extensions.insert(ticket));
+        let request = match &*request.method {
+            "ping" => ServerRequest::PingRequest(Default::default()),
+            _ => ServerRequest::CustomRequest(request),
+        };
+        state.pass_on(JsonRpcMessage::request(request, id));
+    }
+
+    /// Acted on here, and so before any answer that follows it.
+    fn notice(&self, mut message: Value) {
+        match message["method"].as_str().and_then(|method| method.strip_prefix("notifications/")) {
+            Some("progress") => {
+                let (state, report) = (lock(&self.state), message["params"].take());
+                let token = wire::spell(&report["progressToken"]);
+                if let Some((_, ticket, _)) = state.tickets().find(|(.., own)| wire::spell(own) == token) {
+                    drop(ticket.events.try_send(Event::Progress(report)));
+                }
+            }
+            Some("tools/list_changed" | "prompts/list_changed") => self.changes.send_modify(|count| *count += 1),
+            Some("resources/list_changed") => self.setup.announce("resources changed".into()),
+            Some("elicitation/complete") => {
+                let id = wire::spell(&message["params"]["elicitationId"]);
+                self.setup.announce(format!("elicitation complete: {id:.200}"));
+            }
+            Some("cancelled") => {
+                serde_json::from_value(message).into_iter().for_each(|notice| lock(&self.state).pass_on(notice));
+            }
+            _ => {}
+        }
+    }
+}

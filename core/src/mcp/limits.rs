@@ -1,0 +1,36 @@
+//! The caps on what a server may send, and on how often something is tried again.
+
+pub use crate::limits::{OUTPUT_BYTES as MESSAGE_BYTES, SERVER_STDERR_BYTES, TOOL_LIST_PAGES as LIST_PAGES};
+
+/// A tool's description, and a server's instructions.
+pub const DESCRIPTION_BYTES: usize = 2048;
+pub const TOOL_NAME_CHARS: usize = 128;
+/// The least that a host may shorten tool names to.
+pub const SHORTEST_TOOL_NAME_CHARS: usize = 24;
+/// Text in one result, beyond which it goes to a file.
+pub const OUTPUT_CHARS: usize = 100_000;
+/// The most that a tool may raise that to for itself.
+pub const DECLARED_OUTPUT_CHARS: usize = 500_000;
+pub const PREVIEW_BYTES: usize = 2048;
+/// Blocks of one result that are written to files.
+pub const BINARY_FILES: usize = 64;
+/// Progress reports and questions that one caller has not taken yet.
+pub const QUEUED_EVENTS: usize = 1024;
+/// A document or token response of an authorization server, and a record of the token store.
+pub const AUTH_BYTES: usize = 1 << 20;
+
+pub const CONNECT_RETRIES: u32 = 3;
+/// For a remote connection or stream that was dropped.
+pub const RECONNECTS: u32 = 5;
+pub const REDIRECTS: usize = 5;
+/// Of a list or a read whose stream broke.
+pub const REISSUES: u32 = 3;
+pub const INPUT_ROUNDS: u32 = 10;
+pub const URL_ELICITATIONS: u32 = 3;
+pub const STEP_UPS: u32 = 2;
+/// Subscriptions in a row that end at once.
+pub const SHORT_SUBSCRIPTIONS: u32 = 3;
+
+/// Servers that `connect_all` starts at a time.
+pub const LOCAL_STARTS: usize = 3;
+pub const REMOTE_STARTS: usize = 20;

@@ -1,0 +1,134 @@
+//! Joins `rmcp` to a transport, and answers what a server asks of its client.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, OptionFuture};
+use rmcp::model::{
+    ClientConfig, ClientJsonRpcMessage, ClientNotification, ClientRequest, CustomRequest, CustomResult, ErrorCode,
+    ErrorData, GetExtensions, GetMeta, Implementation, JsonRpcMessage, ProtocolVersion, RequestId,
+    ServerJsonRpcMessage,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ClientHandler, RoleClient};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot};
+use url::Url;
+
+use super::caller::declined;
+use super::fault::Fault;
+use super::inbox::{Event, Inbox, Purpose, Ticket};
+use super::setup::Setup;
+use super::transport::{Outgoing, Outlet, Request};
+
+/// Silence for this long, or for a third of the time to connect, means that the server knows no probe.
+const PROBE: Duration = Duration::from_secs(10);
+
+pub(super) struct Link {
+    pub inbox: Arc<Inbox>,
+    pub outlet: Arc<dyn Outlet>,
+    pub messages: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
+}
+
+impl Link {
+    fn register(&self, id: i64, request: &ClientRequest) -> Option<Request> {
+        let ticket = request.extensions().get::<Arc<Ticket>>().cloned();
+        let purpose = match (&ticket, request) {
+            (Some(ticket), _) => {
+                let progress_token = json!(request.get_meta().get_progress_token());
+                Purpose::Request { ticket: ticket.clone(), progress_token }
+            }
+            (None, ClientRequest::DiscoverRequest(_)) => {
+                let (inbox, patience) = (self.inbox.clone(), PROBE.min(self.inbox.setup.connect_timeout() / 3));
+                tokio::spawn(async move {
+                    drop(tokio::time::timeout(patience, inbox.closed()).await);
+                    inbox.fail(id, Fault::Unanswered("it ignored the probe".into()));
+                });
+                Purpose::Probe
+            }
+            (None, _) => Purpose::Initialize,
+        };
+        let settled = self.inbox.expect(id, purpose)?;
+        ticket.iter().for_each(|ticket| ticket.is_sent.store(true, Ordering::Release));
+        let (method, modern_version) = (request.method().to_owned(), request.get_meta().protocol_version());
+        Some(Request { id, method, modern_version, ticket, settled })
+    }
+
+    fn dispatch(&self, message: &ClientJsonRpcMessage) -> Option<BoxFuture<'static, ()>> {
+        let mut outgoing = Outgoing { body: serde_json::to_vec(message).ok()?, request: None, ends_handshake: false };
+        match message {
+            JsonRpcMessage::Request(request) => {
+                let RequestId::Number(id) = request.id else { return None };
+                outgoing.request = Some(self.register(id, &request.request)?);
+            }
+            JsonRpcMessage::Notification(notice) => {
+                outgoing.ends_handshake = matches!(notice.notification, ClientNotification::InitializedNotification(_));
+            }
+            _ => {}
+        }
+        self.outlet.clone().send(outgoing)
+    }
+}
+
+impl rmcp::transport::Transport<RoleClient> for Link {
+    /// A failure goes to the inbox, which knows whose it is.
+    type Error = Infallible;
+
+    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), Infallible>> + Send + 'static {
+        if let JsonRpcMessage::Notification(notice) = &message
+            && let ClientNotification::CancelledNotification(cancelled) = &notice.notification
+            && let Some(RequestId::Number(id)) = cancelled.params.request_id
+        {
+            self.inbox.forget(id);
+        }
+        OptionFuture::from(self.dispatch(&message)).map(|_| Ok(()))
+    }
+
+    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
+        self.messages.recv().await
+    }
+
+    async fn close(&mut self) -> Result<(), Infallible> {
+        self.inbox.close(Fault::Broken("the connection was closed".into()));
+        Ok(())
+    }
+}
+
+pub(super) fn roots(setup: &Setup) -> Value {
+    let uris = setup.surroundings.roots.iter().filter_map(|folder| Url::from_file_path(folder).ok());
+    json!({"roots": uris.map(|uri| json!({"uri": uri.as_str()})).collect::<Value>()})
+}
+
+pub(super) struct Handler(pub Arc<Setup>);
+
+impl ClientHandler for Handler {
+    fn get_info(&self) -> ClientConfig {
+        let capabilities = serde_json::from_value(json!({"elicitation": {"form": {}, "url": {}}, "roots": {}}));
+        let mut config =
+            ClientConfig::new(capabilities.unwrap_or_default(), Implementation::new("agentcore", crate::VERSION));
+        config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
+        config
+    }
+
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        context: RequestContext<RoleClient>,
+    ) -> Result<CustomResult, ErrorData> {
+        match (&*request.method, context.extensions.get::<Arc<Ticket>>()) {
+            ("roots/list", _) => Ok(roots(&self.0)),
+            ("elicitation/create", None) => Ok(declined()),
+            ("elicitation/create", Some(ticket)) => {
+                let (reply, answer) = oneshot::channel();
+                drop(ticket.events.try_send(Event::Question(request.params.unwrap_or_default(), reply)));
+                let answer = context.ct.run_until_cancelled(answer).await.and_then(Result::ok);
+                Ok(answer.unwrap_or_else(|| json!({"action": "cancel"})))
+            }
+            _ => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "the client has no such method", None)),
+        }
+        .map(CustomResult)
+    }
+}

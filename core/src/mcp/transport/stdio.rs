@@ -1,0 +1,133 @@
+//! A child process, with one message on each line.
+
+use std::collections::VecDeque;
+use std::ffi::OsStr;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::pipe::{Receiver, Sender};
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
+
+use super::{Opened, Outgoing, Queue};
+use crate::mcp::fault::Fault;
+use crate::mcp::inbox::{self, EDGE_BYTES, Inbox};
+use crate::mcp::limits;
+use crate::runtime::{Command, Task, lock};
+
+const READ_BYTES: usize = 64 << 10;
+const MESSAGES_PER_WRITE: usize = 64;
+const SHOWN_STDERR_BYTES: usize = 1000;
+/// How long a server has to exit after its stdin is closed.
+const FAREWELL: Duration = Duration::from_secs(2);
+/// How long to go on reading after it has exited.
+const LAST_WORDS: Duration = Duration::from_millis(100);
+const MINIMAL_ENV: &[&str] = &["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"];
+
+/// The end of what a server wrote to stderr, for errors.
+#[derive(Clone, Default)]
+struct Stderr(Arc<Mutex<VecDeque<u8>>>);
+
+impl Stderr {
+    async fn drain(self, pipe: OwnedFd) -> io::Result<()> {
+        let (mut pipe, mut chunk) = (Receiver::from_owned_fd(pipe)?, vec![0; 8 << 10]);
+        while let count @ 1.. = pipe.read(&mut chunk).await? {
+            let mut kept = lock(&self.0);
+            kept.extend(&chunk[..count]);
+            let excess = kept.len().saturating_sub(limits::SERVER_STDERR_BYTES);
+            kept.drain(..excess);
+        }
+        Ok(())
+    }
+
+    /// It begins with a whole word, since half of a secret would not be hidden.
+    fn tail(&self) -> String {
+        let text = String::from_utf8_lossy(lock(&self.0).make_contiguous()).into_owned();
+        let start = text.ceil_char_boundary(text.len().saturating_sub(SHOWN_STDERR_BYTES));
+        text[start..].trim_start_matches(|c: char| start > 0 && !c.is_whitespace()).trim().to_owned()
+    }
+}
+
+/// Apart from reading, so that a server that stops reading cannot hold up answers or closing.
+async fn write(mut stdin: Sender, mut queue: mpsc::UnboundedReceiver<Outgoing>, inbox: &Inbox) {
+    let mut batch = Vec::new();
+    while queue.recv_many(&mut batch, MESSAGES_PER_WRITE).await > 0 {
+        let lines = batch.iter().flat_map(|message| [&*message.body, b"\n"]).collect::<Vec<_>>().concat();
+        match stdin.write(&lines).await {
+            Ok(count) => drop(stdin.write_all(&lines[count..]).await),
+            Err(_) => batch.iter().for_each(|message| message.fail_unsent(inbox)),
+        }
+        batch.clear();
+    }
+    inbox.closed().await;
+}
+
+/// Keeps only the two ends of a line that is too long, which say whose answer it is.
+async fn skip(stdout: &mut BufReader<Receiver>, mut line: Vec<u8>, inbox: &Inbox) -> io::Result<()> {
+    let head = String::from_utf8_lossy(&line[..EDGE_BYTES]).into_owned();
+    if inbox::id_in(&head).is_some() {
+        inbox.reject(&head, None, Fault::oversized());
+    }
+    loop {
+        line.drain(..line.len().saturating_sub(EDGE_BYTES));
+        if line.ends_with(b"\n") || stdout.take(READ_BYTES as u64).read_until(b'\n', &mut line).await? == 0 {
+            inbox.reject(&(head + &String::from_utf8_lossy(&line)), None, Fault::oversized());
+            return Ok(());
+        }
+    }
+}
+
+async fn read(stdout: &mut BufReader<Receiver>, inbox: &Inbox) -> io::Result<()> {
+    loop {
+        let mut line = Vec::new();
+        match stdout.take(limits::MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line).await? {
+            0 => return Ok(()),
+            1..=limits::MESSAGE_BYTES => inbox.deliver(&line, None),
+            _ => skip(stdout, line, inbox).await?,
+        }
+    }
+}
+
+pub(super) fn open(inbox: &Arc<Inbox>, argv: &[String], env: &[(String, String)]) -> Result<Opened, Fault> {
+    let (setup, config) = (&inbox.setup, &inbox.setup.config);
+    let mut variables =
+        vec![("CLAUDECODE".into(), "1".into()), ("CLAUDE_PROJECT_DIR".into(), setup.project().clone().into())];
+    variables.extend(config.bundle.iter().flat_map(|bundle| bundle.variables()));
+    variables.extend(env.iter().map(|(name, value)| (name.clone(), value.into())));
+    let is_passed = |name: &OsStr| !setup.options().minimal_env || MINIMAL_ENV.iter().any(|kept| name == *kept);
+    let inherited = setup.environment().variables(config.origin.owner).filter(|(name, _)| is_passed(name)).collect();
+    let command = Command { argv: argv.to_vec(), cwd: setup.project(), inherited, variables, merges_output: false };
+    let unstarted = |error| Fault::Unsent(format!("{} cannot be started: {error}", config.definition["command"]));
+
+    let (mut child, pipes) = command.spawn().map_err(unstarted)?;
+    let stdin = Sender::from_owned_fd(pipes.stdin).map_err(unstarted)?;
+    let mut stdout = BufReader::with_capacity(READ_BYTES, Receiver::from_owned_fd(pipes.stdout).map_err(unstarted)?);
+    let stderr = Stderr::default();
+    let mut draining = Task::start(stderr.clone().drain(pipes.stderr)).map_err(unstarted)?;
+    let ((outlet, queue), inbox) = (Queue::open(inbox), inbox.clone());
+    let life = async move {
+        tokio::select! {
+            biased;
+            () = write(stdin, queue, &inbox) => {}
+            _ = read(&mut stdout, &inbox) => {}
+            () = async { drop(child.wait().await); sleep(LAST_WORDS).await } => {}
+            () = inbox.closed() => {}
+        }
+        if !inbox.is_closed() {
+            drop(timeout(LAST_WORDS, &mut draining).await);
+            let status = timeout(LAST_WORDS, child.wait()).await.ok().and_then(Result::ok);
+            let cause = status.map_or("it closed the connection".into(), |status| format!("it ended ({status})"));
+            inbox.close(Fault::Broken(match stderr.tail() {
+                tail if tail.is_empty() => cause,
+                tail => format!("{cause}; its last output was: {tail}"),
+            }));
+        }
+        drop(timeout(FAREWELL, child.wait()).await);
+        child.end().await;
+        drop(draining);
+    };
+    Ok((outlet, Box::pin(life)))
+}
