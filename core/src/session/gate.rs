@@ -102,7 +102,7 @@ impl Context {
         Decision {
             behavior: Behavior::Ask,
             reason: None,
-            tool: call.tool,
+            tool: self.view.full_name(call.tool),
             id: call.id.unwrap_or_else(|| self.session.next_call_id()),
             cwd,
             input: call.input,
