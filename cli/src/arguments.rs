@@ -101,4 +101,15 @@ pub enum Command {
     Tools,
     /// Call an MCP tool or Skill, behind the gate
     Call(Call),
+    /// Connect to the MCP servers and show how each stands
+    Servers,
+    /// Sign in to an MCP server. A registered client's secret is read from MCP_CLIENT_SECRET
+    Login {
+        server: String,
+        /// Open no browser, and read the address that yours was sent to from stdin
+        #[arg(long)]
+        paste: bool,
+    },
+    /// Forget an MCP server's tokens, and have them revoked
+    Logout { server: String },
 }

@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use agentcore::{
-    Behavior, Error, ErrorKind, HostFunction, Object, Operation, Result, Service, Session, SessionOptions, State, Step,
-    ToolCall, Workspace, WorkspaceOptions,
+    Behavior, Error, ErrorKind, HostFunction, Object, Operation, Result, ServerState, Service, Session, SessionOptions,
+    State, Step, ToolCall, Workspace, WorkspaceOptions,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::arguments::{Call, Command, Options};
-use crate::show;
+use crate::{show, sign_in};
 
 pub struct Reply {
     pub json: Value,
@@ -140,5 +140,16 @@ fn answer(command: Command, workspace: &Workspace, session: &Session) -> Result<
             let result = wait(session.call_tool(tool_call(call)?, None))?;
             reply(&result, show::tool_result, !result.error)
         }
+        Command::Servers => {
+            let servers = wait(session.connect_all())?;
+            let is_well =
+                servers.iter().all(|server| !matches!(server.state, ServerState::Failed | ServerState::NeedsAuth));
+            reply(&servers, |servers| servers.iter().map(show::server).collect::<Vec<_>>().join("\n"), is_well)
+        }
+        Command::Login { server, paste } => {
+            sign_in::prepare(session, paste);
+            reply(&wait(session.login(&server))?, show::server, true)
+        }
+        Command::Logout { server } => reply(&wait(session.logout(&server))?, |_| format!("{server}: signed out"), true),
     })
 }

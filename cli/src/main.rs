@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod show;
+mod sign_in;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -93,6 +93,11 @@ pub fn tools(tools: &[Tool]) -> String {
     tools.iter().map(|tool| format!("{}: {}", tool.name, summary(&tool.description))).collect::<Vec<_>>().join("\n")
 }
 
+pub fn server(server: &agentcore::ServerStatus) -> String {
+    let problems = server.problems.iter().map(|problem| format!("\n  {problem}"));
+    format!("{}: {}{}", server.name, headline(&name(server.state), &server.reason), problems.collect::<String>())
+}
+
 pub fn review(review: &Review) -> String {
     let entries = review.entries.iter().map(|entry| {
         format!("{:<10}{}\n{:<10}{}", name(entry.kind), entry.text, "", place(Source::Project, &entry.file, entry.line))

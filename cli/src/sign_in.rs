@@ -1,0 +1,38 @@
+//! What the command line does for `login`: it shows the page, and passes on a client's secret.
+
+use std::io::{self, BufRead, IsTerminal};
+use std::process::{Command, Stdio};
+
+use agentcore::{HostFunction, Service, Session};
+use serde_json::{Value, json};
+
+use crate::{print, show};
+
+fn open_browser(url: &str) {
+    let default = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    let named = std::env::var_os("BROWSER").filter(|name| !name.is_empty());
+    // The URL is on the screen in any case.
+    if named.is_some() || io::stderr().is_terminal() {
+        let mut browser = Command::new(named.unwrap_or(default.into()));
+        drop(browser.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn());
+    }
+}
+
+/// With `pastes`, the browser is on another machine and cannot come back to this one.
+pub fn prepare(session: &Session, pastes: bool) {
+    let open = move |page: &Value| {
+        let url = page["url"].as_str().unwrap_or_default();
+        print(io::stderr(), &show::printable(&format!("Sign in on this page:\n{url}")));
+        if !pastes {
+            open_browser(url);
+            return Ok(Value::Null);
+        }
+        print(io::stderr(), "Then paste the address that the browser was sent to:");
+        let pasted = io::stdin().lock().lines().next().and_then(Result::ok).filter(|line| !line.trim().is_empty());
+        Ok(pasted.ok_or("nothing was pasted")?.into())
+    };
+    session.serve(Service::OpenUrl, HostFunction::new(open));
+    if let Ok(secret) = std::env::var("MCP_CLIENT_SECRET") {
+        session.serve(Service::Authenticate, HostFunction::new(move |_| Ok(json!({"client_secret": secret}))));
+    }
+}
