@@ -35,8 +35,7 @@ fn credentials(context: &Value) -> Value {
 /// As a user would, again if the server has moved to another issuer. A step-up is the library's own business.
 fn sign_in(session: &Session) -> Outcome<bool> {
     let ServerStatus { state, reason, .. } = session.servers()?.remove(0);
-    let was_wanted =
-        state == ServerState::NeedsAuth && reason.is_some_and(|reason| !reason.contains("wants the scope"));
+    let was_wanted = state == ServerState::NeedsAuth && reason.is_some_and(|reason| reason.contains("HTTP 401"));
     if was_wanted && let Err(error) = session.login(SERVER).wait() {
         if !error.message.contains("run out") {
             return Err(error.into());

@@ -62,7 +62,7 @@ pub(crate) struct Catalog {
     pub version: Option<String>,
     /// What was left out, and why.
     pub problems: Vec<String>,
-    /// When a server that does not announce changes wants to be asked again.
+    /// When the server wants to be asked for its tools again.
     pub(super) expiry: Option<Instant>,
 }
 

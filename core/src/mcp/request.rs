@@ -21,6 +21,7 @@ const CALL: &str = "tools/call";
 pub(super) struct Tries {
     reconnects: u32,
     renewals: u32,
+    step_ups: u32,
     relistings: u32,
     reissues: u32,
     rounds: u32,
@@ -49,7 +50,10 @@ impl Server {
     async fn authorize(&self, caller: &dyn Caller, challenge: Challenge, tries: &mut Tries) -> Result<(), String> {
         let refusal = Fault::Unauthorized(challenge.clone());
         let Some(credentials) = &self.dialer.credentials else { return Err(self.describe(refusal)) };
-        let may_renew = credentials.lacks_scope(&challenge) || spend(&mut tries.renewals, 1);
+        let may_renew = match credentials.lacks_scope(&challenge) {
+            true => spend(&mut tries.step_ups, limits::STEP_UPS),
+            false => spend(&mut tries.renewals, 1),
+        };
         match credentials.recover(caller, challenge, may_renew).await {
             Renewal::Renewed => Ok(()),
             Renewal::NeedsUser(advice) => Err(self.fail(ServerState::NeedsAuth, format!("{refusal}: {advice}"))),

@@ -112,6 +112,9 @@ impl Issuer {
     /// On the background thread only.
     pub async fn discover(credentials: &Credentials, challenge: Option<&str>) -> Result<Self, String> {
         let remote = &credentials.remote;
+        if !is_secure(&remote.url) {
+            return Err("its url must be https for it to be given a token".into());
+        }
         let client = Arc::new(Client::new(credentials, &remote.url)?);
         let manager = AuthorizationManager::new_with_oauth_http_client(remote.url.clone(), client.clone()).await;
         let mut manager = manager.map_err(explain)?;

@@ -61,6 +61,7 @@ struct Supplied {
 struct Token {
     value: String,
     expires_at: Option<u64>,
+    scopes: Vec<String>,
 }
 
 #[derive(Default)]

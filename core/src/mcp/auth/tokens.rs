@@ -16,7 +16,7 @@ pub(super) const SIGN_IN: &str = "sign in to it";
 
 impl Record {
     fn token(&self) -> Token {
-        Token { value: self.access_token.clone(), expires_at: self.expires_at }
+        Token { value: self.access_token.clone(), expires_at: self.expires_at, scopes: self.scopes.clone() }
     }
 }
 

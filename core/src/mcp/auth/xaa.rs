@@ -7,6 +7,7 @@ use url::Url;
 
 use super::issuer::{Client, Issuer};
 use super::{Credentials, Supplied, Token, now};
+use crate::runtime::lock;
 
 /// The company's identity provider, our client there, and the user's token from it. Only the host supplies these.
 #[derive(Clone, Deserialize)]
@@ -42,12 +43,14 @@ pub(super) async fn exchange(credentials: &Credentials, supplied: &Supplied) -> 
         .with_client_authentication(authentication(identity.client_secret.as_ref(), false));
     let own = EmaAuthorizationServer::new(issuer.name(), &issuer.metadata.token_endpoint, client_id)
         .with_client_authentication(authentication(supplied.client_secret.as_ref(), issuer.takes_secret_in_body()));
+    let granted = lock(&credentials.state).token.as_ref().map(|token| token.scopes.clone());
+    let scopes = issuer.scopes(credentials, granted.unwrap_or_default()).await;
     let provider_url = Url::parse(&identity.token_endpoint).map_err(|_| "token_endpoint is not a URL")?;
     let request =
         EmaExchangeRequest::new_with_id_token(provider, own, credentials.remote.url.as_str(), &identity.id_token)
-            .with_scopes(issuer.scopes(credentials, Vec::new()).await);
+            .with_scopes(scopes.clone());
     let token = request.exchange(&Client::new(credentials, &provider_url)?, &*issuer.client).await;
     let token = token.map_err(|error| error.to_string())?;
     let expires_at = token.expires_in.map(|lifetime| now().saturating_add(lifetime.as_secs()));
-    Ok(Token { value: token.access_token.secret().clone(), expires_at })
+    Ok(Token { value: token.access_token.secret().clone(), expires_at, scopes })
 }

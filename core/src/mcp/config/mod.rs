@@ -4,6 +4,7 @@ mod entry;
 mod policy;
 mod url_pattern;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -62,7 +63,6 @@ impl ServerConfig {
     /// Whether a plugin's server is this one under another name. Between plugins, `env` counts too.
     fn has_signature_of(&self, later: &Self) -> bool {
         match (&self.endpoint, &later.endpoint) {
-            _ if later.bundle.is_none() => false,
             (Endpoint::Stdio { argv, env }, Endpoint::Stdio { argv: its_argv, env: its_env }) => {
                 let is_same_env = env.len() == its_env.len() && env.iter().all(|pair| its_env.contains(pair));
                 argv == its_argv && (self.bundle.is_none() || is_same_env)
@@ -225,16 +225,19 @@ pub(crate) fn load(
 
 /// A server that is held or disabled shadows nothing, so a repository cannot take the user's server away.
 fn mark_shadowed(servers: &mut [ServerConfig]) {
+    let mut holders: HashMap<String, usize> = HashMap::new();
     for index in 0..servers.len() {
         let (earlier, [server, ..]) = servers.split_at_mut(index) else { continue };
-        let displaces = |holder: &&ServerConfig| {
-            holder.standing.is_active() && (holder.tool_prefix == server.tool_prefix || holder.has_signature_of(server))
-        };
-        if server.standing.is_active()
-            && let Some(holder) = earlier.iter().find(displaces)
-        {
-            server.standing =
-                Standing::Shadowed(format!("the server {:?} in {} comes first", holder.name, holder.origin));
+        if !server.standing.is_active() {
+            continue;
+        }
+        let is_twin = |holder: &&ServerConfig| holder.standing.is_active() && holder.has_signature_of(server);
+        let twin = || server.bundle.as_ref().and_then(|_| earlier.iter().find(is_twin));
+        match holders.get(&server.tool_prefix).map(|&holder| &earlier[holder]).or_else(twin) {
+            Some(ServerConfig { name, origin, .. }) => {
+                server.standing = Standing::Shadowed(format!("the server {name:?} in {origin} comes first"));
+            }
+            None => drop(holders.insert(server.tool_prefix.clone(), index)),
         }
     }
 }
