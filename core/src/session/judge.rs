@@ -28,6 +28,8 @@ fn answer_tool(may_give_up: bool) -> Tool {
         name: ANSWER_TOOL.into(),
         description: "Gives your verdict.".into(),
         schema: wire::object([("type", "object".into()), ("properties", properties), ("required", json!(["ok"]))]),
+        annotations: None,
+        meta: None,
     }
 }
 

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use caller::Role;
 use serde_json::Value;
+pub(super) use skills::RemoteSkill;
 
 use super::Context;
 use super::view::View;
