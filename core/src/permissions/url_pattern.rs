@@ -36,6 +36,11 @@ impl UrlPattern {
         }
     }
 
+    /// Also for any port, unless it names one.
+    pub fn on_any_port(self) -> Self {
+        Self { port: self.port.or_else(|| Some(Wildcard::new("*"))), ..self }
+    }
+
     pub fn matches(&self, url: &Url) -> bool {
         let port = url.port_or_known_default().unwrap_or_default().to_string();
         self.scheme.matches(url.scheme())

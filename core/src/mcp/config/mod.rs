@@ -2,7 +2,6 @@
 
 mod entry;
 mod policy;
-mod url_pattern;
 
 use std::collections::HashMap;
 use std::path::Path;

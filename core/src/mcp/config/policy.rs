@@ -1,9 +1,9 @@
 //! The gates that a server passes before it may start: policy, trust, approval, and the user's own switch.
 
 use super::entry::expand;
-use super::url_pattern::UrlPattern;
 use super::{Endpoint, ServerConfig, Sources};
 use crate::document::Entry;
+use crate::permissions::UrlPattern;
 use crate::settings::{Environment, Settings};
 use crate::source::{Owner, Source, Standing, Trust};
 
@@ -11,7 +11,7 @@ use crate::source::{Owner, Source, Standing, Trust};
 enum Pattern {
     Name(String),
     Command(Vec<String>),
-    Url(Box<UrlPattern>),
+    Url(UrlPattern),
     Unreadable,
 }
 
@@ -28,7 +28,11 @@ impl Pattern {
                 .collect::<Option<_>>()
                 .map(Self::Command)
         };
-        let url = || Some(Self::Url(UrlPattern::parse(&expand(&entry.get("serverUrl")?, &value_of)?)?.into()));
+        let url = || {
+            let text = expand(&entry.get("serverUrl")?, &value_of)?;
+            let has_path = text.split_once("://").map_or(&*text, |(_, rest)| rest).contains('/');
+            Some(Self::Url(UrlPattern::new(&if has_path { text } else { text + "/*" })))
+        };
         name().or_else(command).or_else(url).unwrap_or_else(|| {
             entry.error("must hold serverName, serverCommand or serverUrl");
             Self::Unreadable
@@ -39,7 +43,14 @@ impl Pattern {
         match (self, &server.endpoint) {
             (Self::Name(name), _) => *name == server.name,
             (Self::Command(words), Endpoint::Stdio { argv, .. }) => words == argv,
-            (Self::Url(pattern), Endpoint::Remote(remote)) => pattern.matches(&remote.url, denies),
+            (Self::Url(pattern), Endpoint::Remote(remote)) if denies => {
+                // Another port, a query or an escape in the path is no way around a deny.
+                let (pattern, mut plain) = (pattern.clone().on_any_port(), remote.url.clone());
+                plain.set_query(None);
+                plain.set_path(&percent_encoding::percent_decode_str(remote.url.path()).decode_utf8_lossy());
+                pattern.matches(&remote.url) || pattern.matches(&plain)
+            }
+            (Self::Url(pattern), Endpoint::Remote(remote)) => pattern.matches(&remote.url),
             _ => false,
         }
     }
