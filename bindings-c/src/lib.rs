@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "it is the C boundary")]
 
 mod function;
+mod mcp;
 mod session;
 mod status;
 mod text;

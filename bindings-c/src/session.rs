@@ -15,7 +15,7 @@ use crate::workspace::WorkspaceHandle;
 /// One conversation.
 pub struct SessionHandle(Session);
 
-fn core(session: Option<&SessionHandle>) -> Result<&Session> {
+pub fn core(session: Option<&SessionHandle>) -> Result<&Session> {
     Ok(&required("session", session)?.0)
 }
 
@@ -68,7 +68,8 @@ pub unsafe extern "C" fn agentcore_session_on(
     })
 }
 
-/// Gives the session a service of yours: "approve", "classify", "model", "run_tool", "run_shell", "progress", "elicit" or "open_url".
+/// Gives the session a service of yours: "approve", "classify", "model", "run_tool", "run_shell", "progress",
+/// "elicit", "open_url", "authenticate" or "secrets".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_serve(
     session: Option<&SessionHandle>,

@@ -14,6 +14,8 @@ class Functions {
   #byNumber = new Map();
   /** @type {Functions | undefined} */
   #parent;
+  /** @type {Map<string, number[]> | undefined} For each MCP server, the numbers of its tools. */
+  #groups;
 
   /** @param {Functions} [parent] Asked for the numbers that this does not hold. */
   constructor(parent) {
@@ -57,6 +59,28 @@ class Functions {
         registry.off(id);
         this.#byNumber.delete(number);
       }
+    }
+  }
+
+  /**
+   * Keeps `calls` in place of the group's earlier ones, if the core takes them.
+   * @template T
+   * @param {string} group
+   * @param {HostFunction[]} calls
+   * @param {(numbers: number[]) => T} register
+   */
+  replaceGroup(group, calls, register) {
+    /** @type {number[]} */
+    const numbers = [];
+    let unused = numbers;
+    try {
+      for (const call of calls) numbers.push(this.#insert(call, () => undefined));
+      const registered = register(numbers);
+      unused = (this.#groups ??= new Map()).get(group) ?? [];
+      this.#groups.set(group, numbers);
+      return registered;
+    } finally {
+      for (const number of unused) this.#byNumber.delete(number);
     }
   }
 

@@ -19,6 +19,13 @@ const { join } = require("node:path");
  */
 
 /**
+ * @typedef {object} NativeTransport
+ * @property {(message: string) => void} send
+ * @property {() => NativeOperation} receive
+ * @property {() => void} close
+ */
+
+/**
  * @typedef {object} NativeRegistry
  * @property {(event: string, number: number, options: string) => number} on
  * @property {(id: number) => void} off
@@ -37,6 +44,10 @@ const { join } = require("node:path");
  *   callTool(call: string, run: number | undefined): NativeOperation,
  *   finish(decision: string, reply: string): NativeOperation,
  *   tools(): NativeOperation,
+ *   servers(): string,
+ *   connectAll(): NativeOperation,
+ *   login(server: string): NativeOperation,
+ *   logout(server: string): NativeOperation,
  *   skillListing(): string,
  *   skillCatalog(): string,
  *   skills(): string,
@@ -60,6 +71,8 @@ const { join } = require("node:path");
  *   inventory(): string,
  *   review(): string,
  *   reload(approved: string | undefined): void,
+ *   serveTools(server: string, tools: string, numbers: number[]): void,
+ *   attach(server: string): NativeTransport,
  *   close(): NativeOperation,
  * }} NativeWorkspace
  */

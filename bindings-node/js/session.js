@@ -4,7 +4,7 @@ const { Functions } = require("./functions");
 const { stringify, stringifyOptions, threw } = require("./json");
 
 /** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
-/** @import { AgentOptions, AvailableSkill, Notice } from "./types" */
+/** @import { AgentOptions, AvailableSkill, Notice, ServerStatus } from "./types" */
 /** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
 
 /** One conversation. Get one from `Workspace.session()`. */
@@ -129,6 +129,43 @@ class Session {
    */
   async tools({ signal } = {}) {
     return await drive(this.#native.tools(), this.#functions, signal);
+  }
+
+  /**
+   * How each MCP server stands. It starts none.
+   * @returns {ServerStatus[]}
+   */
+  servers() {
+    return JSON.parse(this.#native.servers());
+  }
+
+  /**
+   * Connects every MCP server that may start, and gives how they stand.
+   * @param {Abortable} [options]
+   * @returns {Promise<ServerStatus[]>}
+   */
+  async connectAll({ signal } = {}) {
+    return await drive(this.#native.connectAll(), this.#functions, signal);
+  }
+
+  /**
+   * Signs in to an MCP server with OAuth, and connects. The session's `openUrl` gets the page to open.
+   * @param {string} server
+   * @param {Abortable} [options]
+   * @returns {Promise<ServerStatus>}
+   */
+  async login(server, { signal } = {}) {
+    return await drive(this.#native.login(server), this.#functions, signal);
+  }
+
+  /**
+   * Forgets an MCP server's tokens, and asks their issuer to revoke them.
+   * @param {string} server
+   * @param {Abortable} [options]
+   * @returns {Promise<ServerStatus>}
+   */
+  async logout(server, { signal } = {}) {
+    return await drive(this.#native.logout(server), this.#functions, signal);
   }
 
   /** One line for each skill that the model may use, or nothing if there is none. */

@@ -1,8 +1,9 @@
 const { drive } = require("./drive");
 const { Functions } = require("./functions");
-const { stringifyOptions } = require("./json");
+const { stringify, stringifyOptions } = require("./json");
 const { native } = require("./native");
 const { Session } = require("./session");
+const { Transport } = require("./transport");
 
 /** @import { EventName, Inventory, Review } from "./types" */
 /** @import { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options" */
@@ -24,7 +25,7 @@ class Workspace {
    * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
    * @param {SessionOptions} [options]
    */
-  session({ approve, classify, model, runTool, runShell, progress, elicit, openUrl, ...options } = {}) {
+  session({ approve, classify, model, runTool, runShell, progress, elicit, openUrl, authenticate, secrets, ...options } = {}) {
     const functions = new Functions(this.#functions);
     const session = this.#native.session(stringifyOptions(options));
     const services = {
@@ -36,6 +37,8 @@ class Workspace {
       progress,
       elicit,
       open_url: openUrl,
+      authenticate,
+      secrets,
     };
     for (const [name, service] of Object.entries(services)) {
       const number = functions.add(service);
@@ -85,6 +88,25 @@ class Workspace {
    */
   off(callback) {
     this.#functions.off(this.#native, callback);
+  }
+
+  /**
+   * Gives a server of the type `sdk` its tools, in place of what it had.
+   * @param {string} server
+   * @param {import("./options").HostedTool[]} tools
+   */
+  serveTools(server, tools) {
+    const described = stringify("tools", tools.map((tool) => ({ ...tool, run: undefined })));
+    const calls = tools.map((tool) => tool.run);
+    this.#functions.replaceGroup(server, calls, (numbers) => this.#native.serveTools(server, described, numbers));
+  }
+
+  /**
+   * Has you carry the messages of a server of the type `sdk`, for one connection.
+   * @param {string} server
+   */
+  attach(server) {
+    return new Transport(this.#functions.replaceGroup(server, [], () => this.#native.attach(server)));
   }
 
   /** Ends its sessions, servers and hooks, and waits for them. */

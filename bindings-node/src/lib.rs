@@ -3,6 +3,7 @@
 pub mod operation;
 pub mod plan;
 pub mod session;
+pub mod transport;
 pub mod workspace;
 
 use serde::Serialize;

@@ -93,6 +93,26 @@ impl Session {
     }
 
     #[napi]
+    pub fn servers(&self) -> Result<String> {
+        guard(|| Ok(stringify(&self.core.servers().map_err(throw)?)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn connect_all(&self) -> Operation {
+        self.core.connect_all().into()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn login(&self, server: String) -> Operation {
+        self.core.login(&server).into()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn logout(&self, server: String) -> Operation {
+        self.core.logout(&server).into()
+    }
+
+    #[napi]
     pub fn skill_listing(&self) -> Result<String> {
         guard(|| self.core.skill_listing().map_err(throw))
     }

@@ -5,6 +5,7 @@ use napi_derive::napi;
 
 use crate::operation::Operation;
 use crate::session::Session;
+use crate::transport::Transport;
 use crate::{Result, guard, parse, stringify, throw};
 
 #[napi]
@@ -56,6 +57,20 @@ impl Workspace {
     #[napi(catch_unwind)]
     pub fn off(&self, id: i64) {
         self.core.off(CallbackId(id as u64));
+    }
+
+    #[napi]
+    pub fn serve_tools(&self, server: String, tools: String, functions: Vec<u32>) -> Result<()> {
+        guard(|| {
+            let served =
+                parse::<Vec<_>>("tools", &tools)?.into_iter().zip(functions.into_iter().map(HostFunction::Foreign));
+            self.core.serve_tools(&server, served.collect()).map_err(throw)
+        })
+    }
+
+    #[napi]
+    pub fn attach(&self, server: String) -> Result<Transport> {
+        guard(|| Ok(Transport { core: self.core.attach(&server).map_err(throw)? }))
     }
 
     #[napi(catch_unwind)]

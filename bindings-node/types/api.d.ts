@@ -2,7 +2,8 @@
 export { allow, ask, deny } from "./answers";
 export { version } from "./native";
 export { Session } from "./session";
+export { Transport } from "./transport";
 export { Workspace } from "./workspace";
 export type * from "./types";
 export type { Abortable, Approve, Callback, CallbackOptions, CallOptions, Fields, HookInput } from "./options";
-export type { SessionOptions, WorkspaceOptions } from "./options";
+export type { HostedTool, SessionOptions, WorkspaceOptions } from "./options";

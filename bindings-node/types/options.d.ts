@@ -42,7 +42,14 @@ export type SessionOptions = Renamed<core.SessionOptions> & {
   elicit?: (question: Fields) => Eventually<Fields | null | undefined>;
   /** Opens a page on which the user signs in to an MCP server. */
   openUrl?: (request: Fields) => unknown;
+  /** Supplies a remote MCP server's credentials: headers, an OAuth client, or an identity for cross-app access. */
+  authenticate?: (server: Fields, scope: Scope) => Eventually<Fields | null | undefined>;
+  /** Keeps MCP servers' tokens, in place of files. */
+  secrets?: (request: { action: "get" | "set" | "delete"; key: string; value?: string }, scope: Scope) => unknown;
 };
+
+/** A tool of a server of the type `sdk`. `run` gives text, JSON or MCP content. */
+export type HostedTool = core.ServedTool & { run: (input: Fields, scope: Scope) => unknown };
 
 export interface CallOptions {
   /** The model's id for the call, which hooks get as `tool_use_id`. */

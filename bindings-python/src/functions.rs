@@ -19,11 +19,13 @@ pub struct Functions {
     by_number: Py<PyDict>,
     /// For each number that is a callback, its id in the core.
     ids: Py<PyDict>,
+    /// For each MCP server, the numbers of its tools.
+    groups: Py<PyDict>,
 }
 
 impl Functions {
     pub fn new(py: Python<'_>) -> Self {
-        Self { by_number: PyDict::new(py).unbind(), ids: PyDict::new(py).unbind() }
+        Self { by_number: PyDict::new(py).unbind(), ids: PyDict::new(py).unbind(), groups: PyDict::new(py).unbind() }
     }
 
     fn reserve() -> u32 {
@@ -54,6 +56,25 @@ impl Functions {
             Ok(id) => self.ids.bind(py).set_item(number, id.0),
             Err(error) => self.by_number.bind(py).del_item(number).and(Err(raise(error))),
         }
+    }
+
+    /// Keeps `functions` in place of the group's earlier ones, if the core takes them.
+    pub fn replace_group<T>(
+        &self,
+        py: Python<'_>,
+        group: &str,
+        functions: &[Bound<'_, PyAny>],
+        register: impl FnOnce(Vec<HostFunction>) -> agentcore::Result<T>,
+    ) -> PyResult<T> {
+        let mut numbers: Vec<_> = functions.iter().map(|_| Self::reserve()).collect();
+        let added = numbers.iter().zip(functions).map(|(number, function)| self.insert(*number, function));
+        let registered = added.collect::<PyResult<_>>().and_then(|functions| register(functions).map_err(raise));
+        if registered.is_ok() {
+            let earlier = self.groups.bind(py).get_item(group)?.map_or(Ok(Vec::new()), |earlier| earlier.extract())?;
+            self.groups.bind(py).set_item(group, std::mem::replace(&mut numbers, earlier))?;
+        }
+        numbers.iter().for_each(|number| drop(self.by_number.bind(py).del_item(number)));
+        registered
     }
 
     /// By equality, since each look-up of a method makes a new object.

@@ -7,6 +7,7 @@ mod inline;
 mod operation;
 mod results;
 mod session;
+mod transport;
 mod workspace;
 
 use pyo3::prelude::*;
@@ -24,6 +25,7 @@ mod _native {
         operation::Operation,
         results::{Decision, Outcome},
         session::Session,
+        transport::Transport,
         workspace::Workspace,
     };
 

@@ -149,6 +149,22 @@ impl Session {
         operation(this, |session| session.tools().map(Plain))
     }
 
+    fn servers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.core.servers().map_err(raise)?)
+    }
+
+    fn _connect_all(this: &Bound<'_, Self>) -> Operation {
+        operation(this, |session| session.connect_all().map(Plain))
+    }
+
+    fn _login(this: &Bound<'_, Self>, server: &str) -> Operation {
+        operation(this, |session| session.login(server).map(Plain))
+    }
+
+    fn _logout(this: &Bound<'_, Self>, server: &str) -> Operation {
+        operation(this, |session| session.logout(server).map(Plain))
+    }
+
     fn _invoke_skill(
         this: &Bound<'_, Self>,
         name: &Bound<'_, PyString>,

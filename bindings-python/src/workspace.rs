@@ -8,6 +8,7 @@ use crate::functions::Functions;
 use crate::operation::Operation;
 use crate::raise;
 use crate::results::Plain;
+use crate::transport::Transport;
 
 #[pyclass(frozen, module = "agentcore._native")]
 pub struct Workspace {
@@ -46,6 +47,23 @@ impl Workspace {
 
     fn _off(&self, callback: &Bound<'_, PyAny>) -> PyResult<()> {
         self.functions.remove_callback(callback, |id| self.core.off(id))
+    }
+
+    fn serve_tools(
+        &self,
+        py: Python<'_>,
+        server: &str,
+        tools: Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)>,
+    ) -> PyResult<()> {
+        let (described, functions): (Vec<_>, Vec<_>) = tools.into_iter().unzip();
+        let described = described.iter().map(|tool| read("a tool", tool)).collect::<PyResult<Vec<_>>>()?;
+        self.functions.replace_group(py, server, &functions, |functions| {
+            self.core.serve_tools(server, described.into_iter().zip(functions).collect())
+        })
+    }
+
+    fn attach(&self, py: Python<'_>, server: &str) -> PyResult<Transport> {
+        self.functions.replace_group(py, server, &[], |_| self.core.attach(server)).map(Transport)
     }
 
     fn close(&self, py: Python<'_>) -> Operation {

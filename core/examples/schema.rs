@@ -25,7 +25,7 @@ fn main() {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
     let (mut inputs, mut results) = (settings.clone().into_generator(), settings.for_serialize().into_generator());
     inputs.subschema_for::<(WorkspaceOptions, SessionOptions, AgentOptions, CallbackOptions, Approval, Invoker)>();
-    inputs.subschema_for::<events::CommonInput>();
+    inputs.subschema_for::<(events::CommonInput, ServedTool)>();
     let mut by_event = |pick: fn(&events::Facts) -> fn(&mut SchemaGenerator) -> Schema| {
         let types: Object =
             Event::ALL.iter().map(|event| (event.to_string(), pick(event.facts())(&mut inputs).into())).collect();
@@ -47,6 +47,7 @@ fn main() {
         Notice,
         Progress,
         AvailableSkill,
+        ServerStatus,
     )>();
     let mut definitions = inputs.take_definitions(true);
     definitions.extend(results.take_definitions(true));

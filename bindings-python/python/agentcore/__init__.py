@@ -6,6 +6,7 @@ from ._answers import allow, ask, deny
 from ._error import Error
 from ._native import VERSION as __version__  # noqa: N811
 from ._session import Session
+from ._transport import Transport
 from ._types import (
     AvailableSkill,
     Behavior,
@@ -18,6 +19,7 @@ from ._types import (
     Notice,
     PermissionUpdate,
     Review,
+    ServerStatus,
     Tool,
     ToolResult,
     TraceEntry,
@@ -46,10 +48,12 @@ __all__ = [
     "Outcome",
     "PermissionUpdate",
     "Review",
+    "ServerStatus",
     "Session",
     "Tool",
     "ToolResult",
     "TraceEntry",
+    "Transport",
     "Trust",
     "Workspace",
     "__version__",

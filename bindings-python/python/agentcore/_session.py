@@ -5,7 +5,7 @@ from typing import Any, Self, TypeAlias
 from . import _native
 from ._asyncio import drive
 from ._callbacks import Callbacks, Registry
-from ._types import Decision, EventName, Invocation, Invoker, Notice, Outcome, Tool, ToolResult
+from ._types import Decision, EventName, Invocation, Invoker, Notice, Outcome, ServerStatus, Tool, ToolResult
 
 StrPath: TypeAlias = str | PathLike[str]
 Input: TypeAlias = Mapping[str, Any]
@@ -65,6 +65,27 @@ class Session(_native.Session, Callbacks):
 
     async def atools(self) -> list[Tool]:
         return await drive(self._tools())
+
+    def connect_all(self) -> list[ServerStatus]:
+        """Connects every MCP server that may start, and gives how they stand."""
+        return self._connect_all().wait()
+
+    async def aconnect_all(self) -> list[ServerStatus]:
+        return await drive(self._connect_all())
+
+    def login(self, server: str) -> ServerStatus:
+        """Signs in to an MCP server with OAuth, and connects. The session's `open_url` gets the page to open."""
+        return self._login(server).wait()
+
+    async def alogin(self, server: str) -> ServerStatus:
+        return await drive(self._login(server))
+
+    def logout(self, server: str) -> ServerStatus:
+        """Forgets an MCP server's tokens, and asks their issuer to revoke them."""
+        return self._logout(server).wait()
+
+    async def alogout(self, server: str) -> ServerStatus:
+        return await drive(self._logout(server))
 
     def invoke_skill(self, name: str, args: str = "", by: Invoker = "user") -> Invocation:
         """Renders a skill, and adds its grants and hooks to the session. `name` may be the user's line as typed."""

@@ -5,11 +5,12 @@ from . import _native
 from ._asyncio import drive
 from ._callbacks import Answer, Callbacks, Registry
 from ._session import Session, StrPath
+from ._transport import Transport
 from ._types import Decision, Effort, Inventory, Mode, Review, Tool, Trust
 
 Approve: TypeAlias = Callable[[Decision], bool | Answer | Awaitable[bool | Answer]]
 Service: TypeAlias = Callable[[dict[str, Any]], Any]
-SERVICES = ("approve", "classify", "model", "run_tool", "run_shell", "progress", "elicit", "open_url")
+SERVICES = ("approve", "classify", "model", "run_tool", "run_shell", "progress", "elicit", "open_url", "authenticate", "secrets")
 
 
 class Workspace(Callbacks):
@@ -70,6 +71,8 @@ class Workspace(Callbacks):
         progress: Service | None = None,
         elicit: Service | None = None,
         open_url: Service | None = None,
+        authenticate: Service | None = None,
+        secrets: Service | None = None,
     ) -> Session:
         """Starts a conversation, or resumes what `Session.save()` gave. `approve` asks the user about a call."""
         options = {name: value for name, value in locals().items() if value is not None and name != "self"}
@@ -87,6 +90,15 @@ class Workspace(Callbacks):
     def reload(self, *, approved: str | None = None) -> None:
         """Reads every file again. With a digest, it trusts them if they match it, and otherwise raises."""
         self._native.reload(approved)
+
+    def serve_tools(self, server: str, tools: Sequence[Mapping[str, Any]]) -> None:
+        """Gives a server of the type `sdk` its tools: each has a `name`, `description` and `schema`, and `run`."""
+        served = [({key: tool[key] for key in tool if key != "run"}, tool.get("run")) for tool in tools]
+        self._native.serve_tools(server, served)
+
+    def attach(self, server: str) -> Transport:
+        """Has you carry the messages of a server of the type `sdk`, for one connection."""
+        return Transport(self._native.attach(server))
 
     def close(self) -> None:
         """Ends its sessions, servers and hooks, and waits for them."""
