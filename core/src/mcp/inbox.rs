@@ -98,7 +98,9 @@ fn handshake_result(purpose: &Purpose, result: &Value) -> serde_json::Result<Ser
 
 impl State {
     fn pass_on(&self, message: ServerJsonRpcMessage) {
-        self.ready.iter().next().map(|ready| ready.send(message));
+        if let Some(ready) = &self.ready {
+            drop(ready.send(message));
+        }
     }
 
     fn tickets(&self) -> impl DoubleEndedIterator<Item = (i64, &Arc<Ticket>, &Value)> {

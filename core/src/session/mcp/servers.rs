@@ -32,7 +32,7 @@ impl View {
 impl Context {
     async fn connect(&self, servers: Vec<Arc<Server>>, at_a_time: usize) {
         let connect = async |server: Arc<Server>| drop(server.catalog(&self.caller_of(&server)).await);
-        futures::stream::iter(servers).for_each_concurrent(at_a_time, |server| connect(server)).await;
+        futures::stream::iter(servers).for_each_concurrent(at_a_time, connect).await;
     }
 
     fn server_to_sign_in_to(&self, name: &str) -> Result<Arc<Server>> {
