@@ -1,4 +1,5 @@
 // Drives the core's operations from the event loop, which it never blocks on a hook or server.
+const { unwatch, watch } = require("./doorbell");
 const { returned, threw } = require("./json");
 
 /** A host function's second argument. Its signal is made on first use, since that costs more than most calls. */
@@ -59,7 +60,8 @@ function answer(operation, ticket, reply) {
 async function drive(operation, functions, signal, scope = new Scope()) {
   let resume = () => {};
   const wake = () => resume();
-  let isWatching = false;
+  /** @type {number | undefined} */
+  let watched;
   try {
     for (;;) {
       signal?.throwIfAborted();
@@ -68,19 +70,21 @@ async function drive(operation, functions, signal, scope = new Scope()) {
         const step = JSON.parse(json);
         if ("result" in step) return step.result;
         answer(operation, step.ticket, invoke(functions.get(step.function), step.argument, scope));
-      } else if (isWatching) {
+      } else if (watched !== undefined) {
         await new Promise((resolve) => (resume = () => resolve(undefined)));
       } else {
         // Most operations never wait, and so never pay for this.
-        operation.watch(wake);
+        watched = watch(operation, wake);
         signal?.addEventListener("abort", wake);
-        isWatching = true;
       }
     }
   } finally {
     operation.end();
     scope.end();
-    if (isWatching) signal?.removeEventListener("abort", wake);
+    if (watched !== undefined) {
+      unwatch(watched);
+      signal?.removeEventListener("abort", wake);
+    }
   }
 }
 

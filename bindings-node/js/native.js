@@ -3,9 +3,15 @@ const { existsSync } = require("node:fs");
 const { join } = require("node:path");
 
 /**
+ * @typedef {object} NativeDoorbell
+ * @property {() => number[]} take
+ * @property {(isHeld: boolean) => void} hold
+ */
+
+/**
  * @typedef {object} NativeOperation
  * @property {() => string | null} step
- * @property {(wake: () => void) => void} watch
+ * @property {(doorbell: NativeDoorbell, number: number) => void} watch
  * @property {(ticket: number, reply: string) => void} answer
  * @property {() => void} end
  */
@@ -87,6 +93,7 @@ if (!existsSync(path)) {
 /**
  * @type {{
  *   Workspace: new (options: string) => NativeWorkspace,
+ *   Doorbell: new (ring: () => void) => NativeDoorbell,
  *   matcherField(event: string): string | null,
  *   revision(session: object): number,
  *   start(): string,

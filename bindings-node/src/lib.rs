@@ -1,5 +1,6 @@
 //! The addon: converts between JSON text and the core. The public API is the JavaScript layer on top of it.
 
+pub mod doorbell;
 pub mod operation;
 pub mod plan;
 pub mod session;

@@ -1,16 +1,14 @@
 //! An operation that JavaScript drives from the event loop.
 
-use std::sync::{Arc, Mutex, PoisonError};
-use std::task::{Wake, Waker};
+use std::task::Waker;
 
 use agentcore::{Answer, HostCall, Step};
-use napi::Status;
-use napi::bindgen_prelude::{Either, Function};
-use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
+use napi::bindgen_prelude::Either;
 use napi_derive::napi;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::doorbell::Doorbell;
 use crate::{Result, guard, stringify, throw};
 
 /// What a JavaScript function returned or threw.
@@ -27,28 +25,17 @@ pub fn answer(reply: &str) -> Answer {
     error.map_or(Ok(value), Err)
 }
 
-/// While it holds the function, the process stays alive. Wakers may outlive the operation, so it can be emptied.
-struct Doorbell(Mutex<Option<ThreadsafeFunction<(), (), (), Status, false>>>);
-
-impl Wake for Doorbell {
-    fn wake(self: Arc<Self>) {
-        if let Some(function) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
-            function.call((), ThreadsafeFunctionCallMode::NonBlocking);
-        }
-    }
-}
-
 #[napi]
 pub struct Operation {
     work: agentcore::Operation<String>,
     /// The call that `begin` met.
     first_step: Option<String>,
-    doorbell: Option<Arc<Doorbell>>,
+    waker: Waker,
 }
 
 impl<T: Serialize + 'static> From<agentcore::Operation<T>> for Operation {
     fn from(work: agentcore::Operation<T>) -> Self {
-        Self { work: work.map(|result| stringify(&result)), first_step: None, doorbell: None }
+        Self { work: work.map(|result| stringify(&result)), first_step: None, waker: Waker::noop().clone() }
     }
 }
 
@@ -76,18 +63,17 @@ impl Operation {
         if self.first_step.is_some() {
             return Ok(self.first_step.take());
         }
-        guard(|| match self.work.step(&self.doorbell.clone().map_or_else(|| Waker::noop().clone(), Waker::from)) {
+        guard(|| match self.work.step(&self.waker) {
             Step::Call(call) => Ok(Some(call_json(&call))),
             Step::Pending => Ok(None),
             Step::Done(result) => result.map(|json| Some(format!(r#"{{"result":{json}}}"#))).map_err(throw),
         })
     }
 
-    /// From the next `step` on, `wake` is called whenever another is due.
+    /// From the next `step` on, the doorbell gives `number` whenever another is due.
     #[napi(catch_unwind)]
-    pub fn watch(&mut self, wake: Function<'_, (), ()>) -> napi::Result<()> {
-        self.doorbell = Some(Arc::new(Doorbell(Mutex::new(Some(wake.build_threadsafe_function().build()?)))));
-        Ok(())
+    pub fn watch(&mut self, doorbell: &Doorbell, number: u32) {
+        self.waker = doorbell.waker(number);
     }
 
     #[napi(catch_unwind)]
@@ -95,12 +81,9 @@ impl Operation {
         self.work.answer(ticket as usize, answer(&reply));
     }
 
-    /// Cancels whatever still runs, and lets the process exit.
+    /// Cancels whatever still runs.
     #[napi(catch_unwind)]
     pub fn end(&mut self) {
-        if let Some(doorbell) = self.doorbell.take() {
-            doorbell.0.lock().unwrap_or_else(PoisonError::into_inner).take();
-        }
         self.work.cancel();
     }
 }

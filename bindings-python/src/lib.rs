@@ -1,6 +1,7 @@
 //! `agentcore._native`: converts between Python and the core. The public API is the Python layer on top of it.
 
 mod convert;
+mod doorbell;
 mod finalizing;
 mod functions;
 mod inline;
@@ -22,6 +23,7 @@ fn raise(error: agentcore::Error) -> PyErr {
 mod _native {
     #[pymodule_export]
     use crate::{
+        doorbell::Doorbell,
         operation::Operation,
         results::{Decision, Outcome},
         session::Session,

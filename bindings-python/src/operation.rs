@@ -1,10 +1,7 @@
 //! Drives the core's operations: blocking, or in steps for asyncio. No other thread ever enters Python.
 
-use std::io::{Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::net::UnixStream;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::task::{Wake, Waker};
+use std::sync::{Mutex, PoisonError};
+use std::task::Waker;
 use std::time::Duration;
 
 use agentcore::{Argument, HostCall, Step};
@@ -12,6 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::convert::to_python;
+use crate::doorbell::Doorbell;
 use crate::functions::{self, RUN, Reply};
 use crate::raise;
 use crate::results::{Decision, Output};
@@ -22,26 +20,13 @@ const SIGNAL_CHECK: Duration = Duration::from_millis(20);
 
 type Work = agentcore::Operation<Box<dyn Output>>;
 
-/// Wakes an event loop with a byte. It owns both ends, so a late wake-up cannot raise SIGPIPE.
-struct Doorbell {
-    reader: UnixStream,
-    writer: UnixStream,
-}
-
-impl Wake for Doorbell {
-    fn wake(self: Arc<Self>) {
-        // If the socket is full, the loop has been woken already.
-        drop((&self.writer).write(&[0]));
-    }
-}
-
 #[pyclass(module = "agentcore._native")]
 pub struct Operation {
     /// The lock only makes it `Sync`.
     work: Mutex<Work>,
     session: Option<Py<Session>>,
     run: Option<Py<PyAny>>,
-    doorbell: Option<Arc<Doorbell>>,
+    waker: Waker,
     /// Tickets and awaitables that the asyncio driver has yet to start.
     #[pyo3(get)]
     pub suspended: Py<PyList>,
@@ -50,7 +35,7 @@ pub struct Operation {
 impl Operation {
     pub fn new<T: Output>(py: Python<'_>, work: agentcore::Operation<T>, session: Option<Py<Session>>) -> Self {
         let work = Mutex::new(work.map(|output| Box::new(output) as Box<dyn Output>));
-        Self { work, session, run: None, doorbell: None, suspended: PyList::empty(py).unbind() }
+        Self { work, session, run: None, waker: Waker::noop().clone(), suspended: PyList::empty(py).unbind() }
     }
 
     pub fn with_run(self, run: Option<Py<PyAny>>) -> Self {
@@ -102,15 +87,9 @@ impl Operation {
         result
     }
 
-    /// Goes as far as it can. Gives a tuple of the result, or `None` if it has to wait for `descriptor()`.
+    /// Goes as far as it can. Gives a tuple of the result, or `None` if it has to wait.
     fn advance(&mut self, py: Python<'_>) -> PyResult<Option<(Py<PyAny>,)>> {
-        let waker = self.doorbell.clone().map_or_else(
-            || Waker::noop().clone(),
-            |doorbell| {
-                drop((&doorbell.reader).read(&mut [0; 256]));
-                doorbell.into()
-            },
-        );
+        let waker = self.waker.clone();
         loop {
             match self.work().step(&waker) {
                 Step::Call(call) => self.call(py, call, true)?,
@@ -120,11 +99,9 @@ impl Operation {
         }
     }
 
-    /// Becomes readable when `advance` should be called again, from the next `advance` on.
-    fn descriptor(&mut self) -> PyResult<RawFd> {
-        let (reader, writer) = UnixStream::pair()?;
-        reader.set_nonblocking(true).and(writer.set_nonblocking(true))?;
-        Ok(self.doorbell.insert(Arc::new(Doorbell { reader, writer })).reader.as_raw_fd())
+    /// From the next `advance` on, the doorbell gives `number` whenever another is due.
+    fn watch(&mut self, doorbell: &Doorbell, number: u64) {
+        self.waker = doorbell.waker(number);
     }
 
     /// Answers a suspended call with what `result()` returns or raises.
