@@ -22,7 +22,7 @@ fn with_browser(session: Session) -> Session {
     session
 }
 
-fn signed_in(project: &Project) -> Session {
+pub fn signed_in(project: &Project) -> Session {
     let session = with_browser(project.session());
     assert_eq!(session.login("s").wait().unwrap().state, ServerState::Connected);
     session

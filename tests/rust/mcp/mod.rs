@@ -6,6 +6,7 @@ mod content;
 mod elicitation;
 mod hosted;
 mod lists;
+mod notices;
 mod real;
 mod retries;
 mod stdio;

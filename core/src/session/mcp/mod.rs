@@ -94,6 +94,8 @@ impl Context {
 
     pub(super) async fn call_server(&self, target: &Target, input: Object) -> Result<Value, String> {
         let listed = target.listed();
+        // The user may have taken a while to approve it.
+        self.view.server(target.server.config())?;
         self.call_as(Role::Request(&listed.tool.name), &target.server, &listed.own_name, input).await
     }
 
