@@ -70,6 +70,11 @@ typedef struct agentcore_reply agentcore_reply;
 typedef struct agentcore_session agentcore_session;
 
 /**
+ * The server's end of an MCP connection whose messages you carry.
+ */
+typedef struct agentcore_transport agentcore_transport;
+
+/**
  * What is on disk, loaded and frozen, and the MCP connections.
  */
 typedef struct agentcore_workspace agentcore_workspace;
@@ -124,6 +129,69 @@ enum agentcore_status agentcore_reply_deny(struct agentcore_reply *reply, struct
 enum agentcore_status agentcore_reply_fail(struct agentcore_reply *reply, struct agentcore_str message);
 
 /**
+ * How each MCP server stands. It starts none.
+ */
+enum agentcore_status agentcore_session_servers(const struct agentcore_session *session, char **out);
+
+/**
+ * Connects every server that may start, and gives how they stand.
+ */
+enum agentcore_status agentcore_session_connect_all(const struct agentcore_session *session, char **out);
+
+/**
+ * Signs in to a server with OAuth, and gives how it stands. The service "open_url" gets the page to open.
+ */
+enum agentcore_status agentcore_session_login(const struct agentcore_session *session,
+                                              struct agentcore_str server,
+                                              char **out);
+
+/**
+ * Forgets a server's tokens, and gives how it stands.
+ */
+enum agentcore_status agentcore_session_logout(const struct agentcore_session *session,
+                                               struct agentcore_str server,
+                                               char **out);
+
+/**
+ * Gives a server of the type "sdk" its tools, a list of `{name, description, schema}`. `run` gets `{tool, input}`, and
+ * replies with the output.
+ */
+enum agentcore_status agentcore_workspace_serve_tools(const struct agentcore_workspace *workspace,
+                                                      struct agentcore_str server,
+                                                      struct agentcore_str tools,
+                                                      agentcore_host_fn run,
+                                                      void *data,
+                                                      agentcore_release_fn release);
+
+/**
+ * Has you carry the messages of a server of the type "sdk", for one connection.
+ */
+enum agentcore_status agentcore_transport_new(const struct agentcore_workspace *workspace,
+                                              struct agentcore_str server,
+                                              struct agentcore_transport **out);
+
+/**
+ * Hands over a message from the server, as JSON-RPC text.
+ */
+enum agentcore_status agentcore_transport_send(const struct agentcore_transport *transport,
+                                               struct agentcore_str message);
+
+/**
+ * Waits for the next message for the server. Gives NULL once the connection has ended.
+ */
+enum agentcore_status agentcore_transport_receive(const struct agentcore_transport *transport, char **out);
+
+/**
+ * Ends the connection, and with it a wait in `agentcore_transport_receive`.
+ */
+enum agentcore_status agentcore_transport_close(const struct agentcore_transport *transport);
+
+/**
+ * Closes it too. NULL is fine.
+ */
+void agentcore_transport_free(struct agentcore_transport *transport);
+
+/**
  * Starts a conversation. `approve`, which may be NULL, gets each decision that needs the user's answer.
  */
 enum agentcore_status agentcore_session_new(const struct agentcore_workspace *workspace,
@@ -149,7 +217,8 @@ enum agentcore_status agentcore_session_on(const struct agentcore_session *sessi
                                            uint64_t *id_out);
 
 /**
- * Gives the session a service of yours: "approve", "classify", "model", "run_tool", "run_shell", "progress", "elicit" or "open_url".
+ * Gives the session a service of yours: "approve", "classify", "model", "run_tool", "run_shell", "progress",
+ * "elicit", "open_url", "authenticate" or "secrets".
  */
 enum agentcore_status agentcore_session_serve(const struct agentcore_session *session,
                                               struct agentcore_str service,

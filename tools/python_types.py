@@ -14,7 +14,7 @@ SCALARS = {"string": "str", "boolean": "bool", "integer": "int", "number": "floa
 # What Python hands back. Options are keyword arguments there, and need no class.
 RESULTS = [
     *("AvailableSkill", "Decision", "ErrorKind", "Inventory", "Invocation", "Invoker", "Notice", "OnFailure"),
-    *("Outcome", "Review", "Tool", "ToolResult"),
+    *("Outcome", "Review", "ServerStatus", "Tool", "ToolResult"),
 ]
 DEFINITIONS: dict[str, Schema] = json.load(sys.stdin)["definitions"]
 

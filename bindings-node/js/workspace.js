@@ -25,7 +25,19 @@ class Workspace {
    * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
    * @param {SessionOptions} [options]
    */
-  session({ approve, classify, model, runTool, runShell, progress, elicit, openUrl, authenticate, secrets, ...options } = {}) {
+  session({
+    approve,
+    classify,
+    model,
+    runTool,
+    runShell,
+    progress,
+    elicit,
+    openUrl,
+    authenticate,
+    secrets,
+    ...options
+  } = {}) {
     const functions = new Functions(this.#functions);
     const session = this.#native.session(stringifyOptions(options));
     const services = {
@@ -96,7 +108,10 @@ class Workspace {
    * @param {import("./options").HostedTool[]} tools
    */
   serveTools(server, tools) {
-    const described = stringify("tools", tools.map((tool) => ({ ...tool, run: undefined })));
+    const described = stringify(
+      "tools",
+      tools.map((tool) => ({ ...tool, run: undefined })),
+    );
     const calls = tools.map((tool) => tool.run);
     this.#functions.replaceGroup(server, calls, (numbers) => this.#native.serveTools(server, described, numbers));
   }

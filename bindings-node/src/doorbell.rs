@@ -57,6 +57,7 @@ impl Doorbell {
     #[napi(catch_unwind)]
     pub fn hold(&self, env: &Env, is_held: bool) -> napi::Result<()> {
         let ring = &mut lock(&self.0).ring;
+        #[expect(deprecated, reason = "what is offered in their place counts threads, and does not hold the loop")]
         if is_held { ring.refer(env) } else { ring.unref(env) }
     }
 }

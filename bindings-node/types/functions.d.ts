@@ -21,6 +21,14 @@ declare class Functions {
      */
     off(registry: import("./native").NativeRegistry, callback: HostFunction): void;
     /**
+     * Keeps `calls` in place of the group's earlier ones, if the core takes them.
+     * @template T
+     * @param {string} group
+     * @param {HostFunction[]} calls
+     * @param {(numbers: number[]) => T} register
+     */
+    replaceGroup<T>(group: string, calls: HostFunction[], register: (numbers: number[]) => T): T;
+    /**
      * @param {number} number
      * @returns {HostFunction}
      */

@@ -1,4 +1,5 @@
 export { Session };
+export { Transport };
 export { Workspace };
 export { allow };
 export { ask };
@@ -7,4 +8,5 @@ export { version };
 import { allow, ask, deny } from "./answers";
 import { version } from "./native";
 import { Session } from "./session";
+import { Transport } from "./transport";
 import { Workspace } from "./workspace";

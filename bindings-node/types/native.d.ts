@@ -1,8 +1,12 @@
 export { native };
 export { version };
+export type NativeDoorbell = {
+    take: () => number[];
+    hold: (isHeld: boolean) => void;
+};
 export type NativeOperation = {
     step: () => string | null;
-    watch: (wake: () => void) => void;
+    watch: (doorbell: NativeDoorbell, number: number) => void;
     answer: (ticket: number, reply: string) => void;
     end: () => void;
 };
@@ -11,6 +15,11 @@ export type NativePlan = {
     isRepeatable: () => boolean;
     fold: (replies: string[], field: (name: string) => string | undefined) => string;
     suspend: (fields: string) => NativeOperation;
+};
+export type NativeTransport = {
+    send: (message: string) => void;
+    receive: () => NativeOperation;
+    close: () => void;
 };
 export type NativeRegistry = {
     on: (event: string, number: number, options: string) => number;
@@ -28,6 +37,10 @@ export type NativeSession = NativeRegistry & {
     callTool(call: string, run: number | undefined): NativeOperation;
     finish(decision: string, reply: string): NativeOperation;
     tools(): NativeOperation;
+    servers(): string;
+    connectAll(): NativeOperation;
+    login(server: string): NativeOperation;
+    logout(server: string): NativeOperation;
     skillListing(): string;
     skillCatalog(): string;
     skills(): string;
@@ -48,11 +61,14 @@ export type NativeWorkspace = NativeRegistry & {
     inventory(): string;
     review(): string;
     reload(approved: string | undefined): void;
+    serveTools(server: string, tools: string, numbers: number[]): void;
+    attach(server: string): NativeTransport;
     close(): NativeOperation;
 };
 /**
  * @type {{
  *   Workspace: new (options: string) => NativeWorkspace,
+ *   Doorbell: new (ring: () => void) => NativeDoorbell,
  *   matcherField(event: string): string | null,
  *   revision(session: object): number,
  *   start(): string,
@@ -60,6 +76,7 @@ export type NativeWorkspace = NativeRegistry & {
  */
 declare const native: {
     Workspace: new (options: string) => NativeWorkspace;
+    Doorbell: new (ring: () => void) => NativeDoorbell;
     matcherField(event: string): string | null;
     revision(session: object): number;
     start(): string;

@@ -1,10 +1,10 @@
 export { Session };
 import { Functions } from "./functions";
 import type { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types";
-import type { AgentOptions, AvailableSkill, Notice } from "./types";
+import type { AgentOptions, AvailableSkill, Notice, ServerStatus } from "./types";
 import type { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options";
 /** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
-/** @import { AgentOptions, AvailableSkill, Notice } from "./types" */
+/** @import { AgentOptions, AvailableSkill, Notice, ServerStatus } from "./types" */
 /** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
 /** One conversation. Get one from `Workspace.session()`. */
 declare class Session {
@@ -84,6 +84,31 @@ declare class Session {
      * @returns {Promise<Tool[]>}
      */
     tools({ signal }?: Abortable): Promise<Tool[]>;
+    /**
+     * How each MCP server stands. It starts none.
+     * @returns {ServerStatus[]}
+     */
+    servers(): ServerStatus[];
+    /**
+     * Connects every MCP server that may start, and gives how they stand.
+     * @param {Abortable} [options]
+     * @returns {Promise<ServerStatus[]>}
+     */
+    connectAll({ signal }?: Abortable): Promise<ServerStatus[]>;
+    /**
+     * Signs in to an MCP server with OAuth, and connects. The session's `openUrl` gets the page to open.
+     * @param {string} server
+     * @param {Abortable} [options]
+     * @returns {Promise<ServerStatus>}
+     */
+    login(server: string, { signal }?: Abortable): Promise<ServerStatus>;
+    /**
+     * Forgets an MCP server's tokens, and asks their issuer to revoke them.
+     * @param {string} server
+     * @param {Abortable} [options]
+     * @returns {Promise<ServerStatus>}
+     */
+    logout(server: string, { signal }?: Abortable): Promise<ServerStatus>;
     /** One line for each skill that the model may use, or nothing if there is none. */
     skillListing(): string;
     /** The same skills as the open format's `<available_skills>`, with each one's file. */

@@ -95,6 +95,8 @@ export type NoticeKind = "hook" | "rewake" | "file" | "reloaded" | "held" | "ser
 export type Operands = "none" | "text" | "read" | "list" | "search" | "write" | "remove" | "copy" | "move";
 export type Stage = "started" | "success" | "error" | "working" | "cancelled";
 export type ReviewKind = "hook" | "server" | "directory" | "env" | "setting" | "grant" | "command" | "link";
+export type ServerState =
+  "connecting" | "connected" | "failed" | "idle" | "pending_approval" | "blocked" | "disabled" | "needs_auth";
 
 /**
  * An agent definition.
@@ -1206,8 +1208,59 @@ export interface Invocation {
   messages: string[];
   failures: Failure[];
 }
+/**
+ * How MCP servers are started, timed and signed in to.
+ */
 export interface McpOptions {
-  [k: string]: never;
+  /**
+   * Start only the servers of policy and of `mcp_servers`.
+   */
+  strict?: boolean;
+  /**
+   * Give stdio servers only `HOME`, `PATH` and the like, besides their own `env`.
+   */
+  minimal_env?: boolean;
+  /**
+   * Do not ask servers whether they speak the newest protocol. By default, if `MCP_PROTOCOL_NEGOTIATION` is `legacy`.
+   */
+  legacy_only?: boolean | null;
+  /**
+   * By default, `MCP_TIMEOUT` or 30,000.
+   */
+  connect_timeout_ms?: number | null;
+  /**
+   * For a server without a `timeout` of its own. By default, `MCP_TOOL_TIMEOUT` or 100,000,000.
+   */
+  call_timeout_ms?: number | null;
+  /**
+   * How long a call may go without an answer or progress; 0 for no limit. By default,
+   * `CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT`, or 30 minutes over stdio and 5 to a remote server.
+   */
+  idle_timeout_ms?: number | null;
+  /**
+   * Text beyond this goes to a file. By default, four times `MAX_MCP_OUTPUT_TOKENS`, or 100,000.
+   */
+  max_output_chars?: number | null;
+  /**
+   * The longest tool name that the model takes, 24 or more. Longer ones are offered under a short name.
+   */
+  max_tool_name_chars?: number | null;
+  /**
+   * The https URL of the host's own client metadata document, which then serves as its OAuth client id.
+   */
+  client_metadata_url?: string | null;
+  /**
+   * Let an authorization server's name resolve to a private address.
+   */
+  allow_private_issuers?: boolean;
+  /**
+   * Sign in even if the authorization server does not say that it supports PKCE.
+   */
+  allow_unadvertised_pkce?: boolean;
+  /**
+   * Accept a callback without `iss` from a sign-in page that is not on its issuer's origin.
+   */
+  allow_missing_iss?: boolean;
 }
 /**
  * Where prompt hooks, agent hooks and forked skills find a model.
@@ -1445,6 +1498,52 @@ export interface ReviewItem {
   line: number | null;
 }
 /**
+ * A tool that a function of the host's serves.
+ */
+export interface ServedTool {
+  /**
+   * Without `mcp__server__`.
+   */
+  name: string;
+  description?: string;
+  /**
+   * The JSON Schema of its input. By default, any object.
+   */
+  schema?: {
+    [k: string]: unknown;
+  } | null;
+  annotations?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * How an MCP server stands.
+ */
+export interface ServerStatus {
+  name: string;
+  state: ServerState;
+  /**
+   * Why it is not connected.
+   */
+  reason: string | null;
+  /**
+   * The revision of the protocol that it speaks.
+   */
+  protocol: string | null;
+  /**
+   * What it wants the model to know.
+   */
+  instructions: string | null;
+  /**
+   * The names of its prompts, for `invoke_skill`.
+   */
+  prompts: string[];
+  /**
+   * What was left out of its lists, and why.
+   */
+  problems: string[];
+}
+/**
  * How to start a session.
  */
 export interface SessionOptions {
@@ -1512,6 +1611,18 @@ export interface Tool {
   schema: {
     [k: string]: unknown;
   };
+  /**
+   * An MCP server's hints, such as `readOnlyHint`. Nothing vouches for them.
+   */
+  annotations: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * An MCP tool's `_meta`.
+   */
+  meta: {
+    [k: string]: unknown;
+  } | null;
 }
 /**
  * Which skills there are, and what they mean.
@@ -1550,6 +1661,12 @@ export interface ToolResult {
   content: {
     [k: string]: unknown;
   }[];
+  /**
+   * An MCP server's own result, if `content` does not hold all of it and no hook has replaced it.
+   */
+  raw: {
+    [k: string]: unknown;
+  } | null;
   /**
    * The call was refused, or failed.
    */

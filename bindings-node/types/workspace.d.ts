@@ -1,5 +1,6 @@
 export { Workspace };
 import { Session } from "./session";
+import { Transport } from "./transport";
 import type { EventName, Inventory, Review } from "./types";
 import type { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options";
 /** @import { EventName, Inventory, Review } from "./types" */
@@ -16,7 +17,7 @@ declare class Workspace {
      * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
      * @param {SessionOptions} [options]
      */
-    session({ approve, classify, model, runTool, runShell, progress, elicit, openUrl, ...options }?: SessionOptions): Session;
+    session({ approve, classify, model, runTool, runShell, progress, elicit, openUrl, authenticate, secrets, ...options }?: SessionOptions): Session;
     /**
      * What was loaded, and what was wrong with it.
      * @returns {Inventory}
@@ -47,6 +48,17 @@ declare class Workspace {
      * @param {Callback<any>} callback
      */
     off(callback: Callback<any>): void;
+    /**
+     * Gives a server of the type `sdk` its tools, in place of what it had.
+     * @param {string} server
+     * @param {import("./options").HostedTool[]} tools
+     */
+    serveTools(server: string, tools: import("./options").HostedTool[]): void;
+    /**
+     * Has you carry the messages of a server of the type `sdk`, for one connection.
+     * @param {string} server
+     */
+    attach(server: string): Transport;
     /** Ends its sessions, servers and hooks, and waits for them. */
     close(): Promise<void>;
 }

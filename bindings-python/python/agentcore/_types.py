@@ -331,6 +331,28 @@ class ServerEntry(Record):
     """Why it is not active, or why it last failed."""
 
 
+ServerState: TypeAlias = Literal[
+    "connecting", "connected", "failed", "idle", "pending_approval", "blocked", "disabled", "needs_auth"
+]
+
+
+class ServerStatus(Record):
+    """How an MCP server stands."""
+
+    name: str
+    state: ServerState
+    reason: str | None
+    """Why it is not connected."""
+    protocol: str | None
+    """The revision of the protocol that it speaks."""
+    instructions: str | None
+    """What it wants the model to know."""
+    prompts: list[str]
+    """The names of its prompts, for `invoke_skill`."""
+    problems: list[str]
+    """What was left out of its lists, and why."""
+
+
 Severity: TypeAlias = Literal["warning", "error"]
 
 
@@ -366,6 +388,10 @@ class Tool(Record):
     description: str
     schema: dict[str, Any]
     """The JSON Schema of its input."""
+    annotations: dict[str, Any] | None
+    """An MCP server's hints, such as `readOnlyHint`. Nothing vouches for them."""
+    meta: dict[str, Any] | None
+    """An MCP tool's `_meta`."""
 
 
 class ToolResult(Record):
@@ -373,6 +399,8 @@ class ToolResult(Record):
 
     content: list[dict[str, Any]]
     """MCP content blocks for the model."""
+    raw: dict[str, Any] | None
+    """An MCP server's own result, if `content` does not hold all of it and no hook has replaced it."""
     error: bool
     """The call was refused, or failed."""
     decision: Decision

@@ -10,7 +10,18 @@ from ._types import Decision, Effort, Inventory, Mode, Review, Tool, Trust
 
 Approve: TypeAlias = Callable[[Decision], bool | Answer | Awaitable[bool | Answer]]
 Service: TypeAlias = Callable[[dict[str, Any]], Any]
-SERVICES = ("approve", "classify", "model", "run_tool", "run_shell", "progress", "elicit", "open_url", "authenticate", "secrets")
+SERVICES = (
+    "approve",
+    "classify",
+    "model",
+    "run_tool",
+    "run_shell",
+    "progress",
+    "elicit",
+    "open_url",
+    "authenticate",
+    "secrets",
+)
 
 
 class Workspace(Callbacks):
@@ -34,6 +45,7 @@ class Workspace(Callbacks):
         settings: Mapping[str, Any] | None = None,
         mcp_servers: Mapping[str, Any] | None = None,
         approved_servers: Sequence[str] | None = None,
+        mcp: Mapping[str, Any] | None = None,
         programs: Mapping[str, Any] | None = None,
         hooks: Mapping[str, Any] | None = None,
         skills: Mapping[str, Any] | None = None,

@@ -125,7 +125,7 @@ impl Context {
 
     /// The blocks for the model, and a server's result if they do not hold all of it. Only now may a file be written,
     /// so that what a hook has taken out never reaches the disk.
-    fn present(&self, runner: &Runner, mut raw: Value, replacement: Option<Value>) -> (Vec<Object>, Option<Value>) {
+    fn present(&self, runner: &Runner, mut raw: Value, replacement: Option<Value>) -> (Vec<Object>, Option<Object>) {
         let is_servers = matches!(runner, Runner::Server(_)) && raw.is_object() && replacement.is_none();
         raw = replacement.unwrap_or(raw);
         if let Runner::ReadResource = runner {
@@ -138,8 +138,10 @@ impl Context {
             Runner::ListResources | Runner::ReadResource => self.fit(&mut blocks, None),
         };
         let is_shown = |key: &String| matches!(&**key, "content" | "isError" | "resultType");
-        let has_more = has_changed || raw.as_object().is_some_and(|result| !result.keys().all(is_shown));
-        (blocks, (is_servers && has_more).then_some(raw))
+        match raw {
+            Value::Object(raw) if is_servers && (has_changed || !raw.keys().all(is_shown)) => (blocks, Some(raw)),
+            _ => (blocks, None),
+        }
     }
 
     async fn gate_and_run(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {

@@ -206,7 +206,7 @@ pub struct ToolResult {
     /// MCP content blocks for the model.
     pub content: Vec<Object>,
     /// An MCP server's own result, if `content` does not hold all of it and no hook has replaced it.
-    pub raw: Option<Value>,
+    pub raw: Option<Object>,
     /// The call was refused, or failed.
     pub error: bool,
     pub decision: Decision,

@@ -52,7 +52,7 @@ fn images_stay_other_binaries_go_to_files_and_structure_stands_in_for_text() {
         {"type": "hologram"},
     ]});
     let result = session(&project).run("mcp__s__give", given.clone());
-    assert_eq!((text(&result), json!(result.content[1]), &result.raw), (r#"{"z":1,"a":2}"#, image, &Some(given)));
+    assert_eq!((text(&result), json!(result.content[1]), json!(result.raw)), (r#"{"z":1,"a":2}"#, image, given));
     for (block, note) in result.content[2..].iter().zip([".wav]", ".bin]", "not valid base64", "\"hologram\""]) {
         assert!(block["text"].as_str().unwrap().contains(note), "{block:?}");
     }
