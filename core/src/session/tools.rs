@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::mcp::{Target, output, resources};
 use super::{Context, Operation, Session, ToolCall};
-use crate::wire::{self, Behavior, DecidedCall, Decision, Object, Outcome, Tool, ToolResult};
+use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Object, Outcome, Tool, ToolResult};
 use crate::{Argument, HostFunction, Result};
 
 enum Runner {
@@ -18,27 +18,30 @@ enum Runner {
 }
 
 /// What a tool gave.
-struct Ran {
-    /// As the after-hooks get it: its output, or the text of its error.
-    response: std::result::Result<Value, String>,
-    /// A server's result, or else the output.
-    raw: Value,
+enum Ran {
+    Output(Value),
+    /// An MCP server's result.
+    Result(Value),
+    Failed(String),
 }
 
 impl Ran {
     fn of(output: Result<Value, String>) -> Self {
-        match output {
-            Ok(raw) if output::is_mcp_result(&raw) && raw["isError"] == true => {
-                Self { response: Err(output::text_of(&output::content(&raw))), raw }
-            }
-            Ok(raw) => Self { response: Ok(raw.clone()), raw },
-            Err(cause) => Self { raw: cause.as_str().into(), response: Err(cause) },
-        }
+        output.map_or_else(Self::Failed, Self::Output)
     }
 
-    fn of_server(raw: Value) -> Self {
-        let blocks = output::blocks(&raw);
-        Self { response: if raw["isError"] == true { Err(output::text_of(&blocks)) } else { Ok(blocks.into()) }, raw }
+    /// What the after-hooks get: the output, or the text of the error. A large result is copied only if one `is_read`.
+    fn response(&self, is_read: bool) -> Result<Value, String> {
+        match self {
+            Self::Failed(cause) => Err(cause.clone()),
+            Self::Output(raw) if output::is_mcp_result(raw) && raw["isError"] == true => {
+                Err(output::text_of(&output::content(raw)))
+            }
+            Self::Result(raw) if raw["isError"] == true => Err(output::text_of(&output::take_blocks(&mut raw.clone()))),
+            _ if !is_read => Ok(Value::Null),
+            Self::Output(raw) => Ok(raw.clone()),
+            Self::Result(raw) => Ok(output::take_blocks(&mut raw.clone()).into()),
+        }
     }
 }
 
@@ -116,7 +119,7 @@ impl Context {
                 Ran::of(self.run_skill_tool(input).await.map(|skill| skill.text.into()).map_err(|error| error.message))
             }
             Runner::Server(target) => {
-                self.call_server(target, input.clone()).await.map_or_else(|cause| Ran::of(Err(cause)), Ran::of_server)
+                self.call_server(target, input.clone()).await.map_or_else(Ran::Failed, Ran::Result)
             }
             Runner::ListResources => Ran::of(Box::pin(self.list_resources(input)).await),
             Runner::ReadResource => Ran::of(Box::pin(self.read_resource(input)).await),
@@ -125,23 +128,34 @@ impl Context {
 
     /// The blocks for the model, and a server's result if they do not hold all of it. Only now may a file be written,
     /// so that what a hook has taken out never reaches the disk.
-    fn present(&self, runner: &Runner, mut raw: Value, replacement: Option<Value>) -> (Vec<Object>, Option<Object>) {
-        let is_servers = matches!(runner, Runner::Server(_)) && raw.is_object() && replacement.is_none();
-        raw = replacement.unwrap_or(raw);
-        if let Runner::ReadResource = runner {
-            self.save_blobs(&mut raw);
-        }
-        let mut blocks = if is_servers { output::blocks(&raw) } else { output::content(&raw) };
-        let has_changed = match runner {
-            Runner::Host(_) | Runner::Skill => false,
-            Runner::Server(target) => self.fit(&mut blocks, target.listed().output_chars),
-            Runner::ListResources | Runner::ReadResource => self.fit(&mut blocks, None),
+    fn present(&self, runner: &Runner, ran: Ran) -> (Vec<Object>, Option<Object>) {
+        let declared = if let Runner::Server(target) = runner { target.listed().output_chars } else { None };
+        let mut blocks = match ran {
+            Ran::Result(raw) => return self.present_result(raw, declared),
+            Ran::Failed(cause) => vec![wire::text_block(cause)],
+            Ran::Output(mut output) => {
+                if let Runner::ReadResource = runner {
+                    self.save_blobs(&mut output);
+                }
+                output::content(&output)
+            }
         };
-        let is_shown = |key: &String| matches!(&**key, "content" | "isError" | "resultType");
-        match raw {
-            Value::Object(raw) if is_servers && (has_changed || !raw.keys().all(is_shown)) => (blocks, Some(raw)),
-            _ => (blocks, None),
+        if !matches!(runner, Runner::Host(_) | Runner::Skill) {
+            self.fit(&mut blocks, declared);
         }
+        (blocks, None)
+    }
+
+    fn present_result(&self, mut result: Value, declared: Option<usize>) -> (Vec<Object>, Option<Object>) {
+        let is_shown = |key: &String| matches!(&**key, "content" | "isError" | "resultType");
+        let whole = result.as_object().filter(|result| !result.keys().all(is_shown)).cloned();
+        let mut blocks = output::take_blocks(&mut result);
+        let original = self.fit(&mut blocks, declared);
+        let restored = || {
+            result["content"] = original?.into();
+            result.as_object_mut().map(std::mem::take)
+        };
+        (blocks, whole.or_else(restored))
     }
 
     async fn gate_and_run(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {
@@ -151,10 +165,12 @@ impl Context {
         }
         // The user may have taken a while to answer.
         self.session.view()?;
-        let Ran { response, raw } = self.run_tool(&runner, &decision.input).await;
+        let ran = self.run_tool(&runner, &decision.input).await;
+        let response = ran.response(self.view.hooks_of(Event::PostToolUse).next().is_some());
         let is_error = response.is_err();
         let mut after = self.finish(&DecidedCall::from(&decision), response).await?;
-        let (content, raw) = self.present(&runner, raw, after.values.shift_remove("updatedToolOutput"));
+        let (content, raw) =
+            self.present(&runner, after.values.shift_remove("updatedToolOutput").map_or(ran, Ran::Output));
         Ok(ToolResult { raw, ..result(decision, content, is_error, after) })
     }
 }

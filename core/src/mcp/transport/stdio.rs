@@ -19,6 +19,7 @@ use crate::mcp::limits;
 use crate::runtime::{Command, Task, lock};
 
 const READ_BYTES: usize = 64 << 10;
+const WIDE_PIPE_BYTES: usize = 1 << 20;
 const MESSAGES_PER_WRITE: usize = 64;
 const SHOWN_STDERR_BYTES: usize = 1000;
 /// How long a server has to exit after its stdin is closed.
@@ -80,14 +81,26 @@ async fn skip(stdout: &mut BufReader<Receiver>, mut line: Vec<u8>, inbox: &Inbox
     }
 }
 
+/// A large answer crosses a pipe of the usual size in dozens of turns. Few servers get a wider one, since the system
+/// limits how much one user's pipes may hold.
+fn widen(_pipe: &Receiver) {
+    #[cfg(target_os = "linux")]
+    rustix::pipe::fcntl_setpipe_size(_pipe, WIDE_PIPE_BYTES).ok();
+}
+
 async fn read(stdout: &mut BufReader<Receiver>, inbox: &Inbox) -> io::Result<()> {
+    let mut line = Vec::new();
     loop {
-        let mut line = Vec::new();
         match stdout.take(limits::MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line).await? {
             0 => return Ok(()),
             1..=limits::MESSAGE_BYTES => inbox.deliver(&line, None),
-            _ => skip(stdout, line, inbox).await?,
+            _ => skip(stdout, std::mem::take(&mut line), inbox).await?,
         }
+        if line.len() > 4 * READ_BYTES {
+            widen(stdout.get_ref());
+        }
+        line.clear();
+        line.shrink_to(2 * WIDE_PIPE_BYTES);
     }
 }
 

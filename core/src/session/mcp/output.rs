@@ -68,13 +68,15 @@ fn is_text(block: &Object) -> bool {
     block.get("type").is_some_and(|kind| kind == "text")
 }
 
-/// A server's result as the model is to see it: structured content stands in for the text.
-pub(in crate::session) fn blocks(result: &Value) -> Vec<Object> {
-    let blocks = result["content"].as_array().into_iter().flatten().filter_map(Value::as_object);
-    match &result["structuredContent"] {
-        Value::Null => blocks.cloned().collect(),
-        structured => {
-            let others = blocks.filter(|block| !is_text(block) || result["isError"] == true).cloned();
+/// Takes out of a server's result the blocks that the model is to see: structured content stands in for the text.
+pub(in crate::session) fn take_blocks(result: &mut Value) -> Vec<Object> {
+    let content = result["content"].as_array_mut().map(std::mem::take).unwrap_or_default();
+    let blocks =
+        content.into_iter().filter_map(|block| if let Value::Object(block) = block { Some(block) } else { None });
+    match result.get("structuredContent").filter(|structured| !structured.is_null()) {
+        None => blocks.collect(),
+        Some(structured) => {
+            let others = blocks.filter(|block| !is_text(block) || result["isError"] == true);
             [wire::text_block(structured.to_string())].into_iter().chain(others).collect()
         }
     }
@@ -134,20 +136,22 @@ impl Context {
     }
 
     /// Moves binary content, and text past the cap, to files. `declared` is a cap that the tool has asked for. Gives
-    /// whether anything changed.
-    pub(in crate::session) fn fit(&self, blocks: &mut Vec<Object>, declared: Option<usize>) -> bool {
-        let (mut saved, mut has_changed) = (0, false);
-        for block in &mut *blocks {
-            if let Some(stand_in) = self.stand_in(block, &mut saved) {
-                (*block, has_changed) = (stand_in, true);
+    /// the blocks as they were, if any has changed.
+    pub(in crate::session) fn fit(&self, blocks: &mut Vec<Object>, declared: Option<usize>) -> Option<Vec<Object>> {
+        let (mut saved, mut original) = (0, None);
+        for index in 0..blocks.len() {
+            if let Some(stand_in) = self.stand_in(&blocks[index], &mut saved) {
+                original.get_or_insert_with(|| blocks.clone());
+                blocks[index] = stand_in;
             }
         }
         let cap =
             declared.unwrap_or_else(|| self.view.workspace.options.mcp.output_chars(&self.view.snapshot.environment));
         let size = |measure: fn(&str) -> usize| blocks.iter().filter_map(text_in).map(measure).sum::<usize>();
         if size(str::len) <= cap || size(|text| text.chars().count()) <= cap {
-            return has_changed;
+            return original;
         }
+        original.get_or_insert_with(|| blocks.clone());
         let text = text_of(&*blocks);
         let whereabouts = match self.session.spill(text.as_bytes(), "txt") {
             Ok(path) => format!("All of it is in the file {}", path.display()),
@@ -158,6 +162,6 @@ impl Context {
         let note =
             format!("The output has {count} characters, too many to show. {whereabouts}\n\nIt begins:\n{preview}");
         blocks.insert(0, wire::text_block(note));
-        true
+        original
     }
 }
