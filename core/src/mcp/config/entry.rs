@@ -155,7 +155,10 @@ impl Reader<'_> {
         for name in [ACCEPT, CONTENT_TYPE].into_iter().filter(|name| headers.remove(name).is_some()) {
             entry.warn(format!("the header {name} is the protocol's own, and is ignored"));
         }
-        let of_url = [Some(url.as_str()), url.query(), url.password()].into_iter().flatten().map(str::to_owned);
+        let of_url = [Some(url.as_str()), Some(url.path()), url.query(), url.password()]
+            .into_iter()
+            .flatten()
+            .map(str::to_owned);
         self.secrets.borrow_mut().extend(header_secrets(&headers).chain(of_url));
         let oauth = entry.get("oauth").map(|oauth| self.oauth(&oauth)).transpose()?.unwrap_or_default();
         let helper = entry.get("headersHelper").and_then(|command| self.helper(&command));
