@@ -1,11 +1,13 @@
-//! Takes what a server sends, over any transport. `rmcp` drops an answer that it cannot parse, which leaves the call
-//! waiting for ever, so here each is repaired, or fails the one request that it answers.
+//! The requests in flight on one connection, and where each message from the server goes.
+
+mod decode;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+pub(super) use decode::{EDGE_BYTES, id_in};
 use reqwest::header::HeaderMap;
 use rmcp::model::{
     CustomRequest, CustomResult, ErrorCode, ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest,
@@ -18,9 +20,6 @@ use super::fault::Fault;
 use super::setup::Setup;
 use crate::runtime::lock;
 use crate::wire;
-
-/// How near to an end of a message its id is looked for, when it cannot be parsed.
-pub(super) const EDGE_BYTES: usize = 96;
 
 pub(super) enum Event {
     Progress(Value),
@@ -68,18 +67,6 @@ pub(super) struct Inbox {
     pub changes: watch::Sender<u64>,
     /// Questions that wait for the user.
     pub questions: AtomicUsize,
-}
-
-/// The id of an answer that cannot be parsed. Serializers put it before the result or at the very end.
-pub(super) fn id_in(text: &str) -> Option<i64> {
-    let number_after = |part: &str| {
-        let value = part.rsplit_once("\"id\"")?.1.trim_start_matches([' ', ':', '"']);
-        value.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-    };
-    let head = &text[..text.floor_char_boundary(EDGE_BYTES)];
-    let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(EDGE_BYTES))..];
-    let after_result = tail.trim_end().strip_suffix('}').and_then(|tail| tail.rsplit('}').next());
-    head.split('{').nth(1).and_then(number_after).or_else(|| number_after(after_result?))
 }
 
 /// Only what `rmcp` acts on, so that a field that it does not expect cannot fail the handshake.
@@ -201,59 +188,6 @@ impl Inbox {
 
     pub fn greeting<T>(&self, read: impl FnOnce(&Value) -> T) -> T {
         read(&lock(&self.state).greeting)
-    }
-
-    /// `stream` is the request whose own response brought this, on a transport that has such.
-    pub fn deliver(&self, bytes: &[u8], stream: Option<i64>) {
-        if let Ok(message) = serde_json::from_slice(bytes) {
-            return self.accept(message, stream);
-        }
-        let text = String::from_utf8_lossy(bytes);
-        let error = match wire::parse_lossy(&text) {
-            Ok(message) => return self.accept(message, stream),
-            Err(error) => error,
-        };
-        // Noise without a line break of its own comes before the next message.
-        let after_noise = text.find('{').and_then(|at| wire::parse_lossy::<Value>(&text[at..]).ok());
-        match after_noise.filter(|message| message["jsonrpc"].is_string() && message["method"].is_null()) {
-            Some(answer) => self.accept(answer, stream),
-            None => self.reject(&text, stream, Fault::Unanswered(format!("its answer is not valid JSON: {error}"))),
-        }
-    }
-
-    /// For a message that cannot be read. It fails nothing unless it looks like an answer.
-    pub fn reject(&self, text: &str, stream: Option<i64>, fault: Fault) {
-        let text = text.trim_start_matches(['\u{feff}', ' ']);
-        let is_answer = text.contains("\"result\"") || text.contains("\"jsonrpc\"") && !text.contains("\"method\"");
-        if text.starts_with(['{', '[']) && is_answer {
-            self.fail_any(stream.or_else(|| id_in(text)), fault);
-        }
-    }
-
-    fn accept(&self, mut message: Value, stream: Option<i64>) {
-        match &mut message {
-            Value::Array(batch) => return batch.drain(..).for_each(|message| self.accept(message, stream)),
-            Value::Object(_) => {}
-            _ => return,
-        }
-        if message["method"].is_string() {
-            return if message["id"].is_null() { self.notice(message) } else { self.serve(message, stream) };
-        }
-        if message.get("jsonrpc").or(message.get("result")).is_none() {
-            return;
-        }
-        // Our ids are numbers, which some servers give back as text.
-        let id = message["id"].as_i64().or_else(|| message["id"].as_str()?.parse().ok());
-        match (id.or(stream), message.get_mut("error").map(Value::take).unwrap_or_default()) {
-            (Some(id), Value::Null) => self.answer(id, message["result"].take()),
-            (Some(id), error) => self.fail(id, Fault::of_error(error)),
-            // This is how a server says that it could not read a request, and so cannot say which.
-            (None, error) if error.is_object() && message["id"].is_null() => {
-                let cause = format!("its answer is an error for no call in particular: {}", Fault::of_error(error));
-                self.fail_any(None, Fault::Unanswered(cause));
-            }
-            (None, _) => {}
-        }
     }
 
     fn answer(&self, id: i64, result: Value) {
