@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use agentcore::{Service, Session, Step};
+use agentcore::{HostFunction, McpOptions, Service, Session, Step};
 use serde_json::{Value, json};
 
-use super::{assert_fails, assert_works, count, features, record, remote, serving};
+use super::{assert_fails, assert_works, count, features, record, remote, serving, session_with};
 use crate::project::{Shorthand, Start, USER, call, hook, printing, text};
 
 /// The answer that the server got.
@@ -104,4 +104,17 @@ fn a_legacy_question_is_declined_while_two_sessions_have_calls_in_flight() {
     // The connection is the workspace's, and no session's.
     first.close();
     assert_works(second.run("mcp__s__echo", json!({})));
+}
+
+#[test]
+fn the_idle_timer_pauses_while_the_user_thinks() {
+    let project = serving(features(&[]));
+    let open = || session_with(&project, McpOptions { idle_timeout_ms: Some(2000), ..Default::default() });
+    let (session, elsewhere) = (open(), open());
+    let think = move |_: &Value| {
+        assert_fails(elsewhere.run("mcp__s__wait", json!({})), "no answer or progress");
+        Ok(accept(json!({"name": "Ada"})))
+    };
+    session.serve(Service::Elicit, HostFunction::new(think));
+    assert_eq!(ask(&session, json!({}))["action"], "accept");
 }

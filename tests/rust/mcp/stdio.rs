@@ -289,3 +289,12 @@ fn a_minimal_environment_holds_only_the_basics_and_the_servers_own() {
         assert!(text(&result).contains("\"OWN\"") && text(&result).contains("\"AMBIENT\"") != minimal_env);
     }
 }
+
+#[test]
+fn a_hook_can_approve_a_call_that_no_rule_allows() {
+    let project = serving(scripted(&[])).with(PROJECT, json!({"enabledMcpjsonServers": ["s"]}));
+    assert_eq!(echo(&project.session(), json!({})).decision.behavior, Deny);
+    project.write(USER, hook("PreToolUse", printing("PreToolUse", json!({"permissionDecision": "allow"}))));
+    assert_works(echo(&project.session(), json!({})));
+    assert_eq!(count(&project, "echo"), 1);
+}
