@@ -10,15 +10,27 @@ use serde_json::json;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result<()> {
-    let [_, job, options] = <[String; 3]>::try_from(env::args().collect::<Vec<_>>()).map_err(|_| "name a job and options")?;
+    let [_, job, options] =
+        <[String; 3]>::try_from(env::args().collect::<Vec<_>>()).map_err(|_| "name a job and options")?;
     let options: WorkspaceOptions = serde_json::from_str(&options)?;
     let skills = options.cwd.as_ref().ok_or("no cwd")?.join(".claude/skills");
-    let names: Vec<_> = fs::read_dir(&skills).into_iter().flatten().flatten().map(|entry| entry.file_name().display().to_string()).collect();
-    let event: Object = serde_json::from_value(json!({"tool_name": "Bash", "tool_input": {"command": "ls -la"}, "tool_use_id": "call_1"}))?;
+    let names: Vec<_> = fs::read_dir(&skills)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name().display().to_string())
+        .collect();
+    let event: Object = serde_json::from_value(
+        json!({"tool_name": "Bash", "tool_input": {"command": "ls -la"}, "tool_use_id": "call_1"}),
+    )?;
     let start = || Workspace::open(options.clone())?.session(SessionOptions::default());
     let session = start()?;
     if job == "deny" {
-        session.on(Event::PreToolUse, HostFunction::new(|_| Ok(agentcore::deny("not now"))), &CallbackOptions::default())?;
+        session.on(
+            Event::PreToolUse,
+            HostFunction::new(|_| Ok(agentcore::deny("not now"))),
+            &CallbackOptions::default(),
+        )?;
     }
     let mut turns = names.iter().cycle();
     let mut run = || -> Result<bool> {
@@ -30,7 +42,9 @@ fn main() -> Result<()> {
             "spawn" => Command::new("/bin/sh").args(["-c", "true"]).status()?.success(),
             "load" => start()?.skill_listing()?.lines().count() == names.len(),
             "invoke" => session.invoke_skill(name, "parser", Invoker::User).wait()?.text.contains("# Fix parser"),
-            "read" => fs::read_to_string(skills.join(name).join("SKILL.md"))?.replace("$ARGUMENTS", "parser").contains("# Fix parser"),
+            "read" => fs::read_to_string(skills.join(name).join("SKILL.md"))?
+                .replace("$ARGUMENTS", "parser")
+                .contains("# Fix parser"),
             _ => false,
         })
     };

@@ -240,7 +240,7 @@ enum agentcore_status agentcore_session_emit(const struct agentcore_session *ses
                                              char **out);
 
 /**
- * Decides a call short of asking the user. `call` holds `tool` and `input`, and may hold `id` and `cwd`.
+ * Decides a call short of asking the user. `call` holds `tool` and `input`, and may hold `id`, `cwd` and `parts`.
  */
 enum agentcore_status agentcore_session_authorize(const struct agentcore_session *session,
                                                   struct agentcore_str call,

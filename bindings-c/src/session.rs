@@ -102,7 +102,7 @@ pub unsafe extern "C" fn agentcore_session_emit(
     output(out, || json_out(&core(session)?.emit(event.text("event")?.parse()?, fields.json("fields")?).wait()?))
 }
 
-/// Decides a call short of asking the user. `call` holds `tool` and `input`, and may hold `id` and `cwd`.
+/// Decides a call short of asking the user. `call` holds `tool` and `input`, and may hold `id`, `cwd` and `parts`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_authorize(
     session: Option<&SessionHandle>,

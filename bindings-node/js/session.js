@@ -80,9 +80,9 @@ class Session {
    * @param {CallOptions & Abortable} [options]
    * @returns {Promise<Decision>}
    */
-  async authorize(tool, input, { id, cwd, signal } = {}) {
+  async authorize(tool, input, { id, cwd, parts, signal } = {}) {
     signal?.throwIfAborted();
-    const begun = this.#native.authorize(stringify("input", { tool, input, id, cwd }));
+    const begun = this.#native.authorize(stringify("input", { tool, input, id, cwd, parts }));
     return typeof begun === "string" ? JSON.parse(begun) : await drive(begun, this.#functions, signal);
   }
 
@@ -93,8 +93,8 @@ class Session {
    * @param {CallOptions} [options]
    * @returns {Decision}
    */
-  explain(tool, input, { id, cwd } = {}) {
-    return JSON.parse(this.#native.explain(stringify("input", { tool, input, id, cwd })));
+  explain(tool, input, { id, cwd, parts } = {}) {
+    return JSON.parse(this.#native.explain(stringify("input", { tool, input, id, cwd, parts })));
   }
 
   /**
@@ -111,14 +111,18 @@ class Session {
   /**
    * Decides a call, asks the user if need be, runs it and fires the after-hooks. `run` takes the input and gives the
    * output; without it the tool must be one of `tools()`. A call that is denied or fails gives a result with `error`.
+   * `approved` says that a person has approved this very call already.
    * @param {string} tool
    * @param {Fields} input
-   * @param {{run?: (input: Fields) => unknown} & CallOptions & Abortable} [options]
+   * @param {{run?: (input: Fields, scope: {signal: AbortSignal}) => unknown, approved?: boolean} & CallOptions & Abortable} [options]
    * @returns {Promise<ToolResult>}
    */
-  async callTool(tool, input, { run, id, cwd, signal } = {}) {
+  async callTool(tool, input, { run, id, cwd, parts, approved, signal } = {}) {
     const functions = new Functions(this.#functions);
-    const operation = this.#native.callTool(stringify("input", { tool, input, id, cwd }), functions.add(run));
+    const operation = this.#native.callTool(
+      stringify("input", { tool, input, id, cwd, parts, approved }),
+      functions.add(run),
+    );
     return await drive(operation, functions, signal);
   }
 

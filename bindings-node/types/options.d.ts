@@ -52,10 +52,12 @@ export type SessionOptions = Renamed<core.SessionOptions> & {
 export type HostedTool = core.ServedTool & { run: (input: Fields, scope: Scope) => unknown };
 
 export interface CallOptions {
-  /** The model's id for the call, which hooks get as `tool_use_id`. */
+  /** The model's id for the call, which hooks get as `tool_use_id`. Asking again before `finish` runs no hook twice. */
   id?: string;
   /** Where the host's shell now stands. */
   cwd?: string;
+  /** The known calls that this one amounts to. They are judged in its place, and the strictest decides. */
+  parts?: core.Part[];
 }
 
 export interface Abortable {

@@ -48,7 +48,7 @@ declare class Session {
      * @param {CallOptions & Abortable} [options]
      * @returns {Promise<Decision>}
      */
-    authorize(tool: string, input: Fields, { id, cwd, signal }?: CallOptions & Abortable): Promise<Decision>;
+    authorize(tool: string, input: Fields, { id, cwd, parts, signal }?: CallOptions & Abortable): Promise<Decision>;
     /**
      * What the rules and the mode say, with the hooks that would run in its trace. It runs nothing.
      * @param {string} tool
@@ -56,7 +56,7 @@ declare class Session {
      * @param {CallOptions} [options]
      * @returns {Decision}
      */
-    explain(tool: string, input: Fields, { id, cwd }?: CallOptions): Decision;
+    explain(tool: string, input: Fields, { id, cwd, parts }?: CallOptions): Decision;
     /**
      * Fires the after-hooks for a call that you ran, with its output or its error.
      * @param {Decision} decision
@@ -70,13 +70,17 @@ declare class Session {
     /**
      * Decides a call, asks the user if need be, runs it and fires the after-hooks. `run` takes the input and gives the
      * output; without it the tool must be one of `tools()`. A call that is denied or fails gives a result with `error`.
+     * `approved` says that a person has approved this very call already.
      * @param {string} tool
      * @param {Fields} input
-     * @param {{run?: (input: Fields) => unknown} & CallOptions & Abortable} [options]
+     * @param {{run?: (input: Fields, scope: {signal: AbortSignal}) => unknown, approved?: boolean} & CallOptions & Abortable} [options]
      * @returns {Promise<ToolResult>}
      */
-    callTool(tool: string, input: Fields, { run, id, cwd, signal }?: {
-        run?: (input: Fields) => unknown;
+    callTool(tool: string, input: Fields, { run, id, cwd, parts, approved, signal }?: {
+        run?: (input: Fields, scope: {
+            signal: AbortSignal;
+        }) => unknown;
+        approved?: boolean;
     } & CallOptions & Abortable): Promise<ToolResult>;
     /**
      * `Skill` and every MCP tool, for the model. This starts the servers.

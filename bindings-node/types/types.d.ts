@@ -80,6 +80,20 @@ export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 export type ErrorKind =
   "invalid_input" | "invalid_settings" | "unknown_skill" | "refused" | "skill_failed" | "closed" | "internal";
 /**
+ * What one of the host's tools is.
+ */
+export type HostTool =
+  | string
+  | {
+      tool: string;
+      /**
+       * The known tool's name for each of its own fields.
+       */
+      fields?: {
+        [k: string]: string;
+      };
+    };
+/**
  * How much of what is on disk may run. The host states it; it is never inferred.
  */
 export type Trust = "untrusted" | "restricted" | "trusted";
@@ -301,6 +315,10 @@ export interface Decision {
     [k: string]: unknown;
   };
   /**
+   * What was judged in its place, if the host gave that.
+   */
+  parts: Part[];
+  /**
    * Text for the model.
    */
   context: string[];
@@ -322,6 +340,15 @@ export interface Decision {
    */
   requested: PermissionUpdate[];
   trace: TraceEntry[];
+}
+/**
+ * One of the things that a call does, as a call of its own: an edit of each file in a patch, for one.
+ */
+export interface Part {
+  tool: string;
+  input: {
+    [k: string]: unknown;
+  };
 }
 /**
  * A hook that did not end well.
@@ -1699,6 +1726,12 @@ export interface WorkspaceOptions {
    * A digest from `review()`. It replaces `trust`: trusted while it matches, and restricted once it does not.
    */
   approved?: string | null;
+  /**
+   * The host's own tools by name. One that has Claude Code's name and fields needs no entry.
+   */
+  tools?: {
+    [k: string]: HostTool;
+  };
   /**
    * Which of user, project and local to load. By default, all three.
    */

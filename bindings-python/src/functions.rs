@@ -111,7 +111,11 @@ pub enum Reply<'py> {
 /// An `Exception` is the function's own failure. Anything else, such as Ctrl-C, is the host's and passes through.
 pub fn answer_of(py: Python<'_>, returned: PyResult<Bound<'_, PyAny>>) -> PyResult<Answer> {
     match returned.and_then(|value| to_json(&value)) {
-        Err(error) if error.is_instance_of::<PyException>(py) => Ok(Err(error.to_string())),
+        Err(error) if error.is_instance_of::<PyException>(py) => {
+            let answer = Err(error.to_string());
+            py.import("agentcore._log")?.call_method1("raised", (error,))?;
+            Ok(answer)
+        }
         other => other.map(Ok),
     }
 }

@@ -50,6 +50,7 @@ lazy_record!(Decision {
     id,
     cwd,
     input,
+    parts,
     context,
     messages,
     stopped,

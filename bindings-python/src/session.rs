@@ -31,11 +31,12 @@ enum Parent<'py> {
     Session(Bound<'py, Session>, String),
 }
 
-/// The tool, its input, the call's id and the directory.
-type Call<'py> = (Bound<'py, PyString>, Bound<'py, PyAny>, Option<String>, Option<PathBuf>);
+/// The tool, its input, the call's id, the directory and the parts.
+type Call<'py> = (Bound<'py, PyString>, Bound<'py, PyAny>, Option<String>, Option<PathBuf>, Option<Bound<'py, PyAny>>);
 
-fn tool_call((tool, input, id, cwd): Call<'_>) -> PyResult<ToolCall> {
-    Ok(ToolCall { tool: text(&tool)?, input: to_object("input", &input)?, id, cwd })
+fn tool_call((tool, input, id, cwd, parts): Call<'_>) -> PyResult<ToolCall> {
+    let parts = parts.map(|parts| read("parts", &parts)).transpose()?.unwrap_or_default();
+    Ok(ToolCall { tool: text(&tool)?, input: to_object("input", &input)?, id, cwd, parts, approved: false })
 }
 
 pub fn operation<T: Output>(
@@ -127,8 +128,14 @@ impl Session {
         Box::new(py.detach(|| self.core.explain(call)).map_err(raise)?).into_python(py)
     }
 
-    fn _call_tool(this: &Bound<'_, Self>, call: Call<'_>, run: Option<Py<PyAny>>) -> PyResult<Operation> {
-        let (call, function) = (tool_call(call)?, run.is_some().then_some(HostFunction::Foreign(RUN)));
+    fn _call_tool(
+        this: &Bound<'_, Self>,
+        call: Call<'_>,
+        run: Option<Py<PyAny>>,
+        approved: bool,
+    ) -> PyResult<Operation> {
+        let (call, function) =
+            (ToolCall { approved, ..tool_call(call)? }, run.is_some().then_some(HostFunction::Foreign(RUN)));
         Ok(operation(this, |session| session.call_tool(call, function)).with_run(run))
     }
 

@@ -31,6 +31,10 @@ impl Workspace {
         to_python(py, &self.core.inventory())
     }
 
+    fn diagnostics(&self) -> Vec<String> {
+        self.core.diagnostics().iter().map(ToString::to_string).collect()
+    }
+
     fn review<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         to_python(py, &py.detach(|| self.core.review()).map_err(raise)?)
     }

@@ -93,7 +93,7 @@ pub enum Command {
         /// Its arguments, as they would be typed
         #[arg(long, default_value = "", allow_hyphen_values = true)]
         args: String,
-        /// user or model
+        /// user, model or host
         #[arg(long, default_value = "user")]
         by: Invoker,
     },

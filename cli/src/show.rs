@@ -116,6 +116,7 @@ pub fn inventory(inventory: &Inventory) -> String {
         };
     }
     section!("Skills", skills, |skill| format!("{}: {}", skill.name, skill.description));
+    section!("Agents", agents, |agent| format!("{}: {}", agent.name, agent.description));
     section!("Hooks", hooks, |hook| format!("{}({}) {}", hook.event, hook.matcher, hook.handler));
     section!("Rules", rules, |rule| format!("{} {}", rule.behavior, rule.rule));
     section!("Plugins", plugins, |plugin| plugin.id);

@@ -56,7 +56,7 @@ pub use host::{Answer, Argument, HostFunction, Service, allow, ask, deny};
 pub use limits::JSON_DEPTH;
 #[cfg(feature = "runtime")]
 pub use mcp::api::*;
-pub use permissions::Programs;
+pub use permissions::{HostTool, Programs};
 #[cfg(feature = "runtime")]
 pub use runtime::{ModelApi, Network, Provider};
 #[cfg(feature = "runtime")]
@@ -65,7 +65,7 @@ pub use skills::{BundledSkill, SkillOptions};
 pub use source::{Source, Trust};
 pub use wire::{
     Approval, AvailableSkill, Behavior, DecidedCall, Decision, Destination, Effort, Event, Failure, Fork, Invocation,
-    Mode, Notice, NoticeKind, Object, Outcome, PermissionUpdate, Progress, RuleValue, Stage, Tool, ToolResult,
+    Mode, Notice, NoticeKind, Object, Outcome, Part, PermissionUpdate, Progress, RuleValue, Stage, Tool, ToolResult,
     TraceEntry, TraceKind, UpdateType, events, from_json, parse_json, seconds,
 };
 #[cfg(feature = "runtime")]

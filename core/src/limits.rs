@@ -56,3 +56,5 @@ pub const REMEMBERED_SKILLS: usize = 64;
 /// Skills in one typed line.
 pub const STACKED_SKILLS: usize = 6;
 pub const ATTACHED_FILES: usize = 100;
+/// The latest calls of a session that can be replayed.
+pub const VERDICTS: usize = 256;

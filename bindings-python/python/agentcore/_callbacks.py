@@ -1,12 +1,19 @@
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Protocol, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict
 
-from ._types import EventName, OnFailure
+from ._types import OnFailure
+
+if TYPE_CHECKING:
+    from ._on import On
 
 Answer: TypeAlias = Mapping[str, Any] | None
-# Annotate its argument as a dict, or with one of the types in `agentcore.events`.
 Callback: TypeAlias = Callable[[Any], Answer | Awaitable[Answer]]
-C = TypeVar("C", bound=Callback)
+
+
+class CallbackOptions(TypedDict, total=False):
+    matcher: str | None
+    timeout: float | None
+    on_failure: OnFailure | None
 
 
 class Registry(Protocol):
@@ -20,45 +27,24 @@ class Callbacks:
     def _registry(self) -> Registry:
         raise NotImplementedError
 
-    @overload
-    def on(
-        self,
-        event: EventName,
-        callback: C,
-        *,
-        matcher: str | None = None,
-        timeout: float | None = None,
-        on_failure: OnFailure | None = None,
-    ) -> C: ...
-    @overload
-    def on(
-        self,
-        event: EventName,
-        *,
-        matcher: str | None = None,
-        timeout: float | None = None,
-        on_failure: OnFailure | None = None,
-    ) -> Callable[[C], C]: ...
-    def on(
-        self,
-        event: EventName,
-        callback: C | None = None,
-        *,
-        matcher: str | None = None,
-        timeout: float | None = None,
-        on_failure: OnFailure | None = None,
-    ) -> C | Callable[[C], C]:
-        """Registers `callback`, or is a decorator that does.
+    def _on_any(self, event: str, callback: Callback | None = None, **options: Any) -> Callback:
+        """Registers `callback`, or is a decorator that does. It takes `matcher`, `timeout` and `on_failure`.
 
-        It gets the event as a hook would read it. It returns nothing, a hook's JSON output, or `allow()`, `ask()` or
-        `deny()`. Only an async one can time out.
+        The callback gets the event as a hook would read it, which `agentcore.events` has a type for. It returns
+        nothing, a hook's JSON output, or `allow()`, `ask()` or `deny()`. Only an async one can time out.
         """
 
-        def register(callback: C) -> C:
-            self._registry()._on(event, callback, {"matcher": matcher, "timeout": timeout, "on_failure": on_failure})
+        def register(callback: Callback) -> Any:
+            self._registry()._on(event, callback, options)
             return callback
 
-        return register if callback is None else register(callback)
+        registered: Callback = register if callback is None else register(callback)
+        return registered
+
+    if TYPE_CHECKING:
+        on: On
+    else:
+        on = _on_any
 
     def off(self, callback: Callback) -> None:
         """Removes every registration of `callback`."""

@@ -1,14 +1,15 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Self, TypeAlias
 
-from . import _native
+from . import _log, _native
 from ._asyncio import drive
 from ._callbacks import Callbacks, Registry
 from ._types import Decision, EventName, Invocation, Invoker, Notice, Outcome, ServerStatus, Tool, ToolResult
 
 StrPath: TypeAlias = str | PathLike[str]
 Input: TypeAlias = Mapping[str, Any]
+Parts: TypeAlias = Sequence[Input]
 Run: TypeAlias = Callable[[dict[str, Any]], Any]
 
 
@@ -22,42 +23,66 @@ class Session(_native.Session, Callbacks):
         started = self._emit(event, fields)
         return await drive(started) if isinstance(started, _native.Operation) else started
 
-    def authorize(self, tool: str, input: Input, *, id: str | None = None, cwd: StrPath | None = None) -> Decision:
-        """Decides a call short of asking the user, so the answer may be `ask`. `cwd` is where your shell stands."""
-        return self._authorize((tool, input, id, cwd)).wait()
+    def authorize(
+        self, tool: str, input: Input, *, id: str | None = None, cwd: StrPath | None = None, parts: Parts | None = None
+    ) -> Decision:
+        """Decides a call short of asking the user, so the answer may be `ask`.
+
+        With the same `id` and input, asking again before `finish` runs no hook twice. `cwd` is where your shell stands.
+        `parts` are the known calls that this one amounts to, each with a `tool` and an `input`.
+        """
+        return _log.decided(self._authorize((tool, input, id, cwd, parts)).wait())
 
     async def aauthorize(
-        self, tool: str, input: Input, *, id: str | None = None, cwd: StrPath | None = None
+        self, tool: str, input: Input, *, id: str | None = None, cwd: StrPath | None = None, parts: Parts | None = None
     ) -> Decision:
-        return await drive(self._authorize((tool, input, id, cwd)))
+        return _log.decided(await drive(self._authorize((tool, input, id, cwd, parts))))
 
-    def explain(self, tool: str, input: Input, *, cwd: StrPath | None = None) -> Decision:
+    def explain(self, tool: str, input: Input, *, cwd: StrPath | None = None, parts: Parts | None = None) -> Decision:
         """What the rules and the mode say, with the hooks that would run in its trace. It runs nothing."""
-        return self._explain((tool, input, None, cwd))
+        return self._explain((tool, input, None, cwd, parts))
 
-    def finish(self, decision: Decision, *, output: object = None, error: str | BaseException | None = None) -> Outcome:
+    def finish(
+        self, decision: Decision | Input, *, output: object = None, error: str | BaseException | None = None
+    ) -> Outcome:
         """Fires the after-hooks for a call that you ran, with its output or its error."""
         return self._finish(decision, output, error).wait()
 
     async def afinish(
-        self, decision: Decision, *, output: object = None, error: str | BaseException | None = None
+        self, decision: Decision | Input, *, output: object = None, error: str | BaseException | None = None
     ) -> Outcome:
         return await drive(self._finish(decision, output, error))
 
     def call_tool(
-        self, tool: str, input: Input, run: Run | None = None, *, id: str | None = None, cwd: StrPath | None = None
+        self,
+        tool: str,
+        input: Input,
+        run: Run | None = None,
+        *,
+        id: str | None = None,
+        cwd: StrPath | None = None,
+        parts: Parts | None = None,
+        approved: bool = False,
     ) -> ToolResult:
         """Decides a call, asks the user if need be, runs it and fires the after-hooks.
 
         `run` takes the input and gives the output; without it the tool must be one of `tools()`. A call that is denied
-        or fails gives a result with `error` set.
+        or fails gives a result with `error` set. `approved` says that a person has approved this very call already.
         """
-        return self._call_tool((tool, input, id, cwd), run).wait()
+        return self._call_tool((tool, input, id, cwd, parts), run, approved).wait()
 
     async def acall_tool(
-        self, tool: str, input: Input, run: Run | None = None, *, id: str | None = None, cwd: StrPath | None = None
+        self,
+        tool: str,
+        input: Input,
+        run: Run | None = None,
+        *,
+        id: str | None = None,
+        cwd: StrPath | None = None,
+        parts: Parts | None = None,
+        approved: bool = False,
     ) -> ToolResult:
-        return await drive(self._call_tool((tool, input, id, cwd), run))
+        return await drive(self._call_tool((tool, input, id, cwd, parts), run, approved))
 
     def tools(self) -> list[Tool]:
         """`Skill` and every MCP tool, for the model. This starts the servers."""
@@ -118,4 +143,5 @@ class Session(_native.Session, Callbacks):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<agentcore.Session {self.id}>"
+        agent = f", agent {self.agent_id}" if self.agent_id else ""
+        return f"<agentcore.Session {self.id}{agent}>"

@@ -51,6 +51,8 @@ class Decision(Record):
     """The directory that the call was judged in."""
     input: dict[str, Any]
     """The input to run the tool with. A hook may have rewritten it."""
+    parts: list[Part]
+    """What was judged in its place, if the host gave that."""
     context: list[str]
     """Text for the model."""
     messages: list[str]
@@ -247,6 +249,13 @@ class Outcome(Record):
     """The hooks' advice on a tool call or model switch. No rule has been consulted."""
     values: dict[str, Any]
     """The event's own values under their keys in hook output, such as `updatedInput` and `updatedToolOutput`."""
+
+
+class Part(Record):
+    """One of the things that a call does, as a call of its own: an edit of each file in a patch, for one."""
+
+    tool: str
+    input: dict[str, Any]
 
 
 class PermissionUpdate(Record):

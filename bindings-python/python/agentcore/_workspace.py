@@ -1,7 +1,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Literal, Self, TypeAlias
 
-from . import _native
+from . import _log, _native
 from ._asyncio import drive
 from ._callbacks import Answer, Callbacks, Registry
 from ._session import Session, StrPath
@@ -36,6 +36,7 @@ class Workspace(Callbacks):
         *,
         trust: Trust = "untrusted",
         approved: str | None = None,
+        tools: Mapping[str, str | Mapping[str, Any]] | None = None,
         sources: Sequence[Literal["user", "project", "local"]] | None = None,
         home: StrPath | None = None,
         config_dir: StrPath | None = None,
@@ -56,6 +57,8 @@ class Workspace(Callbacks):
     ) -> None:
         options = {name: value for name, value in locals().items() if value is not None and name != "self"}
         self._native = _native.Workspace(options)
+        self._cwd = cwd
+        _log.loaded(self._native.diagnostics)
 
     def _registry(self) -> Registry:
         return self._native
@@ -102,6 +105,7 @@ class Workspace(Callbacks):
     def reload(self, *, approved: str | None = None) -> None:
         """Reads every file again. With a digest, it trusts them if they match it, and otherwise raises."""
         self._native.reload(approved)
+        _log.loaded(self._native.diagnostics)
 
     def serve_tools(self, server: str, tools: Sequence[Mapping[str, Any]]) -> None:
         """Gives a server of the type `sdk` its tools: each has a `name`, `description` and `schema`, and `run`."""
@@ -130,3 +134,6 @@ class Workspace(Callbacks):
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+    def __repr__(self) -> str:
+        return f"<agentcore.Workspace {self._cwd}>"

@@ -118,12 +118,14 @@ impl<'a> Assessor<'a> {
                 });
             }
             Subject::Name(_) => call.known.skill.as_ref().is_some_and(|(_, has_powers)| *has_powers),
-            Subject::Host(_) | Subject::Nothing => call.kind != Some(Kind::Safe),
+            Subject::Host(_) | Subject::Nothing => call.kind != Some(Kind::Safe) && !call.known.is_safe,
         };
         self.found.is_read_only =
             !needs_approval || matches!(call.tool, "WebFetch" | "WebSearch") || self.found.is_question;
         if needs_approval && !is_allowed {
-            note(&mut self.found.unapproved, || format!("no rule allows {}", call.tool));
+            let is_undeclared = call.kind.is_none() && !call.tool.starts_with("mcp__");
+            let advice = if is_undeclared { ", and the host's option `tools` does not say what it is" } else { "" };
+            note(&mut self.found.unapproved, || format!("no rule allows {}{advice}", call.tool));
             self.found.suggestions.for_tool(call);
         }
     }

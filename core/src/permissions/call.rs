@@ -19,6 +19,8 @@ pub(crate) struct Known {
     pub server: Option<String>,
     /// The server marks the tool as one that a person must approve.
     pub needs_person: bool,
+    /// The host has declared that it needs no approval.
+    pub is_safe: bool,
     /// For `Skill`: the skill's own name, and whether it brings grants or hooks.
     pub skill: Option<(String, bool)>,
 }

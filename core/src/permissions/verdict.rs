@@ -2,11 +2,13 @@
 
 use std::mem;
 
+use serde::{Deserialize, Serialize};
+
 use super::Assessment;
 use crate::wire::{Behavior, Mode, PermissionUpdate};
 
 /// What the PreToolUse hooks said, together.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Advice {
     pub behavior: Option<Behavior>,
     pub reason: Option<String>,

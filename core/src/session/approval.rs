@@ -19,6 +19,7 @@ use crate::{Argument, HostFunction, Result, Service};
 /// After this many refusals by the classifier, in a row or in all, the user is asked again.
 const REFUSALS_IN_A_ROW: u32 = 3;
 const REFUSALS_IN_ALL: u32 = 20;
+const APPROVED: &str = "the user approved it";
 
 #[derive(Default)]
 struct Turn {
@@ -175,22 +176,29 @@ impl Context {
 
     /// The whole gate, the host's prompt included: the answer is never `ask`.
     pub(super) async fn approve(&self, call: ToolCall) -> Result<Decision> {
+        let is_approved = call.approved;
         let mut decision = self.authorize(call).await?;
-        if decision.behavior == Behavior::Ask {
+        if decision.behavior == Behavior::Ask && is_approved {
+            decision.settle(Behavior::Allow, Some(APPROVED.into()));
+        } else if decision.behavior == Behavior::Ask {
             let turn = self.session.0.family.prompts.turn(&decision.suggestions);
             let _turn = turn.take(&self.port).await;
             let now = Self { view: self.session.view()?, ..self.clone() };
             // Only a call that merely lacked a rule has suggestions, so no hook's advice is lost here.
-            if !decision.suggestions.is_empty() && !Arc::ptr_eq(&now.view, &self.view) {
+            if !decision.suggestions.is_empty() && decision.parts.is_empty() && !Arc::ptr_eq(&now.view, &self.view) {
+                let own = now.view.translate(&mut decision.tool, &mut decision.input);
                 let assessment = now.assess(&decision);
                 now.conclude(&mut decision, assessment, Advice::default());
+                decision.restore(own);
             }
             if decision.behavior == Behavior::Ask {
                 // Closing does not wait for the user.
                 select(pin!(now.prompt(&mut decision)), pin!(self.view.workspace.until_closed())).await;
                 self.session.view()?;
             }
+            let own = self.view.translate(&mut decision.tool, &mut decision.input);
             self.report_denial(&mut decision, false).await?;
+            decision.restore(own);
         }
         Ok(decision)
     }
@@ -202,10 +210,18 @@ impl Context {
         match self.consult(&approve, decision).await {
             Ok(Some(Approval { behavior: Behavior::Allow, message, updated_input, updated_permissions, .. })) => {
                 *lock(&self.session.0.family.prompts.refusals) = (0, 0);
-                decision.settle(Behavior::Allow, message.or_else(|| Some("the user approved it".into())));
+                decision.settle(Behavior::Allow, message.or_else(|| Some(APPROVED.into())));
                 if let Some(input) = updated_input.filter(|input| *input != decision.input) {
                     decision.input = input;
+                    let own = self.view.translate(&mut decision.tool, &mut decision.input);
                     self.judge_rewrite(decision, Behavior::Allow).await;
+                    decision.restore(own);
+                    if !decision.parts.is_empty() {
+                        decision.settle(
+                            Behavior::Deny,
+                            Some("A call that was judged by its parts cannot be rewritten.".into()),
+                        );
+                    }
                 }
                 self.apply_approved(decision, updated_permissions.unwrap_or_default());
             }

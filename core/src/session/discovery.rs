@@ -11,7 +11,7 @@ use super::view::View;
 use super::{Context, Session};
 use crate::permissions::path_field;
 use crate::skills::Line;
-use crate::wire::{self, AvailableSkill, Behavior, DecidedCall, Tool};
+use crate::wire::{self, AvailableSkill, DecidedCall, Tool};
 use crate::{Result, files};
 
 /// A skill as a session offers it.
@@ -28,8 +28,8 @@ impl View {
     /// An agent whose tools leave `Skill` out still starts with the skills that it names.
     pub(super) fn denies_skill_by_rule(&self, name: &str) -> bool {
         let input = wire::object([("skill", name.into())]);
-        let assessment = self.assess(&self.call("Skill", &input, self.start()), None);
-        assessment.trace.iter().any(|entry| entry.behavior > Some(Behavior::Allow))
+        let assessment = self.assess_unconfined(&self.call("Skill", &input, self.start()));
+        assessment.denial().or(assessment.objection()).is_some()
     }
 
     fn denies_skill(&self, name: &str) -> bool {

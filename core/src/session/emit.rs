@@ -93,7 +93,7 @@ impl Session {
             self.begin_turn();
         }
         let view = self.view()?;
-        if !self.is_plain(&view, event) {
+        if !self.is_plain(&view, event) || subject.is_some_and(|tool| view.mapping(tool).is_some()) {
             return Ok(None);
         }
         let selected = view.select(event, dispatch::subject(event, subject)?, || None);

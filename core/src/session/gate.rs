@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -9,26 +10,33 @@ use super::{Context, Operation, Session};
 use crate::hooks::{self, Ending, Folded, Selected};
 use crate::permissions::{Advice, Asked, Assessment, Verdict, path_field};
 use crate::source::Owner;
-use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Mode, Object, Outcome, TraceEntry, TraceKind};
+use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Mode, Object, Outcome, Part, TraceEntry, TraceKind};
 use crate::{Error, Result, files};
 
 /// A call that the model wants to make.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ToolCall {
     pub tool: String,
     pub input: Object,
-    /// The model's id for it, which hooks get as `tool_use_id`.
+    /// The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again with the same
+    /// id and input runs no hook twice.
     pub id: Option<String>,
     /// Where the host's shell now stands. By default, where the last CwdChanged left it, or the start directory.
     pub cwd: Option<PathBuf>,
+    /// What it amounts to, if that is several known calls. They are judged in its place, and the strictest decides.
+    #[serde(default)]
+    pub parts: Vec<Part>,
+    /// For `call_tool`: a person has approved this very call, so it is not asked about. A deny still holds.
+    #[serde(default)]
+    pub approved: bool,
 }
 
 impl ToolCall {
     /// `input` must be an object.
     pub fn new(tool: impl Into<String>, input: Value) -> Result<Self> {
         let Value::Object(input) = input else { return Err(Error::invalid_input("a tool's input must be an object")) };
-        Ok(Self { tool: tool.into(), input, id: None, cwd: None })
+        Ok(Self { tool: tool.into(), input, ..Self::default() })
     }
 }
 
@@ -67,27 +75,14 @@ impl Session {
     /// What the rules and the mode say, with the hooks that would run in its trace. It runs and changes nothing.
     pub fn explain(&self, call: ToolCall) -> Result<Decision> {
         let context = Context { view: self.view()?, session: self.clone(), port: Default::default() };
-        let mut decision = context.undecided(call);
-        let call = context.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
-        let (selected, assessment) =
-            (context.view.select(Event::PreToolUse, &decision.tool, || Some(&call)), context.view.assess(&call, None));
-        let traced =
-            |selected: &Selected| TraceEntry::new(TraceKind::Hook, &selected.hook.label, None, &selected.hook.origin);
-        decision.trace.extend(selected.iter().map(traced));
-        // A hook that cannot run has a known ending, and the others are taken to say nothing.
-        let endings: Vec<_> =
-            selected.iter().map(|selected| selected.excuse.as_deref().cloned().unwrap_or(Ending::Detached)).collect();
-        let folded = hooks::fold(Event::PreToolUse, hooks::reports(selected, endings), |_, _| false);
-        let (advice, _) = decision.absorb(folded);
-        context.conclude(&mut decision, assessment, advice);
-        context.deny_if_unaskable(&mut decision);
-        Ok(decision)
+        let explained = context.in_known_terms(call, |call| std::future::ready(Ok(context.explain(call))));
+        explained.now_or_never().expect("it waits only for futures that are ready")
     }
 
     /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error. The skills that a file tool's
     /// file brings to light are listed in the context.
     pub fn finish(&self, call: DecidedCall, result: std::result::Result<Value, String>) -> Operation<Outcome> {
-        self.operate(|context| async move { context.finish(&call, result).await })
+        self.operate(|context| async move { context.finish(call, result).await })
     }
 }
 
@@ -106,6 +101,7 @@ impl Context {
             id: call.id.unwrap_or_else(|| self.session.next_call_id()),
             cwd,
             input: call.input,
+            parts: call.parts,
             context: Vec::new(),
             messages: Vec::new(),
             stopped: false,
@@ -114,6 +110,24 @@ impl Context {
             requested: Vec::new(),
             trace: Vec::new(),
         }
+    }
+
+    fn explain(&self, call: ToolCall) -> Decision {
+        let mut decision = self.undecided(call);
+        let call = self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
+        let (selected, assessment) =
+            (self.view.select(Event::PreToolUse, &decision.tool, || Some(&call)), self.view.assess(&call, None));
+        let traced =
+            |selected: &Selected| TraceEntry::new(TraceKind::Hook, &selected.hook.label, None, &selected.hook.origin);
+        decision.trace.extend(selected.iter().map(traced));
+        // A hook that cannot run has a known ending, and the others are taken to say nothing.
+        let endings: Vec<_> =
+            selected.iter().map(|selected| selected.excuse.as_deref().cloned().unwrap_or(Ending::Detached)).collect();
+        let folded = hooks::fold(Event::PreToolUse, hooks::reports(selected, endings), |_, _| false);
+        let (advice, _) = decision.absorb(folded);
+        self.conclude(&mut decision, assessment, advice);
+        self.deny_if_unaskable(&mut decision);
+        decision
     }
 
     /// Hooks get a file tool's path absolute and without `..`, since scripts compare it as text.
@@ -141,6 +155,11 @@ impl Context {
 
     pub(super) async fn authorize(&self, call: ToolCall) -> Result<Decision> {
         self.note_tool_call(None);
+        self.in_known_terms(call, |call| self.decide(call)).await
+    }
+
+    async fn decide(&self, call: ToolCall) -> Result<Decision> {
+        let has_id = call.id.is_some();
         let mut decision = self.undecided(call);
         let (selected, unhooked) = {
             let call = self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
@@ -148,19 +167,32 @@ impl Context {
             let unhooked = selected.is_empty().then(|| self.view.assess(&call, None));
             (selected, unhooked)
         };
-        let (assessment, advice) = match unhooked {
-            Some(assessment) => (assessment, Advice::default()),
-            // The rules read the input after the hooks, which may have changed it and the files that it names.
-            None => {
-                let advice = Box::pin(self.consult_hooks(&mut decision, selected)).await;
-                (self.assess(&decision), advice)
-            }
+        let basis = has_id.then(|| self.basis(&decision, &selected)).flatten();
+        let earlier = basis.as_ref().and_then(|basis| self.recall(&decision.id, basis));
+        let (advice, assessment) = match (&earlier, unhooked) {
+            (Some(earlier), _) => (earlier.advice(&mut decision), None),
+            (None, Some(assessment)) => (Advice::default(), Some(assessment)),
+            (None, None) => (Box::pin(self.consult_hooks(&mut decision, selected)).await, None),
         };
-        let by_classifier = match self.conclude(&mut decision, assessment, advice) {
-            Some(asked) => Box::pin(self.consult_stand_ins(&mut decision, asked)).await?,
-            None => false,
-        };
-        self.report_denial(&mut decision, by_classifier).await?;
+        // The rules read the input after the hooks, which may have changed it and the files that it names.
+        let assessment = assessment.unwrap_or_else(|| self.assess(&decision));
+        let mut verdict = earlier.or_else(|| Some(self.new_verdict(&decision, basis?, &advice)));
+
+        let mut by_classifier = false;
+        if let Some(asked) = self.conclude(&mut decision, assessment, advice)
+            && !verdict.as_ref().is_some_and(|verdict| self.replay_reply(verdict, &mut decision))
+        {
+            let question = verdict.is_some().then(|| decision.clone());
+            by_classifier = Box::pin(self.consult_stand_ins(&mut decision, asked)).await?;
+            verdict.iter_mut().zip(question).for_each(|(verdict, question)| verdict.note_reply(&question, &decision));
+        }
+        if !verdict.as_ref().is_some_and(|verdict| verdict.was_denied) {
+            self.report_denial(&mut decision, by_classifier).await?;
+        }
+        if let Some(mut verdict) = verdict {
+            verdict.was_denied = decision.behavior == Behavior::Deny;
+            self.remember(verdict);
+        }
         Ok(decision)
     }
 
@@ -247,19 +279,39 @@ impl Context {
 
     pub(super) async fn finish(
         &self,
-        call: &DecidedCall,
+        call: DecidedCall,
         result: std::result::Result<Value, String>,
     ) -> Result<Outcome> {
-        let (event, field, value) = match result {
+        self.session.forget_verdict(&call.id);
+        let (event, field, mut value) = match result {
             Ok(output) => (Event::PostToolUse, "tool_response", output),
             Err(error) => (Event::PostToolUseFailure, "error", error.into()),
         };
-        let mut fields = self.tool_fields(call);
-        fields.insert(field.into(), value);
-        let mut outcome = self.fire(event, fields, &mut Vec::new()).await?.into_outcome();
-        if event == Event::PostToolUse {
-            outcome.context.extend(self.report_touch(call)?);
+        let (mut all, mut calls) = (Outcome::default(), self.view.known_calls(call).into_iter().peekable());
+        while let Some(call) = calls.next() {
+            let mut fields = self.tool_fields(&call);
+            fields.insert(field.into(), if calls.peek().is_some() { value.clone() } else { value.take() });
+            let outcome = self.fire(event, fields, &mut Vec::new()).await?.into_outcome();
+            // The next part's hooks must not bring back what these took out.
+            value =
+                outcome.values.get("updatedToolOutput").filter(|_| calls.peek().is_some()).cloned().unwrap_or(value);
+            all.add(outcome);
+            if event == Event::PostToolUse {
+                all.context.extend(self.report_touch(&call)?);
+            }
         }
-        Ok(outcome)
+        Ok(all)
+    }
+}
+
+impl Outcome {
+    fn add(&mut self, later: Self) {
+        self.stopped |= later.stopped;
+        self.blocked = (self.blocked || later.blocked) && !self.stopped;
+        self.reason = self.reason.take().into_iter().chain(later.reason).reduce(|all, more| format!("{all}\n{more}"));
+        self.context.extend(later.context);
+        self.messages.extend(later.messages);
+        self.failures.extend(later.failures);
+        self.values.extend(later.values);
     }
 }

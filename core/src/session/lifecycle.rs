@@ -29,8 +29,9 @@ pub(super) fn is_special(event: Event) -> bool {
 }
 
 impl Session {
-    /// A user message ends the rules that skills brought, and the count of continuations.
+    /// A user message ends the rules that skills brought, the count of continuations, and every call that was paused.
     pub(super) fn begin_turn(&self) {
+        lock(&self.0.family.verdicts).clear();
         let has_changes = {
             let state = &lock(&self.0.live).state;
             !state.stops.is_empty() || state.skills.iter().any(|skill| skill.has_rules)
@@ -95,11 +96,16 @@ impl Context {
         let is_subagent = self.session.agent_id().is_some();
         let event = if event == Event::Stop && is_subagent { Event::SubagentStop } else { event };
         self.before(event, &mut fields)?;
+        let view = self.view.clone();
+        let mapping = event.is_about_a_tool().then(|| view.translate_fields(&mut fields)).flatten();
         let (subject, selected) = self.select(event, &fields)?;
         let has_hooks = selected.iter().any(|selected| selected.excuse.is_none());
         let [agent, cwd, worktree] = ["agent_id", "cwd", "worktree_path"]
             .map(|name| is_special(event).then(|| fields.get(name).cloned()).flatten());
         let mut outcome = self.run(event, &subject, selected, fields, &mut Vec::new()).await.into_outcome();
+        if let Some((mapping, Value::Object(input))) = mapping.zip(outcome.values.get_mut("updatedInput")) {
+            *input = mapping.to_own(input);
+        }
         if let Some(paths) = outcome.values.get("watchPaths") {
             self.session.watch_paths(&self.view, paths);
         }

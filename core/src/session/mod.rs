@@ -12,6 +12,7 @@ mod env_script;
 mod files;
 mod gate;
 mod handlers;
+mod host_tools;
 mod inline_shell;
 mod judge;
 mod known_skills;
@@ -21,6 +22,7 @@ mod notices;
 mod operation;
 mod options;
 mod renders;
+mod replay;
 mod skills;
 mod state;
 mod stops;
@@ -69,6 +71,7 @@ struct Family {
     /// The last number given to a call without an id. It starts at random, so that a resumed session repeats none.
     calls: AtomicU64,
     prompts: approval::Prompts,
+    verdicts: Mutex<replay::Verdicts>,
     inbox: Arc<notices::Inbox>,
     watched: watch::Watched,
     model_hooks: Semaphore,
@@ -116,6 +119,7 @@ impl Session {
             may_bypass: state.mode == Mode::BypassPermissions,
             calls: AtomicU64::new(random.as_u64_pair().1),
             prompts: Default::default(),
+            verdicts: std::mem::take(&mut state.verdicts).into(),
             inbox: Arc::new(notices::Inbox::new(&workspace.board)),
             watched: Default::default(),
             model_hooks: Semaphore::new(limits::MODEL_HOOKS),
@@ -200,7 +204,9 @@ impl Session {
             return Err(Error::invalid_input("a subagent's session cannot be saved; save its parent"));
         }
         self.0.files.keep_spilled();
-        serde_json::to_string(&lock(&self.0.live).state).map_err(|error| Error::new(ErrorKind::Internal, error))
+        let mut state = lock(&self.0.live).state.clone();
+        state.verdicts = lock(&self.0.family.verdicts).clone();
+        serde_json::to_string(&state).map_err(|error| Error::new(ErrorKind::Internal, error))
     }
 
     /// Lets go of its callbacks, and refuses further calls. It fires no event.

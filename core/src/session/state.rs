@@ -1,6 +1,6 @@
 //! What a session remembers, which is also its saved form.
 //!
-//! It holds names and rule texts only. What they amount to is worked out from the workspace at each change, so a
+//! It holds names, rule texts and what hooks said of unfinished calls. What they amount to is worked out from the workspace at each change, so a
 //! saved session cannot bring back a hook or grant that trust or policy would now refuse.
 
 use std::collections::BTreeMap;
@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::replay::Verdicts;
 use crate::wire::{self, Behavior, Mode};
 use crate::{Error, Result};
 
@@ -39,6 +40,9 @@ pub(super) struct State {
     /// By `agent_id`, which is empty for the conversation itself.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stops: BTreeMap<String, Continuations>,
+    /// Only in the saved form. A live session keeps them apart, since they change with every call.
+    #[serde(default, skip_serializing_if = "Verdicts::is_empty")]
+    pub verdicts: Verdicts,
 }
 
 /// How often Stop hooks have made a turn go on.

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::mcp::{Target, output, resources};
 use super::{Context, Operation, Session, ToolCall};
 use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Object, Outcome, Tool, ToolResult};
-use crate::{Argument, HostFunction, Result};
+use crate::{Argument, HostFunction, Result, Service};
 
 enum Runner {
     Host(HostFunction),
+    /// The `run_tool` service, with the tool's name.
+    Service(HostFunction, String),
     Skill,
     Server(Target),
     ListResources,
@@ -89,8 +91,9 @@ impl Context {
     }
 
     pub(super) async fn call_tool(&self, mut call: ToolCall, run: Option<HostFunction>) -> Result<ToolResult> {
-        let runner = match (run, &*call.tool) {
-            (Some(function), _) => Runner::Host(function),
+        let served = || Some(Runner::Service(self.service_for(&call.tool)?, call.tool.clone()));
+        let runner = match (run.map(Runner::Host).or_else(served), &*call.tool) {
+            (Some(runner), _) => runner,
             // No server is started for a tool that is denied whatever its input.
             (None, tool) if self.view.hides(tool) => return Ok(refusal(self.approve(call).await?)),
             (None, "Skill") => Runner::Skill,
@@ -110,10 +113,22 @@ impl Context {
         self.gate_and_run(call, runner).await
     }
 
+    fn service_for(&self, tool: &str) -> Option<HostFunction> {
+        self.session
+            .options()
+            .agent_tools
+            .iter()
+            .any(|own| own.name == tool)
+            .then(|| self.session.service(Service::RunTool))?
+    }
+
     async fn run_tool(&self, runner: &Runner, input: &Object) -> Ran {
         match runner {
             Runner::Host(function) => {
                 Ran::of(self.port.ask(function, Argument::Json(Arc::new(input.clone().into()))).await)
+            }
+            Runner::Service(function, tool) => {
+                Ran::of(self.port.ask(function, Argument::Json(json!({"tool": tool, "input": input}).into())).await)
             }
             Runner::Skill => {
                 Ran::of(self.run_skill_tool(input).await.map(|skill| skill.text.into()).map_err(|error| error.message))
@@ -168,7 +183,7 @@ impl Context {
         let ran = self.run_tool(&runner, &decision.input).await;
         let response = ran.response(self.view.hooks_of(Event::PostToolUse).next().is_some());
         let is_error = response.is_err();
-        let mut after = self.finish(&DecidedCall::from(&decision), response).await?;
+        let mut after = self.finish(DecidedCall::from(&decision), response).await?;
         let (content, raw) =
             self.present(&runner, after.values.shift_remove("updatedToolOutput").map_or(ran, Ran::Output));
         Ok(ToolResult { raw, ..result(decision, content, is_error, after) })

@@ -207,7 +207,8 @@ impl View {
             tools.iter().find(|listed| listed.tool.name == tool).map(|listed| (server, listed.needs_person))
         });
         let server = listed.map(|(server, _)| server).or(servers.first()).map(|server| server.tool_prefix.clone());
-        Known { server, needs_person: listed.is_some_and(|(_, needs_person)| needs_person), skill: None }
+        let is_safe = self.workspace.options.tools.get(tool).is_some_and(|own| own.known_name().is_none());
+        Known { server, is_safe, needs_person: listed.is_some_and(|(_, needs_person)| needs_person), skill: None }
     }
 
     pub fn call<'a>(&self, tool: &'a str, input: &'a Object, cwd: &'a Path) -> Call<'a> {
@@ -225,6 +226,15 @@ impl View {
 
     /// `extra` holds rules that count for this call alone.
     pub fn assess(&self, call: &Call<'_>, extra: Option<&RuleSet>) -> Assessment {
+        self.assess_within(call, extra, &self.confinements)
+    }
+
+    /// By the rules alone, whichever tools an agent or skill is confined to.
+    pub fn assess_unconfined(&self, call: &Call<'_>) -> Assessment {
+        self.assess_within(call, None, &[])
+    }
+
+    fn assess_within(&self, call: &Call<'_>, extra: Option<&RuleSet>, confinements: &[Arc<Confinement>]) -> Assessment {
         let settings = &self.permissions.settings;
         let sets = [&self.permissions.rules, &self.rules, extra.unwrap_or(&self.rules)];
         let gate = Gate {
@@ -240,17 +250,23 @@ impl View {
             managed_domains_skip_ask: settings.managed_domains_skip_ask,
         };
         let mut assessment = gate.assess(call);
-        self.confinements.iter().for_each(|confinement| confinement.apply(&gate, call, &mut assessment));
+        confinements.iter().for_each(|confinement| confinement.apply(&gate, call, &mut assessment));
         assessment
     }
 
     /// For a tool that takes no command and no path: whether any call of it might be denied.
     pub fn may_deny(&self, tool: &str) -> bool {
-        self.permissions.rules.restricts(tool) || self.rules.restricts(tool) || !self.confinements.is_empty()
+        self.restricts(tool) || !self.confinements.is_empty()
+    }
+
+    /// The same, by a rule alone.
+    pub fn restricts(&self, tool: &str) -> bool {
+        self.permissions.rules.restricts(tool) || self.rules.restricts(tool)
     }
 
     /// Whether every call of the tool is denied, which keeps it from the model.
     pub fn hides(&self, tool: &str) -> bool {
+        let tool = self.mapping(tool).map_or(tool, |(_, known)| known);
         let server = || self.servers_of(tool).first().map(|server| &*server.tool_prefix);
         self.permissions.rules.hides(tool)
             || self.rules.hides(tool)

@@ -27,7 +27,7 @@ impl fmt::Display for Behavior {
 }
 
 /// A hook that did not end well.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     /// Its command, or else what it calls.
     pub hook: String,
@@ -66,6 +66,14 @@ impl TraceEntry {
     }
 }
 
+/// One of the things that a call does, as a call of its own: an edit of each file in a patch, for one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    pub tool: String,
+    pub input: Object,
+}
+
 /// Whether a tool call may run.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Decision {
@@ -79,6 +87,8 @@ pub struct Decision {
     pub cwd: String,
     /// The input to run the tool with. A hook may have rewritten it.
     pub input: Object,
+    /// What was judged in its place, if the host gave that.
+    pub parts: Vec<Part>,
     /// Text for the model.
     pub context: Vec<String>,
     /// Text for the user.
@@ -100,12 +110,14 @@ pub struct DecidedCall {
     pub id: String,
     pub cwd: String,
     pub input: Object,
+    #[serde(default)]
+    pub parts: Vec<Part>,
 }
 
 impl From<&Decision> for DecidedCall {
     fn from(decision: &Decision) -> Self {
-        let Decision { tool, id, cwd, input, .. } = decision;
-        Self { tool: tool.clone(), id: id.clone(), cwd: cwd.clone(), input: input.clone() }
+        let Decision { tool, id, cwd, input, parts, .. } = decision;
+        Self { tool: tool.clone(), id: id.clone(), cwd: cwd.clone(), input: input.clone(), parts: parts.clone() }
     }
 }
 

@@ -125,7 +125,12 @@ fn state(standing: &Standing) -> State {
     }
 }
 
-pub(super) fn inventory(snapshot: &Snapshot, permissions: &Permissions, workspace: &Shared) -> Inventory {
+pub(super) fn inventory(
+    snapshot: &Snapshot,
+    permissions: &Permissions,
+    workspace: &Shared,
+    diagnostics: Vec<Diagnostic>,
+) -> Inventory {
     let (pool, nested): (_, Vec<_>) = (&workspace.pool, lock(&snapshot.nested).values().cloned().collect());
     let hook = |hook: &Arc<Hook>| {
         let standing = match snapshot.hook_policy.standing(hook) {
@@ -203,11 +208,6 @@ pub(super) fn inventory(snapshot: &Snapshot, permissions: &Permissions, workspac
         rules: rules.collect(),
         plugins: plugins.collect(),
         servers: servers.collect(),
-        diagnostics: snapshot
-            .diagnostics
-            .iter()
-            .chain(nested.iter().flat_map(|nested| &nested.diagnostics))
-            .cloned()
-            .collect(),
+        diagnostics,
     }
 }

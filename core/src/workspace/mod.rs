@@ -7,6 +7,7 @@ mod nested;
 mod options;
 mod parts;
 mod powers;
+mod reach;
 mod reload;
 mod review;
 mod snapshot;
@@ -194,9 +195,15 @@ impl Workspace {
     /// What was loaded, and what was wrong with it.
     pub fn inventory(&self) -> Inventory {
         let current = self.0.current();
-        let mut inventory = inventory::inventory(&current.snapshot, &current.permissions, &self.0);
-        inventory.diagnostics.extend(current.notices.iter().cloned());
-        inventory
+        inventory::inventory(&current.snapshot, &current.permissions, &self.0, self.diagnostics())
+    }
+
+    /// That part of the inventory alone.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let current = self.0.current();
+        let nested = lock(&current.snapshot.nested);
+        let later = nested.values().flat_map(|nested| &nested.diagnostics).chain(&current.notices);
+        current.snapshot.diagnostics.iter().chain(later).cloned().collect()
     }
 
     /// What trusting the workspace would run and grant. If it is not trusted yet, this reads the files as they are now.

@@ -1,12 +1,13 @@
 //! What a host says when it opens a workspace.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::permissions::{Anchors, Programs};
+use crate::permissions::{Anchors, HostTool, Programs};
 use crate::settings::Layout;
 use crate::wire::Object;
 use crate::{Error, McpOptions, ModelApi, Network, Result, SkillOptions, Source, Trust, files};
@@ -36,6 +37,8 @@ pub struct WorkspaceOptions {
     pub trust: Trust,
     /// A digest from `review()`. It replaces `trust`: trusted while it matches, and restricted once it does not.
     pub approved: Option<String>,
+    /// The host's own tools by name. One that has Claude Code's name and fields needs no entry.
+    pub tools: BTreeMap<String, HostTool>,
     /// Which of user, project and local to load. By default, all three.
     pub sources: Option<Vec<Source>>,
     /// Stands for `~`, and is `HOME` for children.
@@ -103,6 +106,9 @@ impl WorkspaceOptions {
         }
         for folder in self.skills.bundled.iter_mut().filter_map(|skill| skill.folder.as_mut()) {
             *folder = absolute("skills.bundled", folder)?;
+        }
+        for (name, tool) in &self.tools {
+            tool.check(name).map_err(|cause| Error::invalid_input(format!("tools: {name}: {cause}")))?;
         }
         let sources = self.sources.clone().unwrap_or(SOURCES.to_vec());
         if let Some(source) = sources.iter().find(|source| !SOURCES.contains(source)) {

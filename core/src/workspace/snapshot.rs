@@ -8,9 +8,9 @@ use std::time::SystemTime;
 use super::WorkspaceOptions;
 use super::nested::Nested;
 use super::options::path_variable;
-use super::parts;
 use super::powers::{Loader, Powers};
 use super::review::{self, ReviewItem};
+use super::{parts, reach};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hooks::{Hook, HookPolicy, HookTable};
 use crate::mcp::{self, ServerConfig};
@@ -97,6 +97,7 @@ pub(super) fn load(
     let plugins = plugins::load(layout, &settings, &options.plugin_dirs, &plugins_root);
     let active_plugins = || plugins.iter().filter(|plugin| plugin.standing.is_active());
     let hooks = parts::hooks(&settings, &plugins, layout);
+    reach::report(&options.tools, &permissions, &hooks, &diagnostics);
 
     let max_bytes = options.skills.max_file_bytes.unwrap_or(limits::SKILL_FILE_BYTES);
     let mut scan = Scan { trust, max_bytes, earlier, reread, diagnostics: &diagnostics, shelves: Shelves::new() };

@@ -89,8 +89,8 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn file(&self, path: &Path) -> Option<Document> {
-        Document::read(path, self.settings.diagnostics).ok().flatten()
+    fn file(&self, path: &Path, owner: Owner) -> Option<Document> {
+        self.settings.read(path, owner).ok().flatten()
     }
 
     fn add_all(&mut self, servers: Option<Entry<'_>>, origin: &Origin, plugin: Option<&Plugin>) {
@@ -172,8 +172,9 @@ pub(crate) fn load(
 ) -> Vec<ServerConfig> {
     let mut loader = Loader { layout, settings, environment, servers: Vec::new() };
     let diagnostics = settings.diagnostics;
-    let state =
-        (layout.loads(Source::User) || layout.loads(Source::Local)).then(|| loader.file(&layout.state_file)).flatten();
+    let state = (layout.loads(Source::User) || layout.loads(Source::Local))
+        .then(|| loader.file(&layout.state_file, Owner::User))
+        .flatten();
     let projects = state
         .as_ref()
         .filter(|_| layout.loads(Source::Local))
@@ -184,7 +185,8 @@ pub(crate) fn load(
     for servers in settings.managed("managedMcpServers").rev() {
         loader.add_all(Some(servers), &Origin::new(Source::Managed, Place::default()), None);
     }
-    let exclusive = Document::read(&layout.managed.join("managed-mcp.json"), diagnostics)
+    let exclusive = settings
+        .read(&layout.managed.join("managed-mcp.json"), Owner::Policy)
         .unwrap_or_else(|_| Some(Document::default()));
     loader.add_from(exclusive.as_ref(), Source::Managed);
     loader.add_from_settings(Source::Managed);
@@ -202,7 +204,7 @@ pub(crate) fn load(
     loader.add_all(project.as_ref().and_then(|project| project.get("mcpServers")), &local, None);
     loader.add_from_settings(Source::Local);
     for folder in layout.upwards().filter(|_| layout.loads(Source::Project)) {
-        loader.add_from(loader.file(&folder.join(".mcp.json")).as_ref(), Source::Project);
+        loader.add_from(loader.file(&folder.join(".mcp.json"), Owner::Workspace).as_ref(), Source::Project);
     }
     loader.add_from_settings(Source::Project);
     loader.add_from(state.as_ref().filter(|_| layout.loads(Source::User)), Source::User);

@@ -1,0 +1,142 @@
+//! Turns a call of the host's own tool into what rules and hooks know, and the answer back.
+
+use std::mem;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::view::View;
+use super::{Context, ToolCall};
+use crate::permissions::{Advice, HostTool};
+use crate::wire::{Behavior, DecidedCall, Decision, Object, Part};
+
+/// A decision's tool and input in the host's terms, set aside.
+pub(super) struct OwnTerms<'a> {
+    mapping: &'a HostTool,
+    tool: String,
+    input: Object,
+}
+
+impl View {
+    /// With its known name.
+    pub(super) fn mapping(&self, tool: &str) -> Option<(&HostTool, &str)> {
+        let mapping = self.workspace.options.tools.get(tool)?;
+        Some((mapping, mapping.known_name()?))
+    }
+
+    /// Gives what [`Decision::restore`] needs to undo it.
+    pub(super) fn translate(&self, tool: &mut String, input: &mut Object) -> Option<OwnTerms<'_>> {
+        let (mapping, name) = self.mapping(tool)?;
+        let known = mapping.to_known(input);
+        Some(OwnTerms { mapping, tool: mem::replace(tool, name.to_owned()), input: mem::replace(input, known) })
+    }
+
+    /// The same for the fields of an event about a tool.
+    pub(super) fn translate_fields(&self, fields: &mut Object) -> Option<&HostTool> {
+        let (mapping, name) = self.mapping(fields.get("tool_name")?.as_str()?)?;
+        fields["tool_name"] = name.into();
+        if let Some(Value::Object(input)) = fields.get_mut("tool_input") {
+            *input = mapping.to_known(input);
+        }
+        Some(mapping)
+    }
+
+    /// The calls that the after-hooks hear of.
+    pub(super) fn known_calls(&self, mut call: DecidedCall) -> Vec<DecidedCall> {
+        let parts = mem::take(&mut call.parts).into_iter();
+        let mut calls: Vec<_> = parts
+            .map(|Part { tool, input }| DecidedCall {
+                tool,
+                input,
+                id: call.id.clone(),
+                cwd: call.cwd.clone(),
+                parts: Vec::new(),
+            })
+            .collect();
+        calls.extend(calls.is_empty().then_some(call));
+        calls.iter_mut().for_each(|call| drop(self.translate(&mut call.tool, &mut call.input)));
+        calls
+    }
+}
+
+impl Decision {
+    pub(super) fn restore(&mut self, own: Option<OwnTerms<'_>>) {
+        if let Some(OwnTerms { mapping, tool, input }) = own {
+            let is_rewritten = mapping.to_known(&input) != self.input;
+            (self.tool, self.input) = (tool, if is_rewritten { mapping.to_own(&self.input) } else { input });
+        }
+    }
+
+    /// The strictest part decides. A part cannot be rewritten, since only the host knows how it belongs to the whole.
+    fn add_part(&mut self, mut part: Self, given: &Object) {
+        if part.input != *given && part.behavior != Behavior::Deny {
+            part.settle(Behavior::Deny, Some("A hook rewrote one part of this call, which cannot be carried out. Make that change in a call of its own.".into()));
+        }
+        self.suggestions.extend(
+            part.suggestions.into_iter().filter(|update| !self.suggestions.contains(update)).collect::<Vec<_>>(),
+        );
+        self.requested.extend(part.requested);
+        self.context.extend(part.context);
+        self.messages.extend(part.messages);
+        self.failures.extend(part.failures);
+        self.trace.extend(part.trace);
+        self.stopped |= part.stopped;
+        match part.behavior.cmp(&self.behavior) {
+            std::cmp::Ordering::Greater => (self.behavior, self.reason) = (part.behavior, part.reason),
+            std::cmp::Ordering::Equal if part.reason != self.reason => {
+                self.reason =
+                    self.reason.take().into_iter().chain(part.reason).reduce(|all, more| format!("{all}\n{more}"))
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Context {
+    /// A deny or ask rule may name the host's tool itself.
+    pub(super) fn restrict_own_name(&self, decision: &mut Decision) {
+        if self.view.restricts(&decision.tool) {
+            let call = self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
+            let assessment = self.view.assess_unconfined(&call);
+            let is_stricter = assessment.denial().is_some()
+                || (assessment.objection().is_some() && decision.behavior == Behavior::Allow);
+            if is_stricter {
+                self.conclude(decision, assessment, Advice::default());
+                self.deny_if_unaskable(decision);
+            }
+        }
+    }
+
+    /// Judges `call`, or each of its parts, with `judge`, which sees only known names and fields.
+    pub(super) async fn in_known_terms<F: Future<Output = crate::Result<Decision>>>(
+        &self,
+        mut call: ToolCall,
+        judge: impl Fn(ToolCall) -> F,
+    ) -> crate::Result<Decision> {
+        if call.parts.is_empty() {
+            let own = self.view.translate(&mut call.tool, &mut call.input);
+            let mut decision = judge(call).await?;
+            let is_mapped = own.is_some();
+            decision.restore(own);
+            if is_mapped {
+                self.restrict_own_name(&mut decision);
+            }
+            return Ok(decision);
+        }
+        let mut whole = self.undecided(call);
+        whole.behavior = Behavior::Allow;
+        self.restrict_own_name(&mut whole);
+        for Part { mut tool, mut input } in whole.parts.clone() {
+            if whole.behavior == Behavior::Deny {
+                break;
+            }
+            self.view.translate(&mut tool, &mut input);
+            let (id, cwd) = (Some(whole.id.clone()), Some(whole.cwd.clone().into()));
+            let part = judge(ToolCall { tool, input: input.clone(), id, cwd, ..ToolCall::default() }).await?;
+            whole.add_part(part, &input);
+        }
+        let reason = whole.reason.take();
+        whole.settle(whole.behavior, reason);
+        Ok(whole)
+    }
+}

@@ -1,0 +1,175 @@
+//! What the hooks said of each call that has an id, so that a step that is replayed after a pause runs none twice.
+//!
+//! The rules are always consulted again, and an answer counts only while the same hooks would be asked.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::view::hook_digest;
+use super::{Context, Session};
+use crate::hooks::Selected;
+use crate::limits;
+use crate::permissions::Advice;
+use crate::runtime::lock;
+use crate::wire::{self, Behavior, Decision, Event, Failure, Mode, Object};
+
+/// A decision as some stage of the gate left it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Stage {
+    /// Only if it was rewritten.
+    input: Option<Object>,
+    context: Vec<String>,
+    messages: Vec<String>,
+    failures: Vec<Failure>,
+    stopped: bool,
+}
+
+impl Stage {
+    fn of(decision: &Decision, is_rewritten: bool) -> Self {
+        let Decision { input, context, messages, failures, stopped, .. } = decision;
+        let (context, messages, failures) = (context.clone(), messages.clone(), failures.clone());
+        Self { input: is_rewritten.then(|| input.clone()), context, messages, failures, stopped: *stopped }
+    }
+
+    fn apply(&self, decision: &mut Decision) {
+        let Self { input, context, messages, failures, stopped } = self.clone();
+        (decision.context, decision.messages, decision.failures, decision.stopped) =
+            (context, messages, failures, stopped);
+        if let Some(input) = input {
+            decision.input = input;
+        }
+    }
+}
+
+/// What the classifier and the PermissionRequest hooks made of a question.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Reply {
+    /// The digest of the question.
+    question: String,
+    behavior: Behavior,
+    /// Unless it is still the question, which may quote the input.
+    reason: Option<String>,
+    after: Stage,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Verdict {
+    id: String,
+    /// The digest of the call, and of the hooks that it selects.
+    basis: String,
+    mode: Mode,
+    advice: Advice,
+    after_hooks: Stage,
+    reply: Option<Reply>,
+    pub was_denied: bool,
+}
+
+pub(super) type Verdicts = VecDeque<Verdict>;
+
+impl Verdict {
+    pub fn advice(&self, decision: &mut Decision) -> Advice {
+        self.after_hooks.apply(decision);
+        self.advice.clone()
+    }
+
+    pub fn note_reply(&mut self, question: &Decision, answered: &Decision) {
+        self.reply = Some(Reply {
+            question: wire::digest(json!(question.reason)),
+            behavior: answered.behavior,
+            reason: answered.reason.clone().filter(|_| answered.reason != question.reason),
+            after: Stage::of(answered, answered.input != question.input),
+        });
+    }
+}
+
+impl Session {
+    /// An id that is used again after its call has run names another call.
+    pub(super) fn forget_verdict(&self, id: &str) {
+        lock(&self.0.family.verdicts).retain(|verdict| verdict.id != id);
+    }
+}
+
+impl Context {
+    /// `None` if nothing is asked that could be asked twice.
+    pub(super) fn basis(&self, decision: &Decision, selected: &[Selected]) -> Option<String> {
+        let has_later = [Event::PermissionRequest, Event::PermissionDenied]
+            .into_iter()
+            .any(|event| self.view.hooks_of(event).next().is_some());
+        if selected.is_empty()
+            && !has_later
+            && self.view.mode != Mode::Auto
+            && lock(&self.session.0.family.verdicts).is_empty()
+        {
+            return None;
+        }
+        let asked = self.view.select(Event::PermissionRequest, &decision.tool, || None);
+        let hooks = selected.iter().chain(&asked).filter(|selected| !selected.hook.runs_once);
+        let hooks: Vec<_> = hooks.map(|selected| (hook_digest(&selected.hook), selected.excuse.is_some())).collect();
+        // Another machine may have the project in another place.
+        let cwd = Path::new(&decision.cwd)
+            .strip_prefix(self.view.start())
+            .unwrap_or(Path::new(&decision.cwd))
+            .to_string_lossy();
+        Some(wire::digest(json!([
+            decision.tool,
+            decision.input,
+            cwd,
+            self.view.agent_type,
+            self.view.snapshot.trust,
+            hooks
+        ])))
+    }
+
+    pub(super) fn recall(&self, id: &str, basis: &str) -> Option<Verdict> {
+        let verdicts = lock(&self.session.0.family.verdicts);
+        let verdict = verdicts.iter().find(|verdict| verdict.id == id && verdict.basis == basis)?;
+        let grants = verdict.advice.behavior == Some(Behavior::Allow)
+            || verdict.reply.as_ref().is_some_and(|reply| reply.behavior == Behavior::Allow);
+        // A hook that defers means to be asked again.
+        (verdict.advice.behavior != Some(Behavior::Defer) && (!grants || verdict.mode == self.view.mode))
+            .then(|| verdict.clone())
+    }
+
+    pub(super) fn new_verdict(&self, decision: &Decision, basis: String, advice: &Advice) -> Verdict {
+        let after_hooks = Stage::of(decision, advice.has_rewritten);
+        Verdict {
+            id: decision.id.clone(),
+            basis,
+            mode: self.view.mode,
+            advice: advice.clone(),
+            after_hooks,
+            reply: None,
+            was_denied: false,
+        }
+    }
+
+    /// Gives whether `verdict` had an answer to the question in `decision`.
+    pub(super) fn replay_reply(&self, verdict: &Verdict, decision: &mut Decision) -> bool {
+        let Some(reply) = verdict.reply.as_ref().filter(|reply| reply.question == wire::digest(json!(decision.reason)))
+        else {
+            return false;
+        };
+        reply.after.apply(decision);
+        let assessment = reply.after.input.is_some().then(|| self.assess(decision));
+        match assessment.as_ref().map(|assessment| (assessment.denial(), assessment.objection())) {
+            Some((Some(denial), _)) => decision.settle(Behavior::Deny, Some(denial.to_owned())),
+            Some((_, Some(objection))) if reply.behavior == Behavior::Allow => {
+                decision.settle(Behavior::Ask, Some(objection.to_owned()))
+            }
+            _ if reply.behavior == Behavior::Ask && reply.reason.is_none() => {}
+            _ => decision.settle(reply.behavior, reply.reason.clone()),
+        }
+        self.deny_if_unaskable(decision);
+        true
+    }
+
+    pub(super) fn remember(&self, verdict: Verdict) {
+        let mut verdicts = lock(&self.session.0.family.verdicts);
+        verdicts.retain(|old| old.id != verdict.id || old.basis != verdict.basis);
+        verdicts.push_front(verdict);
+        verdicts.truncate(limits::VERDICTS);
+    }
+}

@@ -1,0 +1,137 @@
+//! The host's own tools, under the names that rules and hooks know.
+
+use agentcore::Behavior::{Allow, Ask, Deny};
+use agentcore::{ErrorKind, Event, Service, ToolCall, Workspace, WorkspaceOptions};
+use serde_json::{Value, json};
+
+use crate::project::{LOCAL, PROJECT, Project, Recorder, Shorthand, Start, USER, call, hook, printing};
+
+fn declaring(project: &Project, tools: Value) -> agentcore::Result<Workspace> {
+    Workspace::open(WorkspaceOptions { tools: agentcore::from_json("tools", tools)?, ..project.options() })
+}
+
+fn open(project: &Project) -> Workspace {
+    declaring(
+        project,
+        json!({"run_shell": {"tool": "Bash", "fields": {"cmd": "command"}}, "edit": "Edit", "clock": "safe"}),
+    )
+    .unwrap()
+}
+
+#[test]
+fn a_mapped_tool_meets_rules_and_hooks_in_their_terms_and_comes_back_in_its_own() {
+    let rewrite =
+        printing("PreToolUse", json!({"updatedInput": {"command": "make test", "quiet": true, "cmd": "stray"}}));
+    let guard = json!({"type": "command", "if": "Bash(make*)", "command": format!("cat > $ROOT/input; {rewrite}")});
+    let project = Project::with_rules(json!({"allow": ["Bash(make test)"], "deny": ["Bash(id)"]}))
+        .with(USER, json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [guard]}]}}))
+        .with(LOCAL, hook("PostToolUse", "cat > $ROOT/after"));
+    let (session, run) = (open(&project).start(), Recorder::default());
+    let result = session
+        .call_tool(call("run_shell", json!({"cmd": "make", "quiet": true})), Some(run.answering(json!([]))))
+        .wait()
+        .unwrap();
+    assert_eq!((&*result.decision.tool, run.calls()), ("run_shell", vec![json!({"cmd": "make test", "quiet": true})]));
+    let seen = |file| {
+        serde_json::from_str::<Value>(&project.read(file))
+            .map(|event| json!([event["tool_name"], event["tool_input"]]))
+            .unwrap()
+    };
+    assert_eq!(
+        [seen("input"), seen("after")],
+        [json!(["Bash", {"command": "make", "quiet": true}]), json!(["Bash", {"command": "make test", "quiet": true}])]
+    );
+    let emitted = session.fire(Event::PreToolUse, json!({"tool_name": "run_shell", "tool_input": {"cmd": "make"}}));
+    assert_eq!(emitted.values["updatedInput"]["cmd"], "make test");
+    assert_eq!(session.explain(call("run_shell", json!({"cmd": "id"}))).unwrap().behavior, Deny);
+}
+
+#[test]
+fn a_field_with_the_known_name_cannot_stand_in_for_the_real_one() {
+    let project = Project::with_rules(json!({"deny": ["Bash(id)"]}));
+    let session = open(&project).start();
+    let inputs =
+        [json!({"cmd": "id", "command": "ls"}), json!({"command": "ls", "cmd": "id"}), json!({"command": "ls"})];
+    assert_eq!(inputs.map(|input| session.decide("run_shell", input).behavior), [Deny, Deny, Ask]);
+}
+
+#[test]
+fn the_approver_sees_and_rewrites_the_hosts_own_fields() {
+    let (project, asked) = (Project::with_rules(json!({"deny": ["Bash(id)"]})), Recorder::default());
+    let answers =
+        json!(["make all", "id"].map(|command| json!({"behavior": "allow", "updatedInput": {"cmd": command}})));
+    let session = open(&project).start().serving(Service::Approve, asked.answering(answers));
+    let run = || {
+        session
+            .call_tool(call("run_shell", json!({"cmd": "make"})), Some(Recorder::default().answering(json!([]))))
+            .wait()
+            .unwrap()
+            .decision
+    };
+    assert_eq!(
+        [run(), run()].map(|decision| (decision.behavior, decision.input["cmd"].clone())),
+        [(Allow, json!("make all")), (Deny, json!("id"))]
+    );
+    assert_eq!(asked.calls()[0]["input"], json!({"cmd": "make"}));
+}
+
+#[test]
+fn a_safe_tool_needs_no_approval_and_an_undeclared_one_names_the_option() {
+    let project = Project::new();
+    assert_eq!(open(&project).start().decide("clock", json!({})).behavior, Allow);
+    assert!(open(&project).start().decide("other", json!({})).reason.unwrap().contains("option `tools`"));
+    project.write(PROJECT, json!({"permissions": {"deny": ["clock"]}}));
+    assert_eq!(open(&project).start().decide("clock", json!({})).behavior, Deny);
+    for tools in [
+        json!({"Bash": "safe"}),
+        json!({"a": "Shell"}),
+        json!({"a": true}),
+        json!({"a": {"tool": "Bash", "fields": {"x": "command", "y": "command"}}}),
+    ] {
+        assert_eq!(declaring(&project, tools).err().unwrap().kind, ErrorKind::InvalidInput);
+    }
+}
+
+#[test]
+fn a_rule_on_the_hosts_own_name_still_restricts() {
+    let project = Project::with_rules(json!({"deny": ["run_shell"], "ask": ["edit"], "allow": ["Edit"]}));
+    let session = open(&project).start();
+    assert_eq!([session.decide("run_shell", json!({"cmd": "ls"})).behavior, session.file("edit", "a")], [Deny, Ask]);
+}
+
+#[test]
+fn a_patch_is_judged_file_by_file_and_one_deny_refuses_it() {
+    let log = |event: &str| json!([{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": format!("grep -o '[a-z.]*\"}}' | sed 's/^/{event} /' >> $ROOT/seen")}]}]);
+    let project = Project::with_rules(json!({"allow": ["Edit(*.ts)"], "deny": ["Edit(.env)"]}))
+        .with(USER, json!({"hooks": {"PreToolUse": log("pre"), "PostToolUse": log("post")}}));
+    let session = open(&project).start();
+    let patch = |files: &[&str]| {
+        let parts = files.iter().map(|file| json!({"tool": "edit", "input": {"file_path": file}})).collect();
+        let call =
+            ToolCall { parts: serde_json::from_value(parts).unwrap(), ..call("apply_patch", json!({"patch": "…"})) };
+        session.call_tool(call, Some(Recorder::default().answering(json!([])))).wait().unwrap().decision
+    };
+    assert_eq!([patch(&["a.ts", "b.ts"]).behavior, patch(&["a.ts", ".env"]).behavior], [Allow, Deny]);
+    assert_eq!(
+        project.read("seen").replace("\"}\n", ", "),
+        "pre a.ts, pre b.ts, post a.ts, post b.ts, pre a.ts, pre .env, "
+    );
+    assert!(patch(&["a.ts", "c.md"]).reason.unwrap().contains("c.md would be changed"));
+}
+
+#[test]
+fn a_guard_that_no_declared_tool_reaches_is_a_diagnostic() {
+    let group = |matcher| json!({"matcher": matcher, "hooks": [{"type": "command", "command": "true"}]});
+    let settings = json!({
+        "permissions": {"deny": ["Read(.env)", "Bash(id)", "Edit(a)", "mcp__s", "Skill(s)"], "allow": ["WebSearch"]},
+        "hooks": {"PreToolUse": [group("Write"), group("Edit|Write"), group("mcp__.*"), group("*")]},
+    });
+    let project = Project::new().with(PROJECT, settings);
+    let found: Vec<_> = open(&project)
+        .diagnostics()
+        .iter()
+        .map(|fault| fault.message.split(" can never").next().unwrap().to_owned())
+        .collect();
+    assert_eq!(found, ["the deny rule Read(.env)", "the hook on \"Write\""]);
+    assert!(project.diagnostics().is_empty());
+}
