@@ -10,6 +10,9 @@ from pathlib import Path
 
 import agentcore
 
+# Where `run` installs the peers.
+sys.path.insert(0, "target/peers")
+
 Run = Callable[[], bool]
 OPTIONS = json.loads(sys.argv[2])
 EVENT = {"tool_name": "Bash", "tool_input": {"command": "ls -la"}, "tool_use_id": "call_1"}
@@ -38,14 +41,14 @@ def load() -> Run:
 
 
 def skills_ref() -> Run:
-    from skills_ref_rs import read_properties
+    from skills_ref_rs import read_properties  # type: ignore[import-not-found, unused-ignore]
 
     return lambda: len([read_properties(f"{SKILLS}/{name}") for name in os.listdir(SKILLS)]) == len(NAMES)
 
 
 def deepagents() -> Run:
-    from deepagents.backends import FilesystemBackend
-    from deepagents.middleware.skills import _list_skills
+    from deepagents.backends import FilesystemBackend  # type: ignore[import-not-found, unused-ignore]
+    from deepagents.middleware.skills import _list_skills  # type: ignore[import-not-found, unused-ignore]
 
     backend = FilesystemBackend(root_dir=SKILLS, virtual_mode=False)
     return lambda: len(_list_skills(backend, str(SKILLS))) == len(NAMES)

@@ -101,7 +101,7 @@ fn a_rule_on_the_hosts_own_name_still_restricts() {
 
 #[test]
 fn a_patch_is_judged_file_by_file_and_one_deny_refuses_it() {
-    let log = |event: &str| json!([{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": format!("grep -o '[a-z.]*\"}}' | sed 's/^/{event} /' >> $ROOT/seen")}]}]);
+    let log = |event: &str| json!([{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": format!("grep -o '[a-z]*[.][a-z]*\"}}' | sed 's/^/{event} /' >> $ROOT/seen")}]}]);
     let project = Project::with_rules(json!({"allow": ["Edit(*.ts)"], "deny": ["Edit(.env)"]}))
         .with(USER, json!({"hooks": {"PreToolUse": log("pre"), "PostToolUse": log("post")}}));
     let session = open(&project).start();

@@ -9,7 +9,13 @@ from ._types import EventName
 
 _E = TypeVar("_E")
 _Hook: TypeAlias = Callable[[_E], Answer | Awaitable[Answer]]
-_Decorator: TypeAlias = Callable[[_Hook[_E]], _Hook[_E]]
+_Plain: TypeAlias = _Hook[dict[str, Any]]
+
+class _Decorator(Protocol[_E]):
+    @overload
+    def __call__(self, callback: _Hook[_E], /) -> _Hook[_E]: ...
+    @overload
+    def __call__(self, callback: _Plain, /) -> _Plain: ...
 
 class On(Protocol):
     @overload
@@ -316,8 +322,6 @@ class On(Protocol):
         self, event: Literal["MessageDisplay"], **options: Unpack[_Options]
     ) -> _Decorator[events.MessageDisplayInput]: ...
     @overload
-    def __call__(
-        self, event: EventName, callback: _Hook[dict[str, Any]], **options: Unpack[_Options]
-    ) -> _Hook[dict[str, Any]]: ...
+    def __call__(self, event: EventName, callback: _Plain, **options: Unpack[_Options]) -> _Plain: ...
     @overload
-    def __call__(self, event: EventName, **options: Unpack[_Options]) -> _Decorator[dict[str, Any]]: ...
+    def __call__(self, event: EventName, **options: Unpack[_Options]) -> _Decorator[Any]: ...

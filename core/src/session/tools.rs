@@ -155,7 +155,7 @@ impl Context {
                 output::content(&output)
             }
         };
-        if !matches!(runner, Runner::Host(_) | Runner::Skill) {
+        if !matches!(runner, Runner::Host(_) | Runner::Service(..) | Runner::Skill) {
             self.fit(&mut blocks, declared);
         }
         (blocks, None)
