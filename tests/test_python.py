@@ -317,3 +317,13 @@ def test_notices_skills_and_the_environment_cross_as_records(project):
         [held] = asyncio.run(session.anotices(30))
         workspace.reload(approved=held.digest)
         assert (held.kind, session.authorize("Bash", LS).behavior) == ("held", "deny")
+
+
+def test_the_logger_has_faults_and_decisions_but_no_input(project, caplog):
+    project.write("project/.claude/settings.json", {"hooks": {"Stopp": []}})
+    caplog.set_level("DEBUG", "agentcore")
+    session = open_workspace(project).session()
+    session.on("PreToolUse", lambda event: event["missing"])
+    session.authorize("Bash", {"command": "ls secret"}, id="one")
+    fault, failure, decision = caplog.records
+    assert ("Stopp" in fault.message, failure.exc_info[0], decision.message) == (True, KeyError, "Bash one: ask")

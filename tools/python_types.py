@@ -17,7 +17,8 @@ RESULTS = [
     *("Outcome", "Review", "ServerStatus", "Tool", "ToolResult"),
 ]
 FUTURE = "from __future__ import annotations\n\n"
-ON_PREFACE = """from collections.abc import Awaitable, Callable
+ON_PREFACE = """# mypy: disable-error-code="performance-limit"
+from collections.abc import Awaitable, Callable
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar, Unpack, overload
 
 from . import events
@@ -99,7 +100,8 @@ def events() -> list[str]:
 def on() -> list[str]:
     def signature(event: str, callback: str | None, result: str) -> str:
         taken = f"callback: {callback}, " if callback else ""
-        return f"    @overload\n    def __call__(self, event: {event}, {taken}**options: Unpack[_Options]) -> {result}: ..."
+        parameters = f"self, event: {event}, {taken}**options: Unpack[_Options]"
+        return f"    @overload\n    def __call__({parameters}) -> {result}: ..."
 
     lines = [ON_PREFACE]
     for event in DEFINITIONS["EventName"]["enum"]:
