@@ -55,6 +55,8 @@ pub const MODEL_HOOKS: usize = 12;
 pub const REMEMBERED_SKILLS: usize = 64;
 /// Skills in one typed line.
 pub const STACKED_SKILLS: usize = 6;
-pub const ATTACHED_FILES: usize = 100;
+/// Different words that start with `@` in a rendered skill.
+pub const FILE_MENTIONS: usize = 2000;
+pub const RENDERED_BYTES: usize = 16 * MIB;
 /// The latest calls of a session that can be replayed.
 pub const VERDICTS: usize = 256;

@@ -73,6 +73,11 @@ impl Reader<'_> {
                 Ok(matcher) => matcher,
                 Err(cause) => return broken(matcher, &entry, &cause),
             };
+            if let Some(tool) = matcher.meant_rule().filter(|_| event.is_about_a_tool()) {
+                entry.warn(format!(
+                    "it is read as a regex, and matches no tool; use {tool:?}, and put the rule in \"if\""
+                ));
+            }
             if let Some(prefix) = matcher.meant_prefix() {
                 entry.warn(format!("it is a regex, and matches other servers too; write \"{prefix}.*\""));
             }
@@ -108,11 +113,8 @@ impl Reader<'_> {
         if let Some(definition) = hook.definition.as_object_mut() {
             definition.retain(|key, _| key != "timeout" && key != "statusMessage");
         }
-        if let Some(entry) = entry.get("onFailure") {
-            hook.on_failure = entry
-                .expect_text()
-                .and_then(|text| wire::from_name("value", text).inspect_err(|error| entry.error(error)).ok());
-        }
+        let on_failure = entry.get("onFailure").map(|value| wire::from_json("onFailure", value.to_value()));
+        hook.on_failure = on_failure.transpose().map_err(|error| error.message)?;
         hook.timeout = entry.get("timeout").and_then(|entry| timeout(&entry, units_per_second));
         if let Some(key) = self.bundle.and_then(|bundle| bundle.lacks(&hook.definition.to_string())) {
             return Err(format!("the plugin's required option {key} is not set"));

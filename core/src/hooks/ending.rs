@@ -36,6 +36,7 @@ pub(crate) struct Judgement {
 
 impl Judgement {
     pub fn of_value(answer: &Value) -> Result<Self, String> {
+        let answer = answer.as_object().ok_or("the model's answer is not an object")?;
         Self::deserialize(answer).map_err(|error| format!("the model's answer is not valid: {error}"))
     }
 

@@ -26,6 +26,23 @@ pub(crate) struct Folded {
 }
 
 impl Folded {
+    /// Adds what policy's guards said of the rewritten input.
+    pub fn overrule(&mut self, policy: Self) {
+        let (own, said) = (&mut self.outcome, policy.outcome);
+        // No earlier allow covers what policy has now rewritten.
+        if policy.advice > self.advice || (policy.rewriter.is_some() && self.advice == Some(Behavior::Allow)) {
+            (self.advice, own.permission, own.reason) = (policy.advice, policy.advice, said.reason);
+        }
+        self.silent_guard = self.silent_guard.take().or(policy.silent_guard);
+        own.stopped |= said.stopped;
+        own.blocked = said.blocked;
+        for (all, more) in [(&mut own.context, said.context), (&mut own.messages, said.messages)] {
+            all.extend(more.into_iter().filter(|text| !all.contains(text)).collect::<Vec<_>>());
+        }
+        own.failures.extend(said.failures);
+        own.values.extend(said.values);
+    }
+
     /// For a host that fires the event itself.
     pub fn into_outcome(mut self) -> Outcome {
         if self.silent_guard.is_some() && self.advice < Some(Behavior::Ask) {

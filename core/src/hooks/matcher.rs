@@ -58,6 +58,14 @@ impl Matcher {
         self.text.split('|').map(str::trim).filter(|name| !matches!(*name, "" | "*") && !name.contains('/'))
     }
 
+    /// `Bash`, if this is `Bash(rm *)`: a permission rule that happens to be a valid regex.
+    pub fn meant_rule(&self) -> Option<&str> {
+        let (tool, content) = self.text.strip_suffix(')')?.split_once('(')?;
+        let is_rule =
+            content.contains([' ', ':', '/', '*']) && tool.chars().all(char::is_alphabetic) && !tool.is_empty();
+        Some(tool).filter(|tool| is_rule && !self.matches(tool))
+    }
+
     /// `mcp__server__`, if this is `mcp__server__*`: meant as a glob, but as a regex it matches other servers too.
     pub fn meant_prefix(&self) -> Option<&str> {
         let prefix =

@@ -70,19 +70,20 @@ pub(crate) struct Selected {
     pub hook: Arc<Hook>,
     /// It was written for this very call. If not, its deny counts and its allow does not.
     pub may_allow: bool,
-    /// It is for `Bash` and the call is to `Monitor`, whose input it must not replace.
+    /// It may not replace the input or output, as a hook for `Bash` may not that of a `Monitor` call.
     pub is_borrowed: bool,
     /// How it ends, if it is not going to run.
     pub excuse: Option<Box<Ending>>,
 }
 
 /// `subject` is the value of the event's matcher field. `call` is asked for only if a matching hook has an `if`; while
-/// it gives none, such a hook is selected.
+/// it gives none, such a hook is selected. `aliases` are the host's own names for the tool.
 pub(crate) fn select<'a>(
     tables: &[&HookTable],
     policy: &HookPolicy,
     event: Event,
     subject: &str,
+    aliases: &[&str],
     call: impl Fn() -> Option<&'a Call<'a>>,
 ) -> Vec<Selected> {
     let subject = match event {
@@ -93,8 +94,11 @@ pub(crate) fn select<'a>(
     let names: &[&str] = match event {
         Event::PreModelSwitch | Event::PostModelSwitch => &Vec::from_iter(canonical_model(subject)),
         _ if subject == "Monitor" && event.is_about_a_tool() => &[subject, "Bash"],
+        _ if subject == "Agent" && event.is_about_a_tool() => &[subject, "Task"],
         _ => &[subject],
     };
+    let own_names = if subject == "Monitor" { 1 } else { names.len() };
+    let names = if aliases.is_empty() { names } else { &[names, aliases].concat() };
     let mut selected: Vec<Selected> = Vec::new();
     let mut consider = |hook: &Arc<Hook>| {
         let matched = names.iter().position(|name| hook.matcher.matches(name));
@@ -112,12 +116,16 @@ pub(crate) fn select<'a>(
         if tested.is_some_and(|(condition, call)| !condition.holds(call)) {
             return;
         }
-        let may_allow = matched.map_or_else(|| hook.matcher.matches(subject), |position| position == 0)
+        let may_allow = matched.map_or_else(|| hook.matcher.matches(subject), |position| position < own_names)
             && !hook.has_broken_condition
             && tested.is_none_or(|(condition, call)| condition.covers(call))
             && hook.matcher.meant_prefix().is_none_or(|prefix| subject.starts_with(prefix));
-        let this =
-            Selected { hook: hook.clone(), may_allow, is_borrowed: matched > Some(0), excuse: excuse.map(Box::new) };
+        let this = Selected {
+            hook: hook.clone(),
+            may_allow,
+            is_borrowed: matched >= Some(own_names),
+            excuse: excuse.map(Box::new),
+        };
         match selected.iter().position(|earlier| is_same_handler(&earlier.hook, hook)) {
             Some(at)
                 if this.excuse.is_none() && (hook.origin.owner == Owner::Policy || selected[at].excuse.is_some()) =>

@@ -53,12 +53,19 @@ pub(crate) struct HookPolicy {
     pub stop_cap: Option<u64>,
 }
 
+/// Where policy has a hook on one of `events`, no other file's `env` may cut that short.
+fn number(environment: &Environment, hooks: &[impl AsRef<Hook>], events: &[Event], variable: &str) -> Option<u64> {
+    let is_policys =
+        hooks.iter().map(AsRef::as_ref).any(|hook| hook.origin.owner == Owner::Policy && events.contains(&hook.event));
+    environment.get(variable, if is_policys { Owner::Policy } else { Owner::User })?.trim().parse().ok()
+}
+
 fn session_end(
     environment: &Environment,
     hooks: &[impl AsRef<Hook>],
     runs: impl Fn(&Hook) -> bool,
 ) -> (Duration, Duration) {
-    let set = environment.number("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS");
+    let set = number(environment, hooks, &[Event::SessionEnd], "CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS");
     if let Some(set) = set.and_then(|milliseconds| hook::timeout(milliseconds as f64 / 1000.0)) {
         return (set, set);
     }
@@ -91,8 +98,11 @@ impl HookPolicy {
             variables: Allowlist::load(settings, "httpHookAllowedEnvVars", str::to_owned),
             addresses: AddressGuard::load(settings),
             session_end: Default::default(),
-            stop_cap: Some(environment.number("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").unwrap_or(STOP_CAP))
-                .filter(|&cap| cap > 0),
+            stop_cap: Some(
+                number(environment, hooks, &[Event::Stop, Event::SubagentStop], "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
+                    .unwrap_or(STOP_CAP),
+            )
+            .filter(|&cap| cap > 0),
         };
         policy.session_end = session_end(environment, hooks, |hook| policy.standing(hook).is_active());
         policy

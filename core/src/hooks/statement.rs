@@ -36,6 +36,13 @@ fn is_about_a_worktree(event: Event) -> bool {
     matches!(event, Event::WorktreeCreate | Event::WorktreeRemove)
 }
 
+/// As `python3` and `sh` say it, and nothing besides.
+fn is_complaint_of_an_interpreter(stderr: &str) -> bool {
+    !stderr.contains('\n')
+        && stderr.contains("No such file")
+        && [": can't open file", ": cannot open "].iter().any(|words| stderr.contains(words))
+}
+
 impl Statement {
     /// `subject` is the value of the event's matcher field.
     pub fn new(hook: &Hook, subject: &str, ending: Ending) -> Self {
@@ -137,10 +144,9 @@ impl Statement {
             statement.values.clear();
         }
         // `python3 missing.py` exits 2, which must not keep the agent working for ever.
-        let may_trap =
-            event.block_continues_work() || (event == Event::UserPromptSubmit && hook.origin.source == Source::Plugin);
-        let is_missing_script =
-            may_trap && exit.stdout.trim().is_empty() && stderr.contains("No such file") && stderr.contains("open");
+        let may_trap = (event.block_continues_work() && event != Event::TeammateIdle)
+            || (event == Event::UserPromptSubmit && hook.origin.source == Source::Plugin);
+        let is_missing_script = may_trap && exit.stdout.trim().is_empty() && is_complaint_of_an_interpreter(stderr);
         if exit.code == BLOCKING_EXIT && !is_missing_script && event.facts().blocking != Blocking::ByOutput {
             let reason = match event {
                 Event::PreToolUse => format!("{event}:{subject} hook error: [{}]: {stderr}", hook.label),

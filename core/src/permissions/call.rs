@@ -95,7 +95,7 @@ impl<'a> Call<'a> {
                 file("path", &path, Access::Read, Reach::Itself)
             }),
             Some(Kind::Fetch) => text("url").and_then(|url| domain::host_of(url).map(Subject::Host).ok_or("url")),
-            Some(Kind::Skill) => text("skill").map(|name| Subject::Name(name.trim().trim_start_matches('/'))),
+            Some(Kind::Skill) => text("skill").map(|name| Subject::Name(tools::skill_name(name))),
             Some(Kind::Agent) => optional("subagent_type", "general-purpose").map(Subject::Name),
             _ => Ok(Subject::Nothing),
         };

@@ -33,6 +33,6 @@ pub(crate) use path::Anchors;
 pub(crate) use rule::Rule;
 pub(crate) use rule_set::{Gap, RuleSet};
 pub use shell::Programs;
-pub(crate) use tools::{canonical_tool, mcp_name, path_field};
+pub(crate) use tools::{canonical_tool, mcp_name, path_field, skill_name};
 pub(crate) use url_pattern::UrlPattern;
 pub(crate) use verdict::{Advice, Asked, Verdict};

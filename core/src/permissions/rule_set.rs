@@ -30,7 +30,12 @@ impl Gap {
     pub fn of_rule(text: &str, reason: String) -> Self {
         let name = text.trim().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next().unwrap_or_default();
         let name = tools::canonical_tool(name);
-        Self { tool: (tools::kind(name).is_some() || name.contains('_')).then(|| name.to_owned()), reason }
+        // An open bracket may have swallowed the next rules of a list.
+        let is_alone = text.matches('(').count() <= text.matches(')').count() || !text.contains(',');
+        Self {
+            tool: (is_alone && (tools::kind(name).is_some() || name.contains('_'))).then(|| name.to_owned()),
+            reason,
+        }
     }
 
     pub(super) fn covers(&self, tool: &str) -> bool {
@@ -160,9 +165,10 @@ impl RuleSet {
         self.restrictions.iter().map(|rule| &**rule)
     }
 
-    /// Whether a deny or ask rule on neither commands nor paths names `tool`.
+    /// Whether a deny or ask rule on neither commands nor paths names `tool`, or one that was lost did.
     pub fn restricts(&self, tool: &str) -> bool {
         self.for_tool(tool).any(|rule| rule.is_restriction() && rule.pattern.names_tool(tool, None))
+            || self.gaps.iter().any(|gap| gap.tool.as_deref() == Some(tool))
     }
 
     /// Whether every call of `tool` is denied, so that the model need not see it.

@@ -67,3 +67,8 @@ pub(crate) fn path_field(tool: &str) -> Option<&'static str> {
 pub(crate) fn mcp_name(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
+
+/// A skill's name without the slash that is typed before it. The gate and the lookup must agree on this.
+pub(crate) fn skill_name(called: &str) -> &str {
+    called.trim_start_matches(|c: char| c == '/' || c.is_whitespace()).trim_end()
+}

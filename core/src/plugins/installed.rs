@@ -47,7 +47,7 @@ impl<'a> Records<'a> {
         let mut fault = None;
         let [installed, marketplaces] = ["installed_plugins.json", "known_marketplaces.json"].map(|name| {
             let document = settings.read(&root.join(name), Owner::User);
-            document.unwrap_or_else(|unreadable| fault.replace(unreadable.to_string()).and(None)).unwrap_or_default()
+            document.inspect_err(|unreadable| fault = Some(unreadable.to_string())).ok().flatten().unwrap_or_default()
         });
         if let Some(version) = installed
             .root(settings.diagnostics)

@@ -78,17 +78,29 @@ pub(crate) fn load(
     candidates.sort_by_key(|candidate| candidate.owner != Owner::Policy);
 
     let refuses_sideloading = settings.lock("disableSideloadFlags");
+    // Otherwise anyone could get a skill or hook past these by putting a manifest beside it.
+    let locks = ["allowedMarketplaces", "strictKnownMarketplaces", "strictPluginOnlyCustomization"];
+    let limits_origins = locks.iter().flat_map(|key| settings.managed(key)).any(|entry| entry.to_value() != false);
     let mut holders: HashMap<String, String> = HashMap::new();
     let mut plugins: Vec<_> =
         candidates.into_iter().map(|candidate| Plugin::load(candidate, plugins_root, settings)).collect();
     for plugin in &mut plugins {
         let is_inline = plugin.id.ends_with("@inline");
+        let is_among_skills = plugin.id.ends_with("@skills-dir");
+        let is_off_by_default = plugin
+            .declarations("defaultEnabled", settings.diagnostics)
+            .last()
+            .is_some_and(|entry| entry.to_value() == false);
         let names_it = |id: &str, origin: &Origin| {
             id == plugin.id
                 || (is_inline && origin.owner == Owner::Policy && id.split('@').next() == Some(&plugin.name))
         };
         if let Some((_, _, origin)) = switches.iter().find(|(id, is_on, origin)| !is_on && names_it(id, origin)) {
             plugin.standing = Standing::Disabled(format!("{origin} turns it off"));
+        } else if is_among_skills && limits_origins {
+            plugin.standing = Standing::Disabled("policy limits where plugins and their parts may come from".into());
+        } else if is_among_skills && is_off_by_default && !switches.iter().any(|(id, ..)| *id == plugin.id) {
+            plugin.standing = Standing::Disabled("its defaultEnabled is false".into());
         } else if is_inline && refuses_sideloading {
             settings.diagnostics.error(
                 &Place::of(&plugin.bundle.root),

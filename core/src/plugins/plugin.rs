@@ -153,7 +153,7 @@ impl Plugin {
 
     /// For `commands` and `agents`, whose declaration replaces the folder of that name.
     pub fn trees(&self, key: &str, diagnostics: &Diagnostics) -> Vec<PathBuf> {
-        if self.declarations(key, diagnostics).is_empty() {
+        if self.manifests.iter().all(|manifest| manifest.root(diagnostics).get(key).is_none()) {
             vec![self.bundle.root.join(key)]
         } else {
             self.paths(key, diagnostics)

@@ -7,6 +7,7 @@ mod leftovers;
 mod model;
 mod process;
 mod spawn;
+mod turn;
 mod watcher;
 mod webhook;
 
@@ -26,6 +27,7 @@ pub(crate) use process::Child;
 pub(crate) use spawn::{Command, Pipes};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
+pub(crate) use turn::Turn;
 pub(crate) use watcher::Watcher;
 pub use webhook::Network;
 pub(crate) use webhook::Webhooks;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Context, ToolCall};
 use crate::runtime::{ModelClient, Task};
+use crate::source::Owner;
 use crate::wire::{self, Event, Object, Tool, text_block};
 use crate::{Argument, Service, limits};
 
@@ -42,8 +43,8 @@ impl Reply {
         self.0.iter().filter(|block| block["type"] == "tool_use")
     }
 
-    pub fn input_of(&self, tool: &str) -> Option<&Value> {
-        self.calls().find(|call| call["name"] == tool).map(|call| &call["input"])
+    pub fn inputs_of(&self, tool: &str) -> impl Iterator<Item = &Value> {
+        self.calls().filter(move |call| call["name"] == tool).map(|call| &call["input"])
     }
 }
 
@@ -146,7 +147,9 @@ impl Context {
             }
             let content: Vec<_> = result.content.iter().filter_map(result_block).collect();
             results.push(json!({"type": "tool_result", "tool_use_id": block["id"], "content": content, "is_error": result.error}));
-            context.extend(result.context.into_iter().map(|text| Value::from(text_block(text))));
+            // Nothing below policy has a say in what its check concludes.
+            let is_heard = self.view.judge != Some(Owner::Policy);
+            context.extend(result.context.into_iter().filter(|_| is_heard).map(|text| Value::from(text_block(text))));
         }
         Ok([results, context].concat())
     }
@@ -162,7 +165,7 @@ impl Context {
             tools.extend(ours);
             for _ in 0..limits::AGENT_TURNS {
                 let reply = self.complete(conversation.request(&tools)).await?;
-                if conversation.answer_tool.as_ref().is_some_and(|tool| reply.input_of(&tool.name).is_some()) {
+                if conversation.answer_tool.as_ref().is_some_and(|tool| reply.inputs_of(&tool.name).next().is_some()) {
                     return Ok(reply);
                 }
                 let mut next = self.run_calls(&reply).await?;

@@ -4,6 +4,7 @@ use super::agent_loop::Conversation;
 use super::known_skills::KnownSkill;
 use super::state::State;
 use super::{AgentOptions, Context, Invoker, Session};
+use crate::source::Owner;
 use crate::wire::{Event, Fork, Invocation, Mode, Object, Outcome};
 use crate::{Error, ErrorKind, Result};
 
@@ -15,8 +16,8 @@ pub(super) enum Purpose {
     /// The host runs it.
     Hosted,
     Fork,
-    /// An agent hook.
-    Judge,
+    /// An agent hook of this owner's.
+    Judge(Owner),
 }
 
 pub(super) struct Role {
@@ -41,15 +42,16 @@ impl Session {
         let view = self.view()?;
         let role =
             Role { parent: self.clone(), id: options.id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()), purpose };
-        let mut state = State::new(self.id().to_owned(), Mode::DontAsk);
-        state.agent = Some(name.to_owned());
+        let mut state = State::new(self.id().to_owned());
+        let is_judge = matches!(purpose, Purpose::Judge(_));
+        (state.agent, state.has_definition) = (Some(name.to_owned()), view.snapshot.agent(name).is_some());
         let child = Self::join(self.0.family.clone(), Some(role), state);
-        if purpose == Purpose::Judge {
-            child.change(|live| live.has_own_mode = true);
+        if is_judge {
+            child.change(|live| (live.state.mode, live.has_own_mode) = (Mode::DontAsk, true));
         }
         if let Some(skill) = options.skill {
             let unknown = || Error::new(ErrorKind::UnknownSkill, format!("there is no skill named {skill:?}"));
-            child.activate(view.skills.find(&skill).ok_or_else(unknown)?, true);
+            child.activate(view.skills.find(&skill).ok_or_else(unknown)?, false);
         }
         Ok(child)
     }
@@ -61,7 +63,7 @@ impl Context {
         Ok(Self { view: session.view()?, session, port: self.port.clone() })
     }
 
-    /// Adds the skills that the agent's definition names. They bring their hooks, and no grant that nobody approved.
+    /// Adds the skills that the agent's definition names. They bring their hooks and restrictions, and no grant that nobody approved.
     pub(super) async fn preload_skills(&self, outcome: &mut Outcome) {
         let Some((agent, powers)) = self.view.agent_type.as_ref().and_then(|name| self.view.snapshot.agent(name))
         else {
@@ -77,7 +79,7 @@ impl Context {
         for known in skills {
             match Box::pin(self.render(known, "", Invoker::Model)).await {
                 Ok(invocation) => {
-                    self.session.activate(known, false);
+                    self.session.activate(known, true);
                     outcome.context.push(invocation.text);
                 }
                 Err(error) => outcome.messages.push(format!("The skill {} was not preloaded: {error}", known.name)),

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::{Arc, Mutex, Weak};
-use std::thread::{self, ThreadId};
 
 use futures::future::select;
 use serde_json::{Value, json};
 
-use super::{Context, Port, ToolCall};
+use super::{Context, ToolCall};
 use crate::permissions::{Advice, Asked};
-use crate::runtime::lock;
+use crate::runtime::{Turn, lock};
 use crate::wire::{
     self, Approval, Behavior, DecidedCall, Decision, Destination, Event, Mode, PermissionUpdate, UpdateType,
 };
@@ -20,24 +19,6 @@ use crate::{Argument, HostFunction, Result, Service};
 const REFUSALS_IN_A_ROW: u32 = 3;
 const REFUSALS_IN_ALL: u32 = 20;
 const APPROVED: &str = "the user approved it";
-
-#[derive(Default)]
-struct Turn {
-    queue: futures::lock::Mutex<()>,
-    holder: Mutex<Option<ThreadId>>,
-}
-
-impl Turn {
-    /// A driver that blocks the holder's own thread would wait for ever, so it goes out of turn.
-    async fn take(&self, port: &Port) -> Option<futures::lock::MutexGuard<'_, ()>> {
-        if port.is_blocking() && *lock(&self.holder) == Some(thread::current().id()) {
-            return self.queue.try_lock();
-        }
-        let turn = self.queue.lock().await;
-        *lock(&self.holder) = Some(thread::current().id());
-        Some(turn)
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Prompts {
@@ -140,9 +121,12 @@ impl Context {
                     update.destination == Destination::Session
                         && matches!(update.kind, UpdateType::AddRules | UpdateType::AddDirectories)
                 };
-                let (own, requested) = updates.into_iter().partition(is_own);
+                let (own, requested): (Vec<_>, _) = updates.into_iter().partition(is_own);
                 decision.requested = requested;
-                self.apply_approved(decision, own);
+                self.apply_approved(decision, &own);
+                if decision.behavior == Behavior::Allow {
+                    self.note_hook_grants(&own, &decision.tool);
+                }
             }
             _ => {}
         }
@@ -151,7 +135,10 @@ impl Context {
 
     /// Judges the input that came with an approval. `doubt` is what an objection short of a deny leads to.
     async fn judge_rewrite(&self, decision: &mut Decision, doubt: Behavior) {
-        let policy = self.consult_policy(decision).await;
+        let fields = self.tool_fields(&DecidedCall::from(&*decision));
+        let folded = self.consult_policy(Event::PreToolUse, fields, &mut decision.trace).await;
+        let (policy, mut values) = decision.absorb(folded);
+        decision.rewrite(&mut values);
         let mut assessment = self.assess(decision);
         decision.trace.append(&mut assessment.trace);
         let by_policy = |behavior| {
@@ -166,9 +153,9 @@ impl Context {
         }
     }
 
-    fn apply_approved(&self, decision: &mut Decision, updates: Vec<PermissionUpdate>) {
+    fn apply_approved(&self, decision: &mut Decision, updates: &[PermissionUpdate]) {
         if decision.behavior == Behavior::Allow
-            && let Err(error) = self.session.apply(&updates)
+            && let Err(error) = self.session.apply(updates)
         {
             decision.messages.push(format!("The permissions were not updated: {error}"));
         }
@@ -176,20 +163,23 @@ impl Context {
 
     /// The whole gate, the host's prompt included: the answer is never `ask`.
     pub(super) async fn approve(&self, call: ToolCall) -> Result<Decision> {
-        let is_approved = call.approved;
+        let approved = call.approved.then(|| call.input.clone());
         let mut decision = self.authorize(call).await?;
+        // Nobody has seen what a hook has rewritten just now.
+        let is_approved =
+            approved.is_some_and(|input| input == decision.input || self.session.was_replayed(&decision.id));
         if decision.behavior == Behavior::Ask && is_approved {
             decision.settle(Behavior::Allow, Some(APPROVED.into()));
         } else if decision.behavior == Behavior::Ask {
             let turn = self.session.0.family.prompts.turn(&decision.suggestions);
-            let _turn = turn.take(&self.port).await;
+            let _turn = turn.take(self.port.is_blocking()).await;
             let now = Self { view: self.session.view()?, ..self.clone() };
             // Only a call that merely lacked a rule has suggestions, so no hook's advice is lost here.
             if !decision.suggestions.is_empty() && decision.parts.is_empty() && !Arc::ptr_eq(&now.view, &self.view) {
                 let own = now.view.translate(&mut decision.tool, &mut decision.input);
                 let assessment = now.assess(&decision);
                 now.conclude(&mut decision, assessment, Advice::default());
-                decision.restore(own);
+                now.restore(&mut decision, own);
             }
             if decision.behavior == Behavior::Ask {
                 // Closing does not wait for the user.
@@ -198,7 +188,7 @@ impl Context {
             }
             let own = self.view.translate(&mut decision.tool, &mut decision.input);
             self.report_denial(&mut decision, false).await?;
-            decision.restore(own);
+            self.restore(&mut decision, own);
         }
         Ok(decision)
     }
@@ -215,7 +205,10 @@ impl Context {
                     decision.input = input;
                     let own = self.view.translate(&mut decision.tool, &mut decision.input);
                     self.judge_rewrite(decision, Behavior::Allow).await;
-                    decision.restore(own);
+                    self.restore(decision, own);
+                    if decision.behavior == Behavior::Ask {
+                        decision.settle(Behavior::Allow, Some(APPROVED.into()));
+                    }
                     if !decision.parts.is_empty() {
                         decision.settle(
                             Behavior::Deny,
@@ -223,7 +216,7 @@ impl Context {
                         );
                     }
                 }
-                self.apply_approved(decision, updated_permissions.unwrap_or_default());
+                self.apply_approved(decision, &updated_permissions.unwrap_or_default());
             }
             Ok(refusal) => {
                 let (message, interrupt) =

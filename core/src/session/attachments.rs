@@ -1,9 +1,11 @@
 //! The files that a skill's text names as `@path`.
 
+use std::collections::HashSet;
+
 use super::known_skills::KnownSkill;
 use super::{Context, Invoker};
 use crate::permissions::{Advice, Verdict};
-use crate::{files, limits, wire};
+use crate::{Event, files, limits, wire};
 
 /// Each `@` that starts a word, with what follows it.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
@@ -20,15 +22,21 @@ fn mentions(text: &str) -> impl Iterator<Item = &str> {
 
 impl Context {
     /// The host reads these without asking, so each passes the rules as a Read call. One that would merely need approval
-    /// counts if the user or the skill's author named it, and not if the model did.
+    /// counts if the user or the skill's author named it, and not if the model did. Nor does the model get past a
+    /// hook on Read this way.
     pub(super) fn attachments<'a>(
         &self,
         known: KnownSkill<'_>,
         texts: impl Iterator<Item = &'a str>,
         by: Invoker,
     ) -> Vec<String> {
-        let (view, mut found) = (&self.view, Vec::new());
-        for mention in texts.flat_map(mentions).take(limits::ATTACHED_FILES).filter(|_| known.powers.is_trusted) {
+        let (view, mut found, mut seen) = (&self.view, Vec::new(), HashSet::new());
+        let is_guarded = !view.select(Event::PreToolUse, "Read", || None).is_empty();
+        for mention in texts
+            .flat_map(mentions)
+            .filter(|mention| known.powers.is_trusted && seen.insert(*mention))
+            .take(limits::FILE_MENTIONS)
+        {
             let path = view.workspace.layout.anchors.absolute(mention, view.cwd());
             let path = files::normalize(&path);
             let (real, name) = (files::resolve(&path), path.to_string_lossy().into_owned());
@@ -42,7 +50,8 @@ impl Context {
                 || known.readable_folder().is_some_and(|folder| real.starts_with(folder));
             let is_unopposed = assessment.denial().or(assessment.objection()).is_none();
             if is_unopposed
-                && (is_vouched_for || matches!(assessment.verdict(Advice::default(), view.mode), Verdict::Allow(_)))
+                && (is_vouched_for
+                    || (!is_guarded && matches!(assessment.verdict(Advice::default(), view.mode), Verdict::Allow(_))))
             {
                 found.push(name);
             }

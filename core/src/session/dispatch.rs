@@ -156,7 +156,7 @@ impl Context {
         statements
     }
 
-    pub(super) async fn run(
+    pub(super) async fn run_once(
         &self,
         event: Event,
         subject: &str,

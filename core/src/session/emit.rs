@@ -45,7 +45,10 @@ impl Plan {
         Operation::awaiting(plan.selected.len(), |answers| async move {
             let view = plan.session.view()?;
             let timeouts = plan.selected.iter().map(|selected| view.snapshot.hook_policy.timeout(&selected.hook));
-            let endings = answers.into_iter().zip(timeouts).map(|(answer, limit)| callback_ending(answer, limit));
+            let endings = answers
+                .into_iter()
+                .zip(timeouts)
+                .map(|(answer, limit)| callback_ending(answer, limit, view.workspace.clone()));
             let endings = join_all(endings.collect::<Vec<_>>()).await;
             Ok(plan.outcome(endings, |name, value| fields.get(name) == Some(value)))
         })
@@ -69,7 +72,10 @@ impl Plan {
 impl Session {
     /// Fires an event. `fields` are its own; the session adds the common ones.
     pub fn emit(&self, event: Event, fields: Object) -> Operation<Outcome> {
-        self.operate(move |mut context| async move { context.announce(event, fields).await })
+        // SessionEnd has its own small budget of time.
+        self.operate_after(event != Event::SessionEnd, move |mut context| async move {
+            context.announce(event, fields).await
+        })
     }
 
     /// The same, from one of the types in [`events`](crate::events).

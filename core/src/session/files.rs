@@ -82,7 +82,9 @@ impl Session {
             .values
             .get_mut("initialUserMessage")
             .and_then(|value| if let Value::String(text) = value { Some(text) } else { None });
-        for text in outcome.context.iter_mut().chain(&mut outcome.messages).chain(first_message) {
+        for text in
+            outcome.context.iter_mut().chain(&mut outcome.messages).chain(&mut outcome.reason).chain(first_message)
+        {
             *text = match event {
                 // The model that summarises has no tool to read a file with.
                 Event::PreCompact => text.chars().take(limits::CONTEXT_CHARS).collect(),

@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use super::{Context, Operation, Session};
 use crate::hooks::{self, Ending, Folded, Selected};
 use crate::permissions::{Advice, Asked, Assessment, Verdict, path_field};
-use crate::source::Owner;
 use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Mode, Object, Outcome, Part, TraceEntry, TraceKind};
 use crate::{Error, Result, files};
 
@@ -78,12 +77,6 @@ impl Session {
         let explained = context.in_known_terms(call, |call| std::future::ready(Ok(context.explain(call))));
         explained.now_or_never().expect("it waits only for futures that are ready")
     }
-
-    /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error. The skills that a file tool's
-    /// file brings to light are listed in the context.
-    pub fn finish(&self, call: DecidedCall, result: std::result::Result<Value, String>) -> Operation<Outcome> {
-        self.operate(|context| async move { context.finish(call, result).await })
-    }
 }
 
 impl Context {
@@ -131,13 +124,18 @@ impl Context {
     }
 
     /// Hooks get a file tool's path absolute and without `..`, since scripts compare it as text.
-    pub(super) fn tool_fields(&self, call: &DecidedCall) -> Object {
-        let mut input = call.input.clone();
-        if let Some(Value::String(path)) = path_field(&call.tool).and_then(|field| input.get_mut(field)) {
-            let absolute = self.view.workspace.layout.anchors.absolute(path, Path::new(&call.cwd));
-            *path = files::normalize(&absolute).to_string_lossy().into_owned();
+    pub(super) fn with_plain_path(&self, tool: &str, input: &Object, cwd: &Path) -> Object {
+        let mut input = input.clone();
+        if let Some(Value::String(path)) = path_field(tool).and_then(|field| input.get_mut(field)) {
+            *path = files::normalize(&self.view.workspace.layout.anchors.absolute(path, cwd))
+                .to_string_lossy()
+                .into_owned();
         }
-        let DecidedCall { tool, id, cwd, .. } = call;
+        input
+    }
+
+    pub(super) fn tool_fields(&self, DecidedCall { tool, id, cwd, input, .. }: &DecidedCall) -> Object {
+        let input = self.with_plain_path(tool, input, Path::new(cwd));
         let mut fields = wire::object([
             ("cwd", cwd.as_str().into()),
             ("tool_name", tool.as_str().into()),
@@ -155,7 +153,9 @@ impl Context {
 
     pub(super) async fn authorize(&self, call: ToolCall) -> Result<Decision> {
         self.note_tool_call(None);
-        self.in_known_terms(call, |call| self.decide(call)).await
+        let decision = self.in_known_terms(call, |call| self.decide(call)).await?;
+        // It may have been closed while the hooks ran.
+        self.session.view().map(|_| decision)
     }
 
     async fn decide(&self, call: ToolCall) -> Result<Decision> {
@@ -200,37 +200,25 @@ impl Context {
         self.view.assess(&self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd)), None)
     }
 
-    async fn run_guards(&self, decision: &mut Decision, selected: Vec<Selected>) -> (Advice, Option<Owner>) {
-        let fields = self.tool_fields(&DecidedCall::from(&*decision));
-        let folded = self.run(Event::PreToolUse, &decision.tool, selected, fields, &mut decision.trace).await;
-        let rewriter = folded.rewriter;
-        let (mut advice, mut values) = decision.absorb(folded);
-        advice.has_rewritten = advice.behavior != Some(Behavior::Defer) && decision.rewrite(&mut values);
-        let rewriter = rewriter.filter(|_| advice.has_rewritten);
-        (advice, rewriter)
-    }
-
     async fn consult_hooks(&self, decision: &mut Decision, selected: Vec<Selected>) -> Advice {
-        let (mut advice, rewriter) = self.run_guards(decision, selected).await;
-        if rewriter.is_some_and(|owner| owner != Owner::Policy) && advice.behavior != Some(Behavior::Deny) {
-            let policy = self.consult_policy(decision).await;
-            // Neither another hook's allow nor policy's earlier one covers what policy has now rewritten.
-            if policy.behavior > advice.behavior || (policy.has_rewritten && advice.behavior == Some(Behavior::Allow)) {
-                (advice.behavior, advice.reason) = (policy.behavior, policy.reason);
-            }
-            advice.silent_guard = advice.silent_guard.or(policy.silent_guard);
+        let (fields, is_ambiguous) =
+            (self.tool_fields(&DecidedCall::from(&*decision)), self.has_ambiguous_path(decision));
+        let folded = self.run(Event::PreToolUse, &decision.tool, selected, fields, &mut decision.trace).await;
+        let (mut advice, mut values) = decision.absorb(folded);
+        advice.has_rewritten = decision.rewrite(&mut values);
+        if is_ambiguous {
+            advice.silent_guard.get_or_insert_with(|| {
+                "its path has .. after a link, so the hooks may have judged another file".into()
+            });
         }
         advice
     }
 
-    /// Policy's guards judge an input that something else has rewritten.
-    pub(super) async fn consult_policy(&self, decision: &mut Decision) -> Advice {
-        let mut selected = {
-            let call = self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
-            self.view.select(Event::PreToolUse, &decision.tool, || Some(&call))
-        };
-        selected.retain(|selected| selected.hook.origin.owner == Owner::Policy);
-        self.run_guards(decision, selected).await.0
+    /// Tools differ on whether `..` goes back along the path or from where a link leads.
+    fn has_ambiguous_path(&self, Decision { tool, input, cwd, .. }: &Decision) -> bool {
+        let path = path_field(tool).and_then(|field| input.get(field)?.as_str()).filter(|path| path.contains(".."));
+        let path = path.map(|path| self.view.workspace.layout.anchors.absolute(path, Path::new(cwd)));
+        path.is_some_and(|path| files::resolve(&path) != files::resolve(&files::normalize(&path)))
     }
 
     /// Gives who may answer, if the call has to be asked about.
@@ -275,43 +263,5 @@ impl Context {
             }
         }
         Ok(())
-    }
-
-    pub(super) async fn finish(
-        &self,
-        call: DecidedCall,
-        result: std::result::Result<Value, String>,
-    ) -> Result<Outcome> {
-        self.session.forget_verdict(&call.id);
-        let (event, field, mut value) = match result {
-            Ok(output) => (Event::PostToolUse, "tool_response", output),
-            Err(error) => (Event::PostToolUseFailure, "error", error.into()),
-        };
-        let (mut all, mut calls) = (Outcome::default(), self.view.known_calls(call).into_iter().peekable());
-        while let Some(call) = calls.next() {
-            let mut fields = self.tool_fields(&call);
-            fields.insert(field.into(), if calls.peek().is_some() { value.clone() } else { value.take() });
-            let outcome = self.fire(event, fields, &mut Vec::new()).await?.into_outcome();
-            // The next part's hooks must not bring back what these took out.
-            value =
-                outcome.values.get("updatedToolOutput").filter(|_| calls.peek().is_some()).cloned().unwrap_or(value);
-            all.add(outcome);
-            if event == Event::PostToolUse {
-                all.context.extend(self.report_touch(&call)?);
-            }
-        }
-        Ok(all)
-    }
-}
-
-impl Outcome {
-    fn add(&mut self, later: Self) {
-        self.stopped |= later.stopped;
-        self.blocked = (self.blocked || later.blocked) && !self.stopped;
-        self.reason = self.reason.take().into_iter().chain(later.reason).reduce(|all, more| format!("{all}\n{more}"));
-        self.context.extend(later.context);
-        self.messages.extend(later.messages);
-        self.failures.extend(later.failures);
-        self.values.extend(later.values);
     }
 }

@@ -13,6 +13,7 @@ use super::dispatch::Firing;
 use crate::hooks::{Ending, Exit, Handler, Hook, HttpHandler, Selected, ToolHandler};
 use crate::runtime::{self, Task, Webhooks};
 use crate::wire::{self, Blocking, Event, Object};
+use crate::workspace::Shared;
 use crate::{Answer, Argument};
 
 pub(super) enum Running {
@@ -24,8 +25,12 @@ pub(super) enum Running {
     Detached,
 }
 
-pub(super) async fn callback_ending(answer: Receiver<Answer>, limit: Duration) -> Ending {
-    runtime::within(limit, answer).await.and_then(Result::ok).map_or(Ending::TimedOut(limit), Ending::from)
+pub(super) async fn callback_ending(answer: Receiver<Answer>, limit: Duration, workspace: Arc<Shared>) -> Ending {
+    tokio::select! {
+        biased;
+        answer = runtime::within(limit, answer) => answer.and_then(Result::ok).map_or(Ending::TimedOut(limit), Ending::from),
+        () = workspace.until_closed() => Ending::Failed("the workspace was closed".into()),
+    }
 }
 
 fn ended(ending: Ending) -> Running {
@@ -40,11 +45,11 @@ impl Context {
             (None, Handler::Malformed(cause)) => return ended(Ending::Failed(cause.clone())),
             (None, Handler::Callback(function)) => {
                 let answer = self.port.call(function, Argument::Json(firing.input.clone()));
-                return Running::Inside(callback_ending(answer, limit).boxed());
+                return Running::Inside(callback_ending(answer, limit, self.view.workspace.clone()).boxed());
             }
             (None, Handler::Tool(handler)) => return self.start_tool(hook.event, handler, firing, limit),
             (None, Handler::Model(handler)) => {
-                return Running::Inside(self.judge(hook.event, handler, firing.line(), limit));
+                return Running::Inside(self.judge(hook, handler, firing.line(), limit));
             }
             (None, Handler::Command(handler)) => self.start_command(hook, handler, firing, limit).map(FutureExt::boxed),
             (None, Handler::Http(handler)) => Ok(self.post(hook, handler, firing, limit).boxed()),

@@ -3,12 +3,13 @@
 use std::mem;
 use std::path::Path;
 
+use futures::TryFutureExt;
 use serde_json::Value;
 
 use super::view::View;
 use super::{Context, ToolCall};
 use crate::permissions::{Advice, HostTool};
-use crate::wire::{Behavior, DecidedCall, Decision, Object, Part};
+use crate::wire::{Behavior, DecidedCall, Decision, Event, Object, Part};
 
 /// A decision's tool and input in the host's terms, set aside.
 pub(super) struct OwnTerms<'a> {
@@ -24,7 +25,7 @@ impl View {
         Some((mapping, mapping.known_name()?))
     }
 
-    /// Gives what [`Decision::restore`] needs to undo it.
+    /// Gives what [`Context::restore`] needs to undo it.
     pub(super) fn translate(&self, tool: &mut String, input: &mut Object) -> Option<OwnTerms<'_>> {
         let (mapping, name) = self.mapping(tool)?;
         let known = mapping.to_known(input);
@@ -60,13 +61,6 @@ impl View {
 }
 
 impl Decision {
-    pub(super) fn restore(&mut self, own: Option<OwnTerms<'_>>) {
-        if let Some(OwnTerms { mapping, tool, input }) = own {
-            let is_rewritten = mapping.to_known(&input) != self.input;
-            (self.tool, self.input) = (tool, if is_rewritten { mapping.to_own(&self.input) } else { input });
-        }
-    }
-
     /// The strictest part decides. A part cannot be rewritten, since only the host knows how it belongs to the whole.
     fn add_part(&mut self, mut part: Self, given: &Object) {
         if part.input != *given && part.behavior != Behavior::Deny {
@@ -93,8 +87,26 @@ impl Decision {
 }
 
 impl Context {
+    /// Brings a decision back into the host's terms.
+    pub(super) fn restore(&self, decision: &mut Decision, own: Option<OwnTerms<'_>>) {
+        if let Some(OwnTerms { mapping, tool, input }) = own {
+            let is_rewritten = mapping.to_known(&input) != decision.input;
+            (decision.tool, decision.input) =
+                (tool, if is_rewritten { mapping.to_own(&decision.input) } else { input });
+            self.restrict_own_name(decision);
+        }
+    }
+
+    /// Whether a rule or hook is about this tool in particular.
+    fn is_guarded_by_name(&self, tool: &str) -> bool {
+        let hooks = self.view.select(Event::PreToolUse, tool, || None);
+        self.view.restricts(tool)
+            || self.view.mapping(tool).is_some_and(|(_, known)| self.view.restricts(known))
+            || hooks.iter().any(|selected| !selected.hook.matcher.matches(""))
+    }
+
     /// A deny or ask rule may name the host's tool itself.
-    pub(super) fn restrict_own_name(&self, decision: &mut Decision) {
+    fn restrict_own_name(&self, decision: &mut Decision) {
         if self.view.restricts(&decision.tool) {
             let call = self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd));
             let assessment = self.view.assess_unconfined(&call);
@@ -110,30 +122,30 @@ impl Context {
     /// Judges `call`, or each of its parts, with `judge`, which sees only known names and fields.
     pub(super) async fn in_known_terms<F: Future<Output = crate::Result<Decision>>>(
         &self,
-        mut call: ToolCall,
+        call: ToolCall,
         judge: impl Fn(ToolCall) -> F,
     ) -> crate::Result<Decision> {
-        if call.parts.is_empty() {
+        let judge_one = |mut call: ToolCall| {
             let own = self.view.translate(&mut call.tool, &mut call.input);
-            let mut decision = judge(call).await?;
-            let is_mapped = own.is_some();
-            decision.restore(own);
-            if is_mapped {
-                self.restrict_own_name(&mut decision);
-            }
-            return Ok(decision);
+            judge(call).map_ok(move |mut decision| {
+                self.restore(&mut decision, own);
+                decision
+            })
+        };
+        if call.parts.is_empty() {
+            return judge_one(call).await;
         }
-        let mut whole = self.undecided(call);
-        whole.behavior = Behavior::Allow;
-        self.restrict_own_name(&mut whole);
-        for Part { mut tool, mut input } in whole.parts.clone() {
+        let mut whole = Decision { behavior: Behavior::Allow, ..self.undecided(call) };
+        let itself =
+            self.is_guarded_by_name(&whole.tool).then(|| Part { tool: whole.tool.clone(), input: whole.input.clone() });
+        for Part { tool, input } in itself.into_iter().chain(whole.parts.clone()) {
+            let (id, cwd) = (Some(whole.id.clone()), Some(whole.cwd.clone().into()));
+            let part =
+                Box::pin(judge_one(ToolCall { tool, input: input.clone(), id, cwd, ..ToolCall::default() })).await?;
+            whole.add_part(part, &input);
             if whole.behavior == Behavior::Deny {
                 break;
             }
-            self.view.translate(&mut tool, &mut input);
-            let (id, cwd) = (Some(whole.id.clone()), Some(whole.cwd.clone().into()));
-            let part = judge(ToolCall { tool, input: input.clone(), id, cwd, ..ToolCall::default() }).await?;
-            whole.add_part(part, &input);
         }
         let reason = whole.reason.take();
         whole.settle(whole.behavior, reason);

@@ -9,7 +9,8 @@ use serde_json::json;
 use super::agent_loop::{Conversation, Reply};
 use super::agents::Purpose;
 use super::{AgentOptions, Context};
-use crate::hooks::{Ending, Judgement, ModelHandler};
+use crate::hooks::{Ending, Hook, Judgement, ModelHandler};
+use crate::source::Owner;
 use crate::wire::{self, Event, Tool};
 use crate::{CallbackOptions, HostFunction, runtime};
 
@@ -46,16 +47,24 @@ fn instructions(event: Event, is_agent: bool) -> String {
     )
 }
 
+/// Of several, one that is not a plain ok.
+fn verdict(reply: &Reply) -> Option<Result<Judgement, String>> {
+    reply
+        .inputs_of(ANSWER_TOOL)
+        .map(Judgement::of_value)
+        .min_by_key(|judged| judged.as_ref().is_ok_and(|judged| judged.ok))
+}
+
 impl Context {
     /// Its clock starts when it has its turn.
     pub(super) fn judge(
         &self,
-        event: Event,
+        hook: &Hook,
         handler: &ModelHandler,
         input: Arc<str>,
         limit: Duration,
     ) -> BoxFuture<'static, Ending> {
-        let (context, is_agent) = (self.clone(), handler.is_agent);
+        let (context, is_agent, event, owner) = (self.clone(), handler.is_agent, hook.event, hook.origin.owner);
         let mut conversation = Conversation::new(
             handler.model.clone(),
             instructions(event, is_agent),
@@ -66,7 +75,11 @@ impl Context {
         Box::pin(async move {
             let _turn = context.session.0.family.model_hooks.acquire().await;
             let judging = async {
-                if is_agent { context.investigate(conversation).await } else { context.ask_once(conversation).await }
+                if is_agent {
+                    context.investigate(conversation, owner).await
+                } else {
+                    context.ask_once(conversation).await
+                }
             };
             runtime::within(limit, judging)
                 .await
@@ -78,16 +91,16 @@ impl Context {
         let mut request = conversation.request(&[]);
         request["tool_choice"] = json!({"type": "tool", "name": ANSWER_TOOL});
         let reply = self.complete(request).await?;
-        reply.input_of(ANSWER_TOOL).map_or_else(|| Judgement::of_text(&reply.text()), Judgement::of_value)
+        verdict(&reply).unwrap_or_else(|| Judgement::of_text(&reply.text()))
     }
 
-    async fn investigate(&self, conversation: Conversation) -> Result<Judgement, String> {
+    async fn investigate(&self, conversation: Conversation, owner: Owner) -> Result<Judgement, String> {
         let insist = HostFunction::new(|_| Ok(crate::deny(&format!("Call {ANSWER_TOOL} now, with your verdict."))));
-        let own = self.subagent("agent-hook", Purpose::Judge, AgentOptions::default()).and_then(|own| {
+        let own = self.subagent("agent-hook", Purpose::Judge(owner), AgentOptions::default()).and_then(|own| {
             own.session.on(Event::Stop, insist, &CallbackOptions::default())?;
             Ok(own)
         });
         let reply: Reply = own.map_err(|error| error.message)?.converse(conversation).await?;
-        Judgement::of_value(reply.input_of(ANSWER_TOOL).ok_or("the model gave no verdict")?)
+        verdict(&reply).ok_or("the model gave no verdict")?
     }
 }

@@ -1,9 +1,11 @@
 //! The skills that one session knows: the snapshot's, less those that wait for a file, and those of nested folders.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::state::State;
+use crate::permissions::skill_name;
 use crate::skills::{Line, Skill};
 use crate::workspace::{Current, Nested, Powers, Shared, Snapshot};
 
@@ -34,14 +36,21 @@ pub(super) struct KnownSkills {
     snapshot: Arc<Snapshot>,
     /// Each with its name, and its index in its folder's catalog.
     nested: Vec<(String, Arc<Nested>, usize)>,
-    revealed: Vec<String>,
+    /// Their names and aliases.
+    by_name: HashMap<String, usize>,
+    revealed: HashSet<String>,
     pub folders: Vec<PathBuf>,
 }
 
 impl KnownSkills {
     pub fn new<'a>(workspace: &Shared, current: &Current, states: impl Iterator<Item = &'a State>) -> Self {
-        let mut known =
-            Self { snapshot: current.snapshot.clone(), nested: Vec::new(), revealed: Vec::new(), folders: Vec::new() };
+        let mut known = Self {
+            snapshot: current.snapshot.clone(),
+            nested: Vec::new(),
+            by_name: HashMap::new(),
+            revealed: HashSet::new(),
+            folders: Vec::new(),
+        };
         for state in states {
             known.revealed.extend(state.revealed.iter().cloned());
             for folder in &state.skill_folders {
@@ -61,6 +70,10 @@ impl KnownSkills {
                 Some(_) => format!("{}:{}", nested.scope, skill.name),
                 None => skill.name.clone(),
             };
+            if let Some(label) = &skill.label {
+                self.by_name.entry(label.clone()).or_insert(self.nested.len());
+            }
+            self.by_name.insert(name.clone(), self.nested.len());
             self.nested.push((name, nested.clone(), index));
         }
     }
@@ -70,13 +83,18 @@ impl KnownSkills {
         KnownSkill { name: &skill.name, skill, powers: &self.snapshot.powers[index], scope: None }
     }
 
-    pub fn nested(&self) -> impl Iterator<Item = KnownSkill<'_>> {
-        self.nested.iter().map(|(name, nested, index)| KnownSkill {
+    fn nested_at(&self, position: usize) -> KnownSkill<'_> {
+        let (name, nested, index) = &self.nested[position];
+        KnownSkill {
             name,
             skill: &nested.catalog.skills[*index],
             powers: &nested.powers[*index],
             scope: Some(&nested.scope),
-        })
+        }
+    }
+
+    pub fn nested(&self) -> impl Iterator<Item = KnownSkill<'_>> {
+        (0..self.nested.len()).map(|position| self.nested_at(position))
     }
 
     /// Those that wait for a file too.
@@ -87,13 +105,12 @@ impl KnownSkills {
 
     /// By name or alias, even if it waits for a file.
     pub fn find(&self, name: &str) -> Option<KnownSkill<'_>> {
-        let name = name.trim().trim_start_matches('/');
+        let name = skill_name(name);
         let own = self.snapshot.catalog.find(name).map(|index| self.own(index));
-        own.or_else(|| self.nested().find(|known| known.name == name))
-            .or_else(|| self.nested().find(|known| known.skill.label.as_deref() == Some(name)))
+        own.or_else(|| Some(self.nested_at(*self.by_name.get(name)?)))
     }
 
     pub fn is_waiting(&self, known: &KnownSkill<'_>) -> bool {
-        known.skill.paths.is_some() && !self.revealed.iter().any(|name| name == known.name)
+        known.skill.paths.is_some() && !self.revealed.contains(known.name)
     }
 }

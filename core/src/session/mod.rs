@@ -10,8 +10,10 @@ mod dispatch;
 mod emit;
 mod env_script;
 mod files;
+mod finish;
 mod gate;
 mod handlers;
+mod hook_grants;
 mod host_tools;
 mod inline_shell;
 mod judge;
@@ -23,6 +25,7 @@ mod operation;
 mod options;
 mod renders;
 mod replay;
+mod second_look;
 mod skills;
 mod state;
 mod stops;
@@ -99,13 +102,18 @@ impl Session {
             return Err(workspace::closed("workspace"));
         }
         let settings = &current.permissions.settings;
-        let mut state = options.state.take().map_or_else(
-            || Ok(State::new(random.to_string(), settings.default_mode)),
-            |saved| State::restore(&saved),
-        )?;
+        let mut state =
+            options.state.take().map_or_else(|| Ok(State::new(random.to_string())), |saved| State::restore(&saved))?;
         state.id = options.id.take().unwrap_or(state.id);
-        state.mode = options.mode.unwrap_or(state.mode);
-        state.agent = options.agent.take().or(state.agent);
+        state.has_default_mode &= options.mode.is_none();
+        state.mode = options.mode.or(state.has_default_mode.then_some(settings.default_mode)).unwrap_or(state.mode);
+        if let Some(name) = options.agent.take() {
+            current
+                .snapshot
+                .agent(&name)
+                .ok_or_else(|| Error::invalid_input(format!("agent: no agent named {name:?} is in force")))?;
+            (state.agent, state.has_definition) = (Some(name), true);
+        }
         if !settings.permits(state.mode) {
             workspace.notify(format!("the settings disable {} mode, so sessions start in default", state.mode));
             state.mode = Mode::Default;
@@ -247,10 +255,19 @@ impl Session {
         &self,
         work: impl FnOnce(Context) -> F + Send + 'static,
     ) -> Operation<T> {
+        self.operate_after(true, work)
+    }
+
+    /// `catches_up`: what the watcher has seen is dealt with first.
+    fn operate_after<T: 'static, F: Future<Output = Result<T>> + Send>(
+        &self,
+        catches_up: bool,
+        work: impl FnOnce(Context) -> F + Send + 'static,
+    ) -> Operation<T> {
         let session = self.clone();
-        Operation::new(|port| async move {
+        Operation::new(move |port| async move {
             let mut context = Context { view: session.view()?, session, port };
-            if context.session.is_behind(&context.view) {
+            if catches_up && context.session.is_behind(&context.view) {
                 Box::pin(context.catch_up()).await?;
             }
             work(context).await

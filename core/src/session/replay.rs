@@ -19,8 +19,9 @@ use crate::wire::{self, Behavior, Decision, Event, Failure, Mode, Object};
 /// A decision as some stage of the gate left it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Stage {
-    /// Only if it was rewritten.
-    input: Option<Object>,
+    /// The fields that were rewritten, and those that were removed. The rest of the input is not kept.
+    changed: Object,
+    removed: Vec<String>,
     context: Vec<String>,
     messages: Vec<String>,
     failures: Vec<Failure>,
@@ -28,20 +29,39 @@ struct Stage {
 }
 
 impl Stage {
-    fn of(decision: &Decision, is_rewritten: bool) -> Self {
+    fn of(decision: &Decision, before: &Object) -> Self {
         let Decision { input, context, messages, failures, stopped, .. } = decision;
-        let (context, messages, failures) = (context.clone(), messages.clone(), failures.clone());
-        Self { input: is_rewritten.then(|| input.clone()), context, messages, failures, stopped: *stopped }
+        let changed = input.iter().filter(|(field, value)| before.get(*field) != Some(value));
+        Self {
+            changed: changed.map(|(field, value)| (field.clone(), value.clone())).collect(),
+            removed: before.keys().filter(|field| !input.contains_key(*field)).cloned().collect(),
+            context: context.clone(),
+            messages: messages.clone(),
+            failures: failures.clone(),
+            stopped: *stopped,
+        }
+    }
+
+    fn has_rewritten(&self) -> bool {
+        !self.changed.is_empty() || !self.removed.is_empty()
     }
 
     fn apply(&self, decision: &mut Decision) {
-        let Self { input, context, messages, failures, stopped } = self.clone();
+        let Self { changed, removed, context, messages, failures, stopped } = self.clone();
         (decision.context, decision.messages, decision.failures, decision.stopped) =
             (context, messages, failures, stopped);
-        if let Some(input) = input {
-            decision.input = input;
-        }
+        decision.input.retain(|field, _| !removed.contains(field));
+        decision.input.extend(changed);
     }
+}
+
+/// What a verdict rests on.
+pub(super) struct Basis {
+    /// Of the call, and of the hooks that it selects.
+    digest: String,
+    /// Those that run once are apart, since they may have been spent since.
+    once_hooks: Vec<String>,
+    input: Object,
 }
 
 /// What the classifier and the PermissionRequest hooks made of a question.
@@ -58,13 +78,16 @@ struct Reply {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Verdict {
     id: String,
-    /// The digest of the call, and of the hooks that it selects.
     basis: String,
+    once_hooks: Vec<String>,
     mode: Mode,
     advice: Advice,
     after_hooks: Stage,
     reply: Option<Reply>,
     pub was_denied: bool,
+    /// The latest decision under this id took all of it from here, and asked no hook.
+    #[serde(skip)]
+    is_replayed: bool,
 }
 
 pub(super) type Verdicts = VecDeque<Verdict>;
@@ -76,16 +99,21 @@ impl Verdict {
     }
 
     pub fn note_reply(&mut self, question: &Decision, answered: &Decision) {
+        self.is_replayed = false;
         self.reply = Some(Reply {
             question: wire::digest(json!(question.reason)),
             behavior: answered.behavior,
             reason: answered.reason.clone().filter(|_| answered.reason != question.reason),
-            after: Stage::of(answered, answered.input != question.input),
+            after: Stage::of(answered, &question.input),
         });
     }
 }
 
 impl Session {
+    pub(super) fn was_replayed(&self, id: &str) -> bool {
+        lock(&self.0.family.verdicts).iter().find(|verdict| verdict.id == id).is_some_and(|latest| latest.is_replayed)
+    }
+
     /// An id that is used again after its call has run names another call.
     pub(super) fn forget_verdict(&self, id: &str) {
         lock(&self.0.family.verdicts).retain(|verdict| verdict.id != id);
@@ -94,7 +122,7 @@ impl Session {
 
 impl Context {
     /// `None` if nothing is asked that could be asked twice.
-    pub(super) fn basis(&self, decision: &Decision, selected: &[Selected]) -> Option<String> {
+    pub(super) fn basis(&self, decision: &Decision, selected: &[Selected]) -> Option<Basis> {
         let has_later = [Event::PermissionRequest, Event::PermissionDenied]
             .into_iter()
             .any(|event| self.view.hooks_of(event).next().is_some());
@@ -106,43 +134,53 @@ impl Context {
             return None;
         }
         let asked = self.view.select(Event::PermissionRequest, &decision.tool, || None);
-        let hooks = selected.iter().chain(&asked).filter(|selected| !selected.hook.runs_once);
-        let hooks: Vec<_> = hooks.map(|selected| (hook_digest(&selected.hook), selected.excuse.is_some())).collect();
+        let (once, hooks): (Vec<_>, Vec<_>) =
+            selected.iter().chain(&asked).partition(|selected| selected.hook.runs_once);
+        let hooks: Vec<_> =
+            hooks.iter().map(|selected| (hook_digest(&selected.hook), selected.excuse.is_some())).collect();
         // Another machine may have the project in another place.
         let cwd = Path::new(&decision.cwd)
             .strip_prefix(self.view.start())
             .unwrap_or(Path::new(&decision.cwd))
             .to_string_lossy();
-        Some(wire::digest(json!([
+        let digest = wire::digest(json!([
             decision.tool,
             decision.input,
             cwd,
             self.view.agent_type,
             self.view.snapshot.trust,
             hooks
-        ])))
+        ]));
+        let once_hooks = once.iter().map(|selected| hook_digest(&selected.hook)).collect();
+        Some(Basis { digest, once_hooks, input: decision.input.clone() })
     }
 
-    pub(super) fn recall(&self, id: &str, basis: &str) -> Option<Verdict> {
+    pub(super) fn recall(&self, id: &str, basis: &Basis) -> Option<Verdict> {
         let verdicts = lock(&self.session.0.family.verdicts);
-        let verdict = verdicts.iter().find(|verdict| verdict.id == id && verdict.basis == basis)?;
+        let verdict = verdicts.iter().find(|verdict| {
+            verdict.id == id
+                && verdict.basis == basis.digest
+                && basis.once_hooks.iter().all(|hook| verdict.once_hooks.contains(hook))
+        })?;
         let grants = verdict.advice.behavior == Some(Behavior::Allow)
             || verdict.reply.as_ref().is_some_and(|reply| reply.behavior == Behavior::Allow);
         // A hook that defers means to be asked again.
         (verdict.advice.behavior != Some(Behavior::Defer) && (!grants || verdict.mode == self.view.mode))
-            .then(|| verdict.clone())
+            .then(|| Verdict { is_replayed: true, ..verdict.clone() })
     }
 
-    pub(super) fn new_verdict(&self, decision: &Decision, basis: String, advice: &Advice) -> Verdict {
-        let after_hooks = Stage::of(decision, advice.has_rewritten);
+    pub(super) fn new_verdict(&self, decision: &Decision, basis: Basis, advice: &Advice) -> Verdict {
+        let after_hooks = Stage::of(decision, &basis.input);
         Verdict {
             id: decision.id.clone(),
-            basis,
+            basis: basis.digest,
+            once_hooks: basis.once_hooks,
             mode: self.view.mode,
             advice: advice.clone(),
             after_hooks,
             reply: None,
             was_denied: false,
+            is_replayed: false,
         }
     }
 
@@ -153,7 +191,7 @@ impl Context {
             return false;
         };
         reply.after.apply(decision);
-        let assessment = reply.after.input.is_some().then(|| self.assess(decision));
+        let assessment = reply.after.has_rewritten().then(|| self.assess(decision));
         match assessment.as_ref().map(|assessment| (assessment.denial(), assessment.objection())) {
             Some((Some(denial), _)) => decision.settle(Behavior::Deny, Some(denial.to_owned())),
             Some((_, Some(objection))) if reply.behavior == Behavior::Allow => {

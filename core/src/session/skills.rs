@@ -7,7 +7,7 @@ use serde_json::json;
 use super::known_skills::KnownSkill;
 use super::view::View;
 use super::{Context, Operation, Session, ToolCall};
-use crate::permissions::RuleSet;
+use crate::permissions::{RuleSet, skill_name};
 use crate::runtime::lock;
 use crate::skills::{self, Piece, Values};
 use crate::source::Owner;
@@ -66,6 +66,9 @@ enum Target<'a> {
     Remote(&'a str),
 }
 
+/// With the skill, if that is to join this session.
+type Prepared<'a> = (Invocation, Option<KnownSkill<'a>>);
+
 fn unknown(name: &str) -> Error {
     Error::new(ErrorKind::UnknownSkill, format!("there is no skill named {name:?}"))
 }
@@ -78,7 +81,7 @@ fn first_command(line: &str) -> Option<(&str, &str)> {
 
 impl View {
     fn target<'a>(&'a self, name: &'a str, by: Invoker) -> Result<Target<'a>> {
-        let name = name.trim().trim_start_matches('/');
+        let name = skill_name(name);
         let refuse = |cause: &str| Err(Error::refused(format!("the skill {name:?} {cause}")));
         match (self.skills.find(name), by) {
             (Some(known), Invoker::Host) => Ok(Target::Local(known)),
@@ -146,8 +149,8 @@ impl Session {
         })
     }
 
-    /// `has_rules`: its grants and restrictions apply, besides its hooks.
-    pub(super) fn activate(&self, known: KnownSkill<'_>, has_rules: bool) {
+    /// One that `is_preloaded` grants nothing.
+    pub(super) fn activate(&self, known: KnownSkill<'_>, is_preloaded: bool) {
         let powers = known.powers;
         let has_powers = !powers.rules.is_empty()
             || !powers.gaps.is_empty()
@@ -158,7 +161,7 @@ impl Session {
         if has_powers || is_unread {
             self.change(|live| {
                 if has_powers {
-                    live.state.activate(known.name, has_rules);
+                    live.state.activate(known.name, is_preloaded);
                 }
                 let invoked = &mut live.state.invoked;
                 invoked.extend(is_unread.then(|| known.name.to_owned()));
@@ -169,7 +172,7 @@ impl Session {
 }
 
 impl Context {
-    /// No skill of a stack takes effect unless the hooks let all of them expand.
+    /// No skill of a stack takes effect unless all of them expand.
     async fn expand_typed(&self, stack: Vec<Target<'_>>, args: &str) -> Result<Invocation> {
         let mut said = Invocation::default();
         for target in &stack {
@@ -192,9 +195,10 @@ impl Context {
         }
         let mut invocations = Vec::new();
         for target in stack {
-            invocations.push(self.invoke(target, args, Invoker::User, true).await?);
+            invocations.push(self.prepare(target, args, Invoker::User, true).await?);
         }
-        let mut invocation = invocations.into_iter().reduce(Invocation::stack).unwrap_or_default();
+        let mut invocation =
+            invocations.into_iter().map(|prepared| self.commit(prepared)).reduce(Invocation::stack).unwrap_or_default();
         invocation.absorb(said.context, said.messages, said.failures);
         Ok(invocation)
     }
@@ -239,31 +243,49 @@ impl Context {
         by: Invoker,
         host_can_fork: bool,
     ) -> Result<Invocation> {
+        Ok(self.commit(self.prepare(target, arguments, by, host_can_fork).await?))
+    }
+
+    /// All that can fail.
+    async fn prepare<'a>(
+        &self,
+        target: Target<'a>,
+        arguments: &str,
+        by: Invoker,
+        host_can_fork: bool,
+    ) -> Result<Prepared<'a>> {
         let known = match target {
             Target::Local(known) => known,
             Target::Remote(name) => {
-                return self.invoke_remote(name, arguments, by).await.unwrap_or_else(|| Err(unknown(name)));
+                return Ok((self.invoke_remote(name, arguments, by).await.ok_or_else(|| unknown(name))??, None));
             }
         };
         let mut invocation = self.render(known, arguments, by).await?;
-        match &known.skill.fork {
+        Ok(match known.skill.fork.as_ref().filter(|_| known.powers.is_trusted) {
             Some(fork) if self.can_run_fork() => {
                 let answer = self.run_fork(known, fork, &mut invocation).await?;
-                Ok(Invocation {
-                    grants: Vec::new(),
-                    model: None,
-                    effort: None,
-                    files: Vec::new(),
-                    ..invocation.with_text(answer)
-                })
+                (
+                    Invocation {
+                        grants: Vec::new(),
+                        model: None,
+                        effort: None,
+                        files: Vec::new(),
+                        ..invocation.with_text(answer)
+                    },
+                    None,
+                )
             }
-            Some(fork) if host_can_fork => Ok(Invocation { fork: Some(fork.clone()), ..invocation }),
-            _ => {
-                self.session.activate(known, true);
-                invocation.repeated = lock(&self.session.0.renders).add(known.name, &invocation.text);
-                Ok(invocation)
-            }
+            Some(fork) if host_can_fork => (Invocation { fork: Some(fork.clone()), ..invocation }, None),
+            _ => (invocation, Some(known)),
+        })
+    }
+
+    fn commit(&self, (mut invocation, joining): Prepared<'_>) -> Invocation {
+        if let Some(known) = joining {
+            self.session.activate(known, false);
+            invocation.repeated = lock(&self.session.0.renders).add(known.name, &invocation.text);
         }
+        invocation
     }
 
     /// It leaves nothing in the session.
@@ -289,8 +311,8 @@ impl Context {
         let mut invocation = Invocation {
             name: name.to_owned(),
             grants: grants.collect(),
-            model: skill.model.clone(),
-            effort: skill.effort,
+            model: skill.model.clone().filter(|_| powers.is_trusted),
+            effort: skill.effort.filter(|_| powers.is_trusted),
             files: self.attachments(known, pieces.iter().filter_map(Piece::text), by),
             ..Invocation::default()
         };

@@ -4,11 +4,13 @@
 //! saved session cannot bring back a hook or grant that trust or policy would now refuse.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::hook_grants::HookGrant;
 use super::replay::Verdicts;
 use crate::wire::{self, Behavior, Mode};
 use crate::{Error, Result};
@@ -20,6 +22,9 @@ pub(super) struct State {
     version: u64,
     pub id: String,
     pub mode: Mode,
+    /// The settings chose it, and so choose again on resume.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_default_mode: bool,
     pub rules: Vec<SessionRule>,
     pub directories: Vec<PathBuf>,
     pub skills: Vec<ActiveSkill>,
@@ -34,6 +39,11 @@ pub(super) struct State {
     pub skill_folders: Vec<PathBuf>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
+    /// That agent had a definition, whose limits must not vanish with it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_definition: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hook_grants: Vec<HookGrant>,
     /// Where the last CwdChanged left it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,
@@ -64,19 +74,22 @@ pub(super) struct ActiveSkill {
     pub name: String,
     /// Its `allowed-tools` and `disallowed-tools` hold until the next user message.
     pub has_rules: bool,
+    /// It came with an agent, and nobody approved its `allowed-tools`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_preloaded: bool,
     /// The digests of its `once` hooks that have run.
     pub spent_hooks: Vec<String>,
 }
 
 impl State {
-    pub fn new(id: String, mode: Mode) -> Self {
-        Self { version: VERSION, id, mode, ..Self::default() }
+    pub fn new(id: String) -> Self {
+        Self { version: VERSION, id, has_default_mode: true, ..Self::default() }
     }
 
     /// Invoking it again adds no copy of its hooks, and re-arms those that run once.
-    pub fn activate(&mut self, name: &str, has_rules: bool) {
+    pub fn activate(&mut self, name: &str, is_preloaded: bool) {
         self.skills.retain(|active| active.name != name);
-        self.skills.push(ActiveSkill { name: name.to_owned(), has_rules, spent_hooks: Vec::new() });
+        self.skills.push(ActiveSkill { name: name.to_owned(), has_rules: true, is_preloaded, spent_hooks: Vec::new() });
     }
 
     pub fn restore(saved: &str) -> Result<Self> {

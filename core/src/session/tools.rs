@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::mcp::{Target, output, resources};
 use super::{Context, Operation, Session, ToolCall};
-use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Object, Outcome, Tool, ToolResult};
+use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Invocation, Object, Outcome, Tool, ToolResult};
 use crate::{Argument, HostFunction, Result, Service};
 
 enum Runner {
@@ -24,6 +24,7 @@ enum Ran {
     Output(Value),
     /// An MCP server's result.
     Result(Value),
+    Skill(Box<Invocation>),
     Failed(String),
 }
 
@@ -42,6 +43,7 @@ impl Ran {
             Self::Result(raw) if raw["isError"] == true => Err(output::text_of(&output::take_blocks(&mut raw.clone()))),
             _ if !is_read => Ok(Value::Null),
             Self::Output(raw) => Ok(raw.clone()),
+            Self::Skill(skill) => Ok(skill.text.clone().into()),
             Self::Result(raw) => Ok(output::take_blocks(&mut raw.clone()).into()),
         }
     }
@@ -54,6 +56,8 @@ fn result(decision: Decision, content: Vec<Object>, error: bool, after: Outcome)
         content,
         raw: None,
         error,
+        replaced: false,
+        invocation: None,
         context: decision.context.iter().cloned().chain(after.context).chain(for_model).collect(),
         messages: decision.messages.iter().cloned().chain(after.messages).chain(for_user).collect(),
         failures: decision.failures.iter().cloned().chain(after.failures).collect(),
@@ -130,9 +134,10 @@ impl Context {
             Runner::Service(function, tool) => {
                 Ran::of(self.port.ask(function, Argument::Json(json!({"tool": tool, "input": input}).into())).await)
             }
-            Runner::Skill => {
-                Ran::of(self.run_skill_tool(input).await.map(|skill| skill.text.into()).map_err(|error| error.message))
-            }
+            Runner::Skill => match self.run_skill_tool(input).await {
+                Ok(skill) => Ran::Skill(skill.into()),
+                Err(error) => Ran::Failed(error.message),
+            },
             Runner::Server(target) => {
                 self.call_server(target, input.clone()).await.map_or_else(Ran::Failed, Ran::Result)
             }
@@ -148,6 +153,7 @@ impl Context {
         let mut blocks = match ran {
             Ran::Result(raw) => return self.present_result(raw, declared),
             Ran::Failed(cause) => vec![wire::text_block(cause)],
+            Ran::Skill(skill) => skill.content,
             Ran::Output(mut output) => {
                 if let Runner::ReadResource = runner {
                     self.save_blobs(&mut output);
@@ -184,8 +190,15 @@ impl Context {
         let response = ran.response(self.view.hooks_of(Event::PostToolUse).next().is_some());
         let is_error = response.is_err();
         let mut after = self.finish(DecidedCall::from(&decision), response).await?;
-        let (content, raw) =
-            self.present(&runner, after.values.shift_remove("updatedToolOutput").map_or(ran, Ran::Output));
-        Ok(ToolResult { raw, ..result(decision, content, is_error, after) })
+        let invocation = if let Ran::Skill(skill) = &ran { Some(Invocation::clone(skill)) } else { None };
+        if let Some(Invocation { context, messages, failures, .. }) = &invocation {
+            after.context.splice(..0, context.clone());
+            after.messages.splice(..0, messages.clone());
+            after.failures.splice(..0, failures.clone());
+        }
+        let replacement = after.values.shift_remove("updatedToolOutput");
+        let replaced = replacement.is_some();
+        let (content, raw) = self.present(&runner, replacement.map_or(ran, Ran::Output));
+        Ok(ToolResult { raw, replaced, invocation, ..result(decision, content, is_error, after) })
     }
 }

@@ -1,5 +1,7 @@
 //! "Always allow", and the other changes to permissions that a host makes for its user.
 
+use std::path::Path;
+
 use super::Session;
 use super::state::{SessionRule, State};
 use super::view::View;
@@ -27,10 +29,14 @@ fn apply_to_state(state: &mut State, update: &PermissionUpdate, view: &View) {
         !rules.contains(rule) && (update.kind != UpdateType::ReplaceRules || Some(rule.behavior) != update.behavior)
     });
     state.directories.retain(|directory| !directories.contains(directory));
+    state.hook_grants.retain(|grant| {
+        !rules.iter().any(|own| own.rule == grant.granted)
+            && !directories.iter().any(|own| *own == Path::new(&grant.granted))
+    });
     match update.kind {
         UpdateType::AddRules | UpdateType::ReplaceRules => state.rules.extend(rules),
         UpdateType::AddDirectories => state.directories.extend(directories),
-        UpdateType::SetMode => state.mode = update.mode.unwrap_or(state.mode),
+        UpdateType::SetMode => (state.mode, state.has_default_mode) = (update.mode.unwrap_or(state.mode), false),
         UpdateType::RemoveRules | UpdateType::RemoveDirectories => {}
     }
 }

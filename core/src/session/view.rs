@@ -13,8 +13,8 @@ use crate::hooks::{self, Handler, Hook, HookTable, Selected};
 use crate::mcp::ServerConfig;
 use crate::permissions::{Assessment, Call, Confinement, Gap, Gate, Known, Rule, RuleSet};
 use crate::runtime::lock;
-use crate::source::{Origin, Source};
-use crate::wire::{self, Event, Mode, Object};
+use crate::source::{Origin, Owner, Source};
+use crate::wire::{self, Behavior, Event, Mode, Object};
 use crate::workspace::{self, Permissions, Powers, Shared, Snapshot};
 use crate::{Result, Service};
 
@@ -36,8 +36,8 @@ pub(super) struct View {
     readable: Vec<PathBuf>,
     pub skills: KnownSkills,
     pub agent_type: Option<String>,
-    /// It is an agent hook's session, or lies within one.
-    is_judge: bool,
+    /// Whose agent hook it is the session of, if it is one.
+    pub judge: Option<Owner>,
     /// Its events have none of the common fields that most sessions lack.
     pub has_usual_fields: bool,
     /// A Stop hook has continued a turn that is not over.
@@ -71,12 +71,18 @@ impl Additions {
             self.hooks.extend(powers.hooks.iter().map(adapt));
             self.confinements
                 .extend(Powers::confinement([powers].into_iter(), || format!("the tools of the agent {}", agent.name)));
+        } else if let Some(name) = live.state.agent.as_ref().filter(|_| live.state.has_definition) {
+            self.gaps.push(Gap::everywhere(format!(
+                "the definition of the agent {name} is gone, and it may have restricted tools"
+            )));
         }
         let active = || live.state.skills.iter().filter_map(|active| Some((active, skills.find(&active.name)?.powers)));
-        let ruling = || active().filter(|(active, _)| active.has_rules).map(|(_, powers)| powers);
-        self.rules.extend(ruling().flat_map(|powers| powers.rules.iter().cloned()));
-        self.confinements.extend(Powers::confinement(ruling(), || "the allowed-tools of the skills in use".into()));
+        let ruling = active().filter(|(active, _)| active.has_rules).map(|(_, powers)| powers);
+        self.confinements.extend(Powers::confinement(ruling, || "the allowed-tools of the skills in use".into()));
         for (active, powers) in active() {
+            let holds =
+                |rule: &&Arc<Rule>| active.has_rules && (!active.is_preloaded || rule.behavior != Behavior::Allow);
+            self.rules.extend(powers.rules.iter().filter(holds).cloned());
             self.gaps.extend(powers.gaps.iter().cloned());
             for hook in powers.hooks.iter().map(adapt) {
                 if hook.runs_once && active.spent_hooks.contains(&hook_digest(&hook)) {
@@ -106,26 +112,29 @@ impl View {
         let skills = KnownSkills::new(workspace, &current, states());
 
         let origin = Origin::new(Source::Session, Place::default());
-        let granted = states().flat_map(|state| &state.rules);
+        let granted = states().flat_map(|state| {
+            state.rules.iter().filter(|own| own.behavior != Behavior::Allow || !state.is_withdrawn(&own.rule, snapshot))
+        });
         let granted = granted
             .filter_map(|own| settings.compile(&own.rule, own.behavior, origin.clone(), &workspace.layout).in_force());
         let hooks = current.callbacks.iter().map(|(_, hook)| hook.clone()).collect();
         let mut added = Additions { rules: granted.collect(), hooks, ..Additions::default() };
-        let mut is_judge = false;
+        let mut judge = None;
         for (role, live) in &layers {
-            if role.is_some_and(|role| role.purpose == Purpose::Judge) {
-                is_judge = true;
+            if let Some(Purpose::Judge(owner)) = role.map(|role| role.purpose) {
+                judge = Some(owner);
                 added.hooks.retain(|hook| hook.event != Event::SubagentStop);
             }
             added.add(live, role.is_some(), snapshot, &skills);
         }
 
         let fixed = [&workspace.layout.anchors.start].into_iter().chain(&workspace.options.add_dirs);
-        let directories = fixed
-            .chain(settings.directories.iter().map(|(_, path)| path))
-            .chain(states().flat_map(|state| &state.directories));
+        let directories =
+            fixed.chain(settings.directories.iter().map(|(_, path)| path)).chain(states().flat_map(|state| {
+                state.directories.iter().filter(|path| !state.is_withdrawn(&path.to_string_lossy(), snapshot))
+            }));
         let invoked = states().flat_map(|state| &state.invoked).filter_map(|name| skills.find(name)?.readable_folder());
-        let transcript = is_judge.then(|| crate::files::resolve(&session.root().transcript_path()));
+        let transcript = judge.map(|_| crate::files::resolve(&session.root().transcript_path()));
         let mode =
             layers.iter().rfind(|(_, live)| live.has_own_mode).map_or(Mode::Default, |(_, live)| live.state.mode);
         let is_usable = settings.permits(mode) && (mode != Mode::Auto || session.service(Service::Classify).is_some());
@@ -142,7 +151,7 @@ impl View {
             directories: directories.cloned().collect(),
             readable: invoked.chain(session.root().0.files.spilled()).chain(transcript).collect(),
             agent_type: states().next_back().and_then(|state| state.agent.clone()),
-            is_judge,
+            judge,
             has_usual_fields: states().all(|state| state.agent.is_none())
                 && session.options().effort.is_none()
                 && session.options().context_window.is_none(),
@@ -162,11 +171,20 @@ impl View {
 
     pub fn select<'a>(&self, event: Event, subject: &str, call: impl Fn() -> Option<&'a Call<'a>>) -> Vec<Selected> {
         // An agent hook is no subagent of the user's, and must not set off more of its kind.
-        let skipped = usize::from(self.is_judge && event == Event::SubagentStop);
+        let skipped = usize::from(self.judge.is_some() && event == Event::SubagentStop);
         let tables = &[&self.snapshot.hook_table, &self.hooks][skipped..];
-        let mut selected = hooks::select(tables, &self.snapshot.hook_policy, event, subject, call);
-        if self.is_judge {
+        let own = self
+            .workspace
+            .options
+            .tools
+            .iter()
+            .filter(|(_, own)| event.is_about_a_tool() && own.known_name() == Some(subject));
+        let aliases: Vec<_> = own.map(|(name, _)| name.as_str()).collect();
+        let mut selected = hooks::select(tables, &self.snapshot.hook_policy, event, subject, &aliases, call);
+        if let Some(judge) = self.judge {
             selected.retain(|selected| !matches!(selected.hook.handler, Handler::Model(_)));
+            let is_below = |owner| judge == Owner::Policy && !matches!(owner, Owner::Policy | Owner::Host);
+            selected.iter_mut().for_each(|selected| selected.is_borrowed |= is_below(selected.hook.origin.owner));
         }
         selected
     }
@@ -177,11 +195,9 @@ impl View {
         all.filter(|hook| self.snapshot.hook_policy.standing(hook).is_active())
     }
 
-    /// Those that may start. Where two could spell the same tool name, the longer name wins, so that comes first.
+    /// Those that may start, in order of rank.
     pub fn servers(&self) -> Vec<&Arc<ServerConfig>> {
-        let mut servers: Vec<_> = self.snapshot.servers.iter().filter(|server| server.standing.is_active()).collect();
-        servers.sort_by_key(|server| std::cmp::Reverse(server.tool_prefix.len()));
-        servers
+        self.snapshot.servers.iter().filter(|server| server.standing.is_active()).collect()
     }
 
     /// Those of them that a tool of this name may belong to.
@@ -266,10 +282,11 @@ impl View {
 
     /// Whether every call of the tool is denied, which keeps it from the model.
     pub fn hides(&self, tool: &str) -> bool {
-        let tool = self.mapping(tool).map_or(tool, |(_, known)| known);
+        let is_denied = |tool| self.permissions.rules.hides(tool) || self.rules.hides(tool);
+        let (own, tool) = (tool, self.mapping(tool).map_or(tool, |(_, known)| known));
         let server = || self.servers_of(tool).first().map(|server| &*server.tool_prefix);
-        self.permissions.rules.hides(tool)
-            || self.rules.hides(tool)
+        is_denied(own)
+            || is_denied(tool)
             || self.confinements.iter().any(|confinement| !confinement.names(tool, server()))
     }
 }

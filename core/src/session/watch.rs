@@ -19,6 +19,8 @@ use crate::{Result, workspace};
 
 /// How long an editor has to finish saving.
 const SETTLING: Duration = Duration::from_millis(50);
+/// How long a call waits for another that is taking an edit in. Its ConfigChange callback may be what made this call.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Watched {
@@ -67,20 +69,35 @@ impl Session {
     }
 
     pub(super) fn is_behind(&self, view: &View) -> bool {
-        view.rings > self.0.family.watched.rings.load(Ordering::Relaxed)
+        view.rings
+            > self
+                .0
+                .family
+                .watched
+                .rings
+                .load(Ordering::Relaxed)
+                .min(view.workspace.settled_rings.load(Ordering::Acquire))
     }
 }
 
 impl Context {
     pub(super) async fn catch_up(&mut self) -> Result<()> {
-        let watched = &self.session.0.family.watched;
-        if watched.rings.fetch_max(self.view.rings, Ordering::Relaxed) >= self.view.rings {
+        if !self.session.is_behind(&self.view) {
             return Ok(());
         }
-        let mut root =
-            Self { view: self.session.root().view()?, session: self.session.root().clone(), port: self.port.clone() };
-        root.take_in_edits().await?;
-        root.report_files().await?;
+        let (root, workspace, rings) = (self.session.root().clone(), self.view.workspace.clone(), self.view.rings);
+        let mut root = Self { view: root.view()?, session: root, port: self.port.clone() };
+        // No call is decided on the old rules while another is taking the new ones in.
+        let turn = workspace.catching_up.with(|turn| turn.clone());
+        if let Some(_turn) = runtime::within(PATIENCE, turn.take(self.port.is_blocking())).await.flatten() {
+            if workspace.settled_rings.load(Ordering::Acquire) < rings {
+                root.take_in_edits().await?;
+            }
+            workspace.settled_rings.fetch_max(rings, Ordering::Release);
+        }
+        if self.session.0.family.watched.rings.fetch_max(rings, Ordering::Relaxed) < rings {
+            root.report_files().await?;
+        }
         self.view = self.session.view()?;
         Ok(())
     }
@@ -99,7 +116,7 @@ impl Context {
             let fields = wire::object([("source", edit.source.into()), ("file_path", file.as_str().into())]);
             let outcome = self.announce(Event::ConfigChange, fields).await?;
             let notice = match outcome.blocked && edit.owner != Owner::Policy {
-                true => Notice::new(NoticeKind::Held, file),
+                true => workspace.keep_out(&edit.file),
                 false => workspace.take_in(std::slice::from_ref(&edit.scope), edit.owner, &file),
             };
             workspace.board.post(notice.with(outcome));

@@ -38,6 +38,11 @@ pub(crate) struct Agent {
     pub standing: Standing,
 }
 
+/// For a header that is not YAML, whose restrictions must still be missed under the right name.
+fn name_in(header: &str) -> Option<String> {
+    Some(header.lines().find_map(|line| line.strip_prefix("name:"))?.trim().trim_matches(['"', '\'']).to_owned())
+}
+
 impl Agent {
     fn parse(found: Found<'_>, diagnostics: &Diagnostics) -> Self {
         let Found { name: file_name, text, fault, origin, from, .. } = found;
@@ -45,7 +50,7 @@ impl Agent {
         let header = Header(document.root(diagnostics));
         header.report_near_misses(KEYS);
         let (folders, stem) = file_name.split_at(file_name.rfind(':').map_or(0, |colon| colon + 1));
-        let (own_name, description) = (header.text("name"), header.text("description"));
+        let (own_name, description) = (header.text("name").or_else(|| name_in(&unread)), header.text("description"));
         let objection = match &own_name {
             _ if from.plugin.is_some() || fault.is_some() => None,
             None => Some("an agent needs a \"name\" in its header"),

@@ -47,6 +47,16 @@ fn with_plain_newlines(text: String) -> Arc<String> {
     Arc::new(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
+/// A link to any other file of the project would get it past the rules on reading.
+fn is_meant_for_agents(real: &Path) -> bool {
+    let mut folders = real.ancestors().zip(real.ancestors().skip(1));
+    let is_home = |(own, parent): (&Path, &Path)| {
+        ["skills", "commands", "agents"].iter().any(|name| own.ends_with(name))
+            && (parent.ends_with(".claude") || parent.ends_with(".agents"))
+    };
+    real.ends_with("SKILL.md") || (real.extension().is_some_and(|end| end == "md") && folders.any(is_home))
+}
+
 impl File {
     fn command(name: String, path: PathBuf) -> Self {
         Self { name, path, folder: None, likely: None, content: OnceLock::new() }
@@ -64,8 +74,17 @@ impl File {
             let text = Err(format!("it lies outside the workspace, which is {trust}"));
             return own.is_ok().then_some(Content { real, text });
         }
+        if !trust.heeds(from.origin.owner) && !is_meant_for_agents(&real) && own.is_ok() {
+            return Some(Content {
+                real,
+                text: Err(format!("it is a link to another kind of file, and the workspace is {trust}")),
+            });
+        }
         let text = match plain {
             Some((_, metadata)) => files::read_described(&self.path, metadata, limit),
+            None if self.folder.as_ref().is_some_and(|folder| folder.is_symlink() && !folder.exists()) => {
+                Err(std::io::Error::other("its folder is a broken link"))
+            }
             None => files::read_text(&self.path, limit).transpose()?,
         };
         let text = text.map(with_plain_newlines).map_err(|error| format!("the file cannot be read: {error}"));

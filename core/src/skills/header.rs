@@ -59,7 +59,8 @@ impl Header<'_> {
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
-        self.text(key).map(|text| matches!(&*text.to_lowercase(), "true" | "yes" | "on" | "1"))
+        // Repairing a header may have joined the next line to it.
+        self.text(key).map(|text| matches!(text.to_lowercase().split(' ').next(), Some("true" | "yes" | "on" | "1")))
     }
 
     fn split(&self, key: &str, brackets: [char; 2], separates: fn(char) -> bool) -> Vec<String> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::quoting::CommandText;
 use super::{Skill, inline};
+use crate::limits;
 use crate::wire::Effort;
 
 pub(crate) struct Values<'a> {
@@ -40,6 +41,7 @@ struct Renderer<'a> {
     values: &'a Values<'a>,
     words: Vec<&'a str>,
     has_used_arguments: bool,
+    inserted_bytes: usize,
 }
 
 fn is_name_character(character: char) -> bool {
@@ -123,6 +125,10 @@ impl Renderer<'_> {
             };
             emit(Token::Source(before))?;
             emit(Token::Value(text, words))?;
+            self.inserted_bytes += text.len();
+            if self.inserted_bytes > limits::RENDERED_BYTES {
+                return Err(format!("the arguments fill more than {} MiB of the skill", limits::RENDERED_BYTES >> 20));
+            }
             self.has_used_arguments = true;
             done = at + 1 + length;
         }
@@ -162,8 +168,13 @@ fn split_words(arguments: &str) -> Vec<String> {
 /// With a `notice`, that stands in place of each inline command. Fails if a value cannot be put into one safely.
 pub(crate) fn render(skill: &Skill, values: &Values<'_>, notice: Option<&str>) -> Result<Vec<Piece>, String> {
     let words = split_words(values.arguments);
-    let mut renderer =
-        Renderer { skill, values, words: words.iter().map(String::as_str).collect(), has_used_arguments: false };
+    let mut renderer = Renderer {
+        skill,
+        values,
+        words: words.iter().map(String::as_str).collect(),
+        has_used_arguments: false,
+        inserted_bytes: 0,
+    };
     let base = skill.folder.as_ref().map(|folder| format!("Base directory for this skill: {}\n\n", folder.display()));
     let mut pieces: Vec<_> = base.map(Piece::Text).into_iter().collect();
     for span in inline::split(skill.body.text()) {

@@ -221,6 +221,10 @@ pub struct ToolResult {
     pub raw: Option<Object>,
     /// The call was refused, or failed.
     pub error: bool,
+    /// A PostToolUse hook gave `content` in place of the tool's output.
+    pub replaced: bool,
+    /// What the `Skill` tool loaded: the model, effort and files that it asks for are the host's to apply.
+    pub invocation: Option<Invocation>,
     pub decision: Decision,
     /// Text for the model, from the hooks before and after.
     pub context: Vec<String>,

@@ -30,7 +30,7 @@ use tokio::sync::watch;
 use crate::diagnostic::{Diagnostic, Place, Severity};
 use crate::hooks::{CallbackOptions, Hook};
 use crate::mcp::Pool;
-use crate::runtime::{self, Board, Lingering, PerProcess, lock};
+use crate::runtime::{self, Board, Lingering, PerProcess, Turn, lock};
 use crate::session::{Operation, Session, SessionOptions};
 use crate::settings::{self, Layout, Reread};
 use crate::source::Origin;
@@ -64,6 +64,8 @@ pub(crate) struct Current {
     approved: Option<String>,
     /// What was saved to each file since it was read.
     saved: Vec<(PermissionUpdate, Origin, PathBuf)>,
+    /// The files whose edits a ConfigChange hook has kept out.
+    blocked: Vec<PathBuf>,
     /// Diagnostics that came up after the load.
     notices: Vec<Diagnostic>,
 }
@@ -79,6 +81,9 @@ pub(crate) struct Shared {
     pub unawaited: PerProcess<Lingering>,
     /// How often the watcher has seen something.
     pub rings: watch::Sender<u64>,
+    /// How many of those rings the configuration has caught up with, which one call at a time sees to.
+    pub settled_rings: AtomicU64,
+    pub catching_up: PerProcess<Arc<Turn>>,
     watching: PerProcess<Option<edits::Watching>>,
     current: Mutex<Arc<Current>>,
     /// Held from reading a file to publishing what was read, so that neither a reload nor a save undoes the other.
@@ -166,9 +171,17 @@ impl Workspace {
         let watching = watching.map_err(|cause| Error::new(ErrorKind::Internal, format!("watch: {cause}")))?;
         let (snapshot, permissions) = reload::load(&options, &layout, None, approved.as_deref())?;
         let (snapshot, permissions) = (Arc::new(snapshot), Arc::new(permissions));
-        let (callbacks, saved, notices) = Default::default();
-        let current =
-            Current { snapshot: snapshot.clone(), permissions, callbacks, is_closed: false, approved, saved, notices };
+        let (callbacks, saved, blocked, notices) = Default::default();
+        let current = Current {
+            snapshot: snapshot.clone(),
+            permissions,
+            callbacks,
+            is_closed: false,
+            approved,
+            saved,
+            blocked,
+            notices,
+        };
         let shared = Shared {
             options,
             layout,
@@ -177,6 +190,8 @@ impl Workspace {
             lingering: PerProcess::default(),
             unawaited: PerProcess::default(),
             rings,
+            settled_rings: AtomicU64::new(0),
+            catching_up: PerProcess::default(),
             watching: PerProcess::new(watching),
             current: Mutex::new(Arc::new(current)),
             writing: PerProcess::default(),

@@ -1,5 +1,6 @@
 //! The skills of folders below the start directory, which are read when a session first touches a file there.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -62,9 +63,8 @@ impl Shared {
             shelves,
         };
         let mut catalog = Catalog::load(folders, &mut scan, &snapshot.skill_switches);
-        for skill in
-            catalog.skills.iter_mut().filter(|skill| snapshot.catalog.skills.iter().any(|own| own.real == skill.real))
-        {
+        let loaded: HashSet<_> = snapshot.catalog.skills.iter().map(|skill| &skill.real).collect();
+        for skill in catalog.skills.iter_mut().filter(|skill| loaded.contains(&skill.real)) {
             skill.standing = Standing::Shadowed("its file is loaded already".into());
         }
         // A plain `trusted` covers what was there when it was given.

@@ -66,7 +66,13 @@ fn folder(plugin: &Plugin, shape: Shape, path: PathBuf) -> Folder {
 }
 
 pub(super) fn skill_folders(plugin: &Plugin, diagnostics: &Diagnostics) -> Vec<Folder> {
-    let shape = |path: &PathBuf| if path.join("SKILL.md").exists() { Shape::Skill } else { Shape::Skills };
+    let shape = |path: &PathBuf| {
+        if path.join("SKILL.md").exists() && *path != plugin.bundle.root.join("skills") {
+            Shape::Skill
+        } else {
+            Shape::Skills
+        }
+    };
     let skills = plugin.skill_folders(diagnostics).into_iter().map(|path| folder(plugin, shape(&path), path));
     let commands = plugin.trees("commands", diagnostics).into_iter().map(|path| folder(plugin, Shape::Tree, path));
     let inline = Shape::of_definitions(&plugin.inline_commands(diagnostics), "content");

@@ -1,6 +1,6 @@
 //! Swaps the snapshot: wholly at the host's word, or for one edit that the watcher saw.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::snapshot::{self, Consent, Permissions, Snapshot};
@@ -65,8 +65,18 @@ impl Shared {
         if approved.is_some() && loaded.0.trust != Trust::Trusted {
             return Err(Error::refused("the workspace is not what that digest describes, so nothing was reloaded"));
         }
-        self.publish(loaded, |current| (current.approved, current.saved) = (digest.map(str::to_owned), Vec::new()));
+        self.publish(loaded, |current| {
+            (current.approved, current.saved, current.blocked) = (digest.map(str::to_owned), Vec::new(), Vec::new())
+        });
         Ok(())
+    }
+
+    pub fn keep_out(&self, file: &Path) -> Notice {
+        self.change(|current| {
+            current.blocked.retain(|own| own != file);
+            current.blocked.push(file.to_owned());
+        });
+        Notice::new(NoticeKind::Held, file.to_string_lossy())
     }
 
     /// Reads only `scope` again. If that is the workspace's and loosens anything, nothing changes.
@@ -88,11 +98,15 @@ impl Shared {
         }
         let old = (&*current.snapshot, &*current.permissions);
         if owner == Owner::Workspace && !loosening::between(old, (&snapshot, &permissions)).is_empty() {
+            let blocked = current
+                .blocked
+                .iter()
+                .map(|file| format!("brings in an edit that a hook blocked ({})", file.display()));
             // The host's answer is a whole reload, so the question covers every edit that waits.
             return match snapshot::load(&self.options, &self.layout, Some(old.0), Reread::Everything, current.consent())
             {
                 Ok((snapshot, permissions)) => held(
-                    loosening::between(old, (&snapshot, &permissions)),
+                    loosening::between(old, (&snapshot, &permissions)).into_iter().chain(blocked).collect(),
                     (snapshot.trust == Trust::Trusted).then(|| review::review(&snapshot, &permissions).digest),
                 ),
                 Err(error) => held(vec![error.message], None),
@@ -101,7 +115,10 @@ impl Shared {
         let approved = current.approved_after(&snapshot, &permissions);
         let is_new = |fault: &&crate::Diagnostic| !old.0.diagnostics.contains(fault);
         let messages = snapshot.diagnostics.iter().filter(is_new).map(ToString::to_string).collect();
-        self.publish((snapshot, permissions), |current| (current.approved, current.saved) = (approved, saved));
+        self.publish((snapshot, permissions), |current| {
+            (current.approved, current.saved) = (approved, saved);
+            current.blocked.retain(|file| !scope.iter().any(|read| file.starts_with(read)));
+        });
         Notice { messages, ..Notice::new(NoticeKind::Reloaded, subject) }
     }
 }

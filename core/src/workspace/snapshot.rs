@@ -97,7 +97,6 @@ pub(super) fn load(
     let plugins = plugins::load(layout, &settings, &options.plugin_dirs, &plugins_root);
     let active_plugins = || plugins.iter().filter(|plugin| plugin.standing.is_active());
     let hooks = parts::hooks(&settings, &plugins, layout);
-    reach::report(&options.tools, &permissions, &hooks, &diagnostics);
 
     let max_bytes = options.skills.max_file_bytes.unwrap_or(limits::SKILL_FILE_BYTES);
     let mut scan = Scan { trust, max_bytes, earlier, reread, diagnostics: &diagnostics, shelves: Shelves::new() };
@@ -106,11 +105,14 @@ pub(super) fn load(
     folders.extend(active_plugins().flat_map(|plugin| parts::skill_folders(plugin, &diagnostics)));
     let skill_switches = Switches::load(&settings);
     let catalog = Catalog::load(folders, &mut scan, &skill_switches);
-    let powers = catalog.skills.iter().map(|skill| loader.skill(skill, true, options.skills.restrict_tools)).collect();
+    let powers: Vec<_> =
+        catalog.skills.iter().map(|skill| loader.skill(skill, true, options.skills.restrict_tools)).collect();
     let mut folders = skills::agent_folders(layout, &options.add_dirs, &options.skills, &options.agents);
     folders.extend(active_plugins().flat_map(|plugin| parts::agent_folders(plugin, &diagnostics)));
     let agents = Agent::load(folders, &mut scan, &settings).into_iter().map(|agent| (loader.agent(&agent), agent));
-    let agents = agents.map(|(powers, agent)| (agent, powers)).collect();
+    let agents: Vec<_> = agents.map(|(powers, agent)| (agent, powers)).collect();
+    let later = powers.iter().chain(agents.iter().map(|(_, powers)| powers));
+    reach::report(&options.tools, &permissions, &hooks, later, &diagnostics);
 
     let given = options.mcp_servers.clone().map(Into::into);
     let sources = mcp::Sources {
@@ -161,7 +163,7 @@ pub(super) fn load(
 
 impl Snapshot {
     /// Those that wait for a skill or agent too.
-    pub(super) fn all_hooks(&self) -> impl Iterator<Item = &Arc<Hook>> {
+    pub fn all_hooks(&self) -> impl Iterator<Item = &Arc<Hook>> {
         let powers = self.powers.iter().chain(self.agents.iter().map(|(_, powers)| powers));
         self.hooks.iter().chain(powers.flat_map(|powers| &powers.hooks))
     }
