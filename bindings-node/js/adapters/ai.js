@@ -67,7 +67,9 @@ function approvedCalls(messages) {
   const answers = partsOf(messages.at(-1)).filter((part) => part.type === "tool-approval-response" && part.approved);
   const approvals = new Set(answers.map((answer) => answer.approvalId));
   const requests = messages.flatMap(partsOf).filter((part) => part.type === "tool-approval-request");
-  return new Set(requests.filter((part) => !part.isAutomatic && approvals.has(part.approvalId)).map((part) => part.toolCallId));
+  return new Set(
+    requests.filter((part) => !part.isAutomatic && approvals.has(part.approvalId)).map((part) => part.toolCallId),
+  );
 }
 
 /**
@@ -146,7 +148,8 @@ class Extensions {
       tools[name] = this.#gate(name, { type: "dynamic", description, inputSchema: ai.jsonSchema(schema) }, approved);
     }
     for (const [name, tool] of Object.entries(/** @type {Fields} */ (options.tools ?? {}))) {
-      if (!tool.execute && !tool.isProviderExecuted) throw new TypeError(`${name} has no execute, so it cannot be gated`);
+      if (!tool.execute && !tool.isProviderExecuted)
+        throw new TypeError(`${name} has no execute, so it cannot be gated`);
       tools[name] = tool.execute ? this.#gate(name, tool, approved) : tool;
     }
 
@@ -180,7 +183,8 @@ class Extensions {
         return options.prepareStep?.(step);
       },
       onStepEnd: async (/** @type {Fields} */ step) => {
-        const isAnswer = step.finishReason === "stop" && step.toolCalls.every((/** @type {Fields} */ call) => call.providerExecuted);
+        const isAnswer =
+          step.finishReason === "stop" && step.toolCalls.every((/** @type {Fields} */ call) => call.providerExecuted);
         if (isAnswer && (await bridge.stop(step.text, signal))) tell();
         await (options.onStepEnd ?? options.onStepFinish)?.(step);
       },

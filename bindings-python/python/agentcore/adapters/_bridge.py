@@ -2,14 +2,14 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
 from .._session import Session
 from .._types import Decision, Notice, Outcome, ToolResult
 from ._content import Part, parts_of, spells, text_of
-from ._execution import Execution, Suspension
+from ._execution import Execution
 
 Show: TypeAlias = Callable[[str], object]
 """Takes a line of text for the user."""
@@ -45,14 +45,6 @@ class Reply(NamedTuple):
 def json_of(decision: Decision) -> Any:
     """A decision as plain data, which a framework can store."""
     return json.loads(json.dumps(decision, default=dict))
-
-
-@contextmanager
-def _resignalling() -> Iterator[None]:
-    try:
-        yield
-    except Suspension as suspension:
-        raise suspension.signal from None
 
 
 class Bridge:
@@ -133,16 +125,14 @@ class Bridge:
         """Passes the gate, runs the tool and fires the after-hooks. With no `execution`, the tool is the session's."""
         if self.stop_reason is not None:
             return Reply([_STOPPED], "", True)
-        run = execution.run if execution else None
-        with _resignalling():
+        with execution.running() if execution else nullcontext() as run:
             result = self.session.call_tool(call.tool, call.input, run, id=call.id, approved=approved)
         return self._reply(result, execution, self.session.notices())
 
     async def acall(self, call: Call, execution: Execution[Any] | None, approved: bool) -> Reply:
         if self.stop_reason is not None:
             return Reply([_STOPPED], "", True)
-        run = execution.arun if execution else None
-        with _resignalling():
+        async with execution.arunning() if execution else nullcontext() as run:
             result = await self.session.acall_tool(call.tool, call.input, run, id=call.id, approved=approved)
         return self._reply(result, execution, await self.session.anotices())
 
@@ -152,7 +142,9 @@ class Bridge:
             self._report(report)
         if result.stopped:
             self.stop_reason = result.messages[-1] if result.messages else _STOPPED
-        stands = execution and execution.has_returned and (result.error or spells(result.content, execution.description))
+        stands = (
+            execution and execution.has_returned and (result.error or spells(result.content, execution.description))
+        )
         context = text_of([self.take_context(), *(text for report in reports for text in report.context)])
         return Reply(None if stands else parts_of(result.content), context, result.error)
 

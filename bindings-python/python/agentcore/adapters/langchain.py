@@ -85,7 +85,10 @@ def _name(tool: BaseTool | dict[str, Any]) -> str | None:
 def _extend(request: ModelRequest[Any], bridge: Bridge, ours: Sequence[Tool]) -> ModelRequest[Any]:
     taken = {_name(tool) for tool in request.tools}
     added = [
-        {"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": tool.schema}}
+        {
+            "type": "function",
+            "function": {"name": tool.name, "description": tool.description, "parameters": tool.schema},
+        }
         for tool in ours
         if tool.name not in taken
     ]
@@ -132,8 +135,8 @@ def _tool_message(result: object, id: str | None) -> ToolMessage | None:
 
 def _swap(result: Any, old: ToolMessage, new: ToolMessage) -> Any:
     match result:
-        case Command(update={"messages": messages} as update):
-            return replace(result, update={**update, "messages": _swap(messages, old, new)})
+        case Command(update=dict(update)) if "messages" in update:
+            return replace(result, update={**update, "messages": _swap(update["messages"], old, new)})
         case list():
             return [_swap(item, old, new) for item in result]
     return new if result is old else result
@@ -188,7 +191,9 @@ class Extensions(AgentMiddleware[_State, Any, Any]):
     def __init__(self, workspace: Workspace, *, show: Show | None = None, pause: bool = True, **session: Any) -> None:
         if shared := session.keys() & {"id", "state"}:
             raise Error("invalid_input", f"each thread has its own {min(shared)}, so it cannot be given here")
-        self._open = lambda state: Bridge(workspace.session(state=state, **session), show, pause)
+        self._open: Callable[[str | None], Bridge] = lambda state: Bridge(
+            workspace.session(state=state, **session), show, pause
+        )
         self._live: OrderedDict[str, tuple[_Saved, Bridge]] = OrderedDict()
         self._lock = threading.Lock()
 

@@ -1,0 +1,44 @@
+// The agent's own tools. tools.json says what rules and hooks call each of them, and its fields.
+import { execFile } from "node:child_process";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, isAbsolute } from "node:path";
+
+const TOOLS = Object.entries(JSON.parse(await readFile(new URL("tools.json", import.meta.url))));
+export const MAPPING = Object.fromEntries(TOOLS.map(([name, { tool, fields }]) => [name, { tool, fields }]));
+export const DEFINITIONS = TOOLS.map(([name, { description, fields }]) => {
+  const required = Object.keys(fields);
+  const properties = Object.fromEntries(required.map((field) => [field, { type: "string" }]));
+  return { name, description, schema: { type: "object", properties, required } };
+});
+
+export function createTools(folder, session) {
+  function locate(path) {
+    // The rules take `~` for the home folder, so the tool must too.
+    const expanded = path.replace(/^~(?=\/|$)/, homedir);
+    return isAbsolute(expanded) ? expanded : `${folder}/${expanded}`;
+  }
+  const read = ({ path }) => readFile(locate(path), "utf8");
+
+  async function write({ path, content }) {
+    await mkdir(dirname(locate(path)), { recursive: true });
+    await writeFile(locate(path), content);
+    return "Written.";
+  }
+
+  async function edit(input) {
+    const pieces = (await read(input)).split(input.old);
+    if (pieces.length !== 2) throw new Error("The file must hold the old text exactly once.");
+    return await write({ path: input.path, content: pieces.join(input.new) });
+  }
+
+  const shell = ({ cmd }) =>
+    new Promise((resolve, reject) => {
+      const script = `exec 2>&1\n${session.envScript()}\n${cmd}`;
+      const done = (error, output) =>
+        error ? reject(new Error(`Exit code ${error.code}\n${output}`)) : resolve(output);
+      execFile("bash", ["-c", script], { cwd: folder, timeout: 120_000 }, done).stdin.end();
+    });
+
+  return new Map(Object.entries({ run_shell: shell, read_file: read, write_file: write, edit_file: edit }));
+}

@@ -1,0 +1,136 @@
+"""What holds in each Python framework."""
+
+import subprocess
+import sys
+from contextlib import suppress
+from functools import partial
+
+import on_langchain
+import on_openai_agents
+import on_pydantic_ai
+import pytest
+from scenario import SCENARIO, shell
+
+import agentcore
+from agentcore.adapters import Stopped
+
+HOSTS = {
+    "pydantic-ai": on_pydantic_ai.converse,
+    "openai-agents": on_openai_agents.converse,
+    "langchain": on_langchain.converse,
+    "langchain-async": partial(on_langchain.converse, is_async=True),
+}
+END = ["Done.", "The tests pass."]
+SWITCH = shell("git switch -c fix")
+STOP = {"continue": False, "stopReason": "Out of budget."}
+
+
+@pytest.fixture(params=HOSTS)
+def host(request):
+    return HOSTS[request.param]
+
+
+@pytest.fixture(params=[False, True], ids=["whole", "streamed"])
+def converse(request, host):
+    return partial(host, stream=request.param)
+
+
+def says(event, **output):
+    return lambda _: {"hookSpecificOutput": {"hookEventName": event, **output}}
+
+
+def test_the_scenario(world, converse):
+    answer, expected = converse(world), SCENARIO["expected"]
+    assert (answer, world.ran, world.asked) == (expected["answer"], expected["ran"], expected["asked"])
+    assert world.events() == expected["events"]
+    assert [text for text in expected["seen"] if text not in world.requests[-1]] == []
+    assert "The branch is main." in world.requests[0]
+    assert {"run_shell", "Skill", "mcp__notes__search"} <= set(world.offered)
+
+
+def test_only_the_approved_one_of_parallel_calls_runs(world, host):
+    world.script = [[shell("make a"), shell("make b"), SWITCH], *END]
+    world.ask = lambda input: input["cmd"] == "make b"
+    host(world)
+    assert sorted(world.ran) == ["git switch -c fix", "make b"]
+    assert world.events()["PreToolUse"] == 3
+
+
+def test_our_own_tool_runs_once_a_person_approves(world, host):
+    world.script = [{"tool": "mcp__notes__add", "input": {"text": "Faster."}}, *END]
+    host(world)
+    assert world.asked == [{"text": "Faster."}]
+    assert (world.root / "project/notes.txt").read_text().count("Faster.") == 1
+
+
+def test_a_deferred_call_does_not_run(world, host):
+    world.script = [SWITCH, *END]
+    world.workspace.on("PreToolUse", says("PreToolUse", permissionDecision="defer"))
+    host(world)
+    assert (world.ran, world.asked) == ([], [])
+    assert "deferred" in world.requests[-1]
+
+
+@pytest.mark.parametrize(("event", "ran"), [("PreToolUse", []), ("PostToolUse", ["git switch -c fix"])])
+def test_a_stop_ends_the_turn_before_the_next_model_call(world, converse, event, ran):
+    world.script = [SWITCH, *END]
+    world.workspace.on(event, lambda _: STOP)
+    with suppress(Stopped):
+        converse(world)
+    assert (world.ran, world.script, world.shown) == (ran, END, ["Out of budget."])
+    assert "Stop" not in world.events()
+
+
+def test_a_blocked_prompt_reaches_no_model(world, converse):
+    world.workspace.on("UserPromptSubmit", lambda _: {"decision": "block", "reason": "It holds a secret."})
+    with suppress(Stopped):
+        converse(world)
+    assert (world.requests, world.shown) == ([], ["It holds a secret."])
+    assert "Stop" not in world.events()
+
+
+def test_an_after_hook_replaces_the_output_and_adds_context(world, host):
+    world.script = [SWITCH, *END]
+    world.workspace.on("PostToolUse", says("PostToolUse", updatedToolOutput="[hidden]", additionalContext="Lint it."))
+    host(world)
+    assert "[hidden]" in world.requests[1]
+    assert "Lint it." in world.requests[1]
+    assert "ran git switch" not in world.requests[1]
+
+
+def test_a_failed_tool_fires_the_failure_hooks(world, host):
+    world.script = [shell("git switch broken"), *END]
+    world.workspace.on("PostToolUseFailure", says("PostToolUseFailure", additionalContext="Free some space."))
+    host(world)
+    assert (world.events()["PostToolUseFailure"], world.events()["PostToolUse"]) == (1, 0)
+    assert "the disk is full" in world.requests[1]
+    assert "Free some space." in world.requests[1]
+
+
+def test_without_pausing_the_sessions_approve_is_asked(world, host):
+    world.script, decisions = [shell("git push"), *END], []
+    host(world, pause=False, approve=lambda decision: decisions.append(decision.input) or True)
+    assert (world.asked, decisions, world.ran) == ([], [{"cmd": "git push --dry-run"}], ["git push --dry-run"])
+
+
+def test_without_pausing_or_anyone_to_ask_nothing_runs(world, host):
+    world.script = [shell("make"), *END]
+    host(world, pause=False)
+    assert world.ran == []
+    assert "nobody to ask" in world.requests[1]
+
+
+@pytest.mark.parametrize("name", ["pydantic-ai", "openai-agents"])
+def test_a_tools_own_need_of_approval_holds_and_shows_the_rewrite(world, name):
+    world.script, world.approves = [shell("git commit -m wip"), SWITCH, *END], False
+    world.workspace.on(
+        "PreToolUse",
+        lambda event: agentcore.allow(input={"command": "ls"}) if "switch" in event["tool_input"]["command"] else None,
+    )
+    HOSTS[name](world, always_asks=True)
+    assert (world.asked, world.ran) == ([{"cmd": "ls"}], [])
+
+
+def test_importing_agentcore_imports_no_adapter():
+    code = "import sys, agentcore; assert 'agentcore.adapters' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)

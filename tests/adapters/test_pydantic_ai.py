@@ -1,0 +1,43 @@
+import asyncio
+
+from on_pydantic_ai import build
+from pydantic import BaseModel
+from pydantic_ai import CallDeferred
+
+import agentcore
+
+
+class Move(BaseModel):
+    source: str
+    target: str
+
+
+def test_a_lone_model_parameter_is_judged_and_rewritten_by_its_fields(world):
+    def move(request: Move) -> None:
+        world.ran.append(request)
+
+    world.script = [{"tool": "move", "input": {"source": "a", "target": "b"}}, "Done.", "Done."]
+    world.workspace.on("PreToolUse", lambda event: agentcore.allow(input={**event["tool_input"], "target": "c"}))
+    asyncio.run(build(world, move).run("Move it."))
+    assert world.ran == [Move(source="a", target="c")]
+
+
+def test_a_tool_that_defers_itself_has_not_failed(world):
+    def later() -> None:
+        raise CallDeferred
+
+    world.script = [{"tool": "later", "input": {}}]
+    result = asyncio.run(build(world, later, mode="bypassPermissions").run("Later."))
+    assert [call.tool_name for call in result.output.calls] == ["later"]
+    assert world.events() == {"SessionStart": 1, "UserPromptSubmit": 1, "PreToolUse": 1}
+
+
+def test_run_stream_is_gated(world):
+    async def stream():
+        async with build(world).run_stream("Ship it.") as result:
+            return await result.get_output()
+
+    world.script = [*world.script[:2], "Done.", "The tests pass."]
+    print(asyncio.run(stream()), world.events(), world.script)
+    assert world.ran == ["git switch -c fix"]
+    assert 0
