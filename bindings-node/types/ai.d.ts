@@ -1,8 +1,24 @@
 export { Extensions };
 export { Stopped };
+export { newMessages };
 import { Bridge, Stopped, join } from "./bridge";
 import type { Decision, Session } from "agentcore";
-import type { Tool } from "ai" with { "resolution-mode": "import" };
+import type { ModelMessage, Tool } from "ai" with { "resolution-mode": "import" };
+export type Steps = {
+    experimental_steeringMessages?: ModelMessage[];
+    response: {
+        messages: ModelMessage[];
+    };
+}[];
+/**
+ * A result's `responseMessages`, with what hooks told the model in its place among them. The SDK leaves that out.
+ * @param {{steps: Steps | PromiseLike<Steps>, responseMessages: ModelMessage[] | PromiseLike<ModelMessage[]>}} result
+ * @returns {Promise<ModelMessage[]>}
+ */
+declare function newMessages(result: {
+    steps: Steps | PromiseLike<Steps>;
+    responseMessages: ModelMessage[] | PromiseLike<ModelMessage[]>;
+}): Promise<ModelMessage[]>;
 /** Gives calls of the AI SDK one session's hooks, rules, skills and MCP tools. */
 declare class Extensions {
     #private;

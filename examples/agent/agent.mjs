@@ -65,7 +65,7 @@ class Agent {
 
   /** One model call and its tools. Says whether the turn goes on. */
   async step() {
-    for (const notice of await this.session.notices()) this.heed(notice);
+    for (const notice of await this.session.notices()) if (notice.kind !== "server") this.heed(notice);
     const texts = this.texts.splice(0).filter(Boolean);
     this.add("user", [...this.results.splice(0), ...texts.map((text) => ({ type: "text", text }))]);
     const system = `You are a coding agent in ${this.folder}. Skills:\n${this.session.skillListing()}`;

@@ -71,7 +71,8 @@ class Agent:
     def step(self) -> bool:
         """One model call and its tools. Says whether the turn goes on."""
         for notice in self.session.notices():
-            self.heed(notice)
+            if notice.kind != "server":
+                self.heed(notice)
         # Results must come before any text.
         self.add("user", sorted(self.pending, key=lambda block: block["type"] != "tool_result"))
         self.pending = []

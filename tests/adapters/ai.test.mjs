@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { describe, test } from "node:test";
 
 import { Workspace } from "agentcore";
-import { Extensions, Stopped } from "agentcore/ai";
+import { Extensions, Stopped, newMessages } from "agentcore/ai";
 import { generateText, streamText, tool } from "ai";
 import { MockLanguageModelV4, convertArrayToReadableStream } from "ai/test";
 import { z } from "zod";
@@ -72,7 +72,7 @@ async function converse(world, generate, { pause, approve, shellOptions, ...opti
   const [model, messages] = [scripted(world), [{ role: "user", content: "Ship it." }]];
   for (;;) {
     const result = await generate(await extensions.apply({ model, tools, messages, ...options }));
-    messages.push(...(await result.responseMessages));
+    messages.push(...(await newMessages(result)));
     const content = [];
     for (const { type, isAutomatic, approvalId, toolCall, reason } of await result.content) {
       if (type !== "tool-approval-request" || isAutomatic) continue;
@@ -137,6 +137,22 @@ for (const generate of [generateText, streamText]) {
       await converse(world, generate, { shellOptions: { toModelOutput: () => assert.fail("not its own output") } });
       assert.match(world.requests[1], /\[hidden\]/);
       assert.doesNotMatch(world.requests[1], /ran git/);
+    });
+
+    test("an image reaches the model as one", async (t) => {
+      const world = createWorld(t, [SWITCH, ...END]);
+      const image = { type: "image", mimeType: "image/png", data: "aW1hZ2U=" };
+      world.workspace.on("PostToolUse", says("PostToolUse", { updatedToolOutput: [image] }));
+      await converse(world, generate);
+      const [part] = JSON.parse(world.requests[1]).at(-1).content[0].output.value;
+      assert.deepEqual([part.type, part.mediaType, part.data.data], ["file", image.mimeType, image.data]);
+    });
+
+    test("a stop after an approved call reaches no model", async (t) => {
+      const world = createWorld(t, [shell("make"), ...END]);
+      world.workspace.on("PostToolUse", () => ({ continue: false }));
+      await assert.rejects(converse(world, generate, { onError() {} }));
+      assert.deepEqual([world.ran, world.script], [["make"], END]);
     });
 
     test("a failed tool fires the failure hooks", async (t) => {

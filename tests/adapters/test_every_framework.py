@@ -98,6 +98,15 @@ def test_an_after_hook_replaces_the_output_and_adds_context(world, host):
     assert "ran git switch" not in world.requests[1]
 
 
+def test_an_image_reaches_the_model_as_one(world, host):
+    world.script = [SWITCH, *END]
+    image = {"type": "image", "mimeType": "image/png", "data": "aW1hZ2U="}
+    world.workspace.on("PostToolUse", says("PostToolUse", updatedToolOutput=[image]))
+    host(world)
+    forms = ["BinaryContent(", "BinaryImage(", "data:image/png;base64,aW1hZ2U=", "'base64': 'aW1hZ2U='"]
+    assert any(form in world.requests[1] for form in forms)
+
+
 def test_a_failed_tool_fires_the_failure_hooks(world, host):
     world.script = [shell("git switch broken"), *END]
     world.workspace.on("PostToolUseFailure", says("PostToolUseFailure", additionalContext="Free some space."))

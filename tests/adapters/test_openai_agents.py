@@ -1,9 +1,10 @@
 import asyncio
 
 import pytest
-from agents import Agent, LocalShellTool, handoff
+from agents import Agent, LocalShellTool, RunState, handoff
 from agents.mcp import MCPServerStdio
-from agents.testing import ScriptedModel, function_call
+from agents.sandbox import SandboxAgent
+from agents.testing import ScriptedModel, assistant_message, function_call
 from on_openai_agents import build, converse
 from scenario import shell
 
@@ -41,3 +42,41 @@ def test_what_cannot_be_gated_is_refused_every_time(world, ungated):
     for _ in range(2):
         with pytest.raises(agentcore.Error, match="gated"):
             asyncio.run(extensions.attach(agent))
+
+
+def test_a_sandbox_agent_is_refused(world):
+    with pytest.raises(agentcore.Error, match="gated"):
+        asyncio.run(Extensions(world.workspace.session()).attach(SandboxAgent("coder")))
+
+
+def test_a_state_restored_onto_the_ungated_agent_is_refused(world):
+    world.script = [shell("make")]
+    extensions, agent = Extensions(world.workspace.session()), build(world)
+
+    async def resume():
+        paused = await extensions.run(agent, "Ship it.")
+        await extensions.run(agent, await RunState.from_string(agent, paused.to_state().to_string()))
+
+    with pytest.raises(agentcore.Error, match="not gated"):
+        asyncio.run(resume())
+
+
+def test_an_attached_agent_is_gated_as_a_tool(world):
+    world.script = [shell("git commit -m wip"), shell("git push"), "Pushed."]
+    extensions = Extensions(world.workspace.session(mode="bypassPermissions"))
+    steps = [[function_call("coder", {"input": "Ship it."}, call_id="delegate")]]
+    model = ScriptedModel(steps + [[assistant_message(text, item_id=text)] for text in END])
+
+    async def turn():
+        coder = await extensions.attach(build(world))
+        lead = Agent("lead", model=model, tools=[coder.as_tool("coder", "Codes.")])
+        result = await extensions.run(lead, "Ship it.")
+        state = result.to_state()
+        (item,) = result.interruptions
+        assert (await extensions.decision(item)).input == {"cmd": "git push --dry-run"}
+        state.approve(item)
+        return (await extensions.run(lead, state)).final_output
+
+    assert asyncio.run(turn()) == END[-1]
+    assert world.ran == ["git push --dry-run"]
+    assert (world.events()["PreToolUse"], world.events()["PostToolUse"]) == (3, 2)

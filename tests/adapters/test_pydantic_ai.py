@@ -32,12 +32,12 @@ def test_a_tool_that_defers_itself_has_not_failed(world):
     assert world.events() == {"SessionStart": 1, "UserPromptSubmit": 1, "PreToolUse": 1}
 
 
-def test_run_stream_is_gated(world):
+def test_run_stream_is_gated_and_says_that_it_cannot_go_on(world):
     async def stream():
         async with build(world).run_stream("Ship it.") as result:
             return await result.get_output()
 
     world.script = [*world.script[:2], "Done.", "The tests pass."]
-    print(asyncio.run(stream()), world.events(), world.script)
+    assert asyncio.run(stream()) == "Done."
     assert world.ran == ["git switch -c fix"]
-    assert 0
+    assert "Run the tests first." in world.shown[0]

@@ -1,6 +1,6 @@
 // Checked, not run. Each expected error fails the check if the types become so loose that it goes away.
 import { Workspace, deny, type Decision } from "agentcore";
-import { Extensions } from "agentcore/ai";
+import { Extensions, newMessages } from "agentcore/ai";
 import { generateText, streamText, tool, type LanguageModel } from "ai";
 import { z } from "zod";
 
@@ -17,6 +17,7 @@ export async function turn(model: LanguageModel): Promise<Decision[]> {
   const extensions = new Extensions(session, { show: console.log });
   const tools = { run_shell: tool({ inputSchema: z.object({ cmd: z.string() }), execute: ({ cmd }) => cmd.length }) };
   const result = await generateText(await extensions.apply({ model, tools, messages: [{ role: "user", content: "Hi." }] }));
+  console.log(await newMessages(result), await newMessages(streamText({ model, prompt: "Hi." })));
   for (const call of result.staticToolCalls) {
     // @ts-expect-error The host's tools keep their types.
     void (call.input.cmd satisfies number);

@@ -3,6 +3,7 @@ const { Bridge, Stopped, join } = require("./bridge");
 
 /** @import { Decision, Fields, Session } from "agentcore" */
 /** @import { ModelMessage, Tool, ToolApprovalStatus } from "ai" with { "resolution-mode": "import" } */
+/** @typedef {{experimental_steeringMessages?: ModelMessage[], response: {messages: ModelMessage[]}}[]} Steps */
 
 // The SDK's own default is one step, in which no model could act on a refusal. This is its `ToolLoopAgent`'s.
 const DEFAULT_STEPS = 20;
@@ -98,6 +99,21 @@ function withListing(instructions, listing) {
   if (!listing) return instructions;
   if (typeof instructions !== "object") return join([instructions, listing]);
   return [instructions ?? [], { role: "system", content: listing }].flat();
+}
+
+/**
+ * A result's `responseMessages`, with what hooks told the model in its place among them. The SDK leaves that out.
+ * @param {{steps: Steps | PromiseLike<Steps>, responseMessages: ModelMessage[] | PromiseLike<ModelMessage[]>}} result
+ * @returns {Promise<ModelMessage[]>}
+ */
+async function newMessages(result) {
+  const [steps, responses] = await Promise.all([result.steps, result.responseMessages]);
+  // The results of approved calls come before any step.
+  const early = responses.slice(0, responses.length - steps.flatMap((step) => step.response.messages).length);
+  return [
+    ...early,
+    ...steps.flatMap((step) => [...(step.experimental_steeringMessages ?? []), ...step.response.messages]),
+  ];
 }
 
 /** Gives calls of the AI SDK one session's hooks, rules, skills and MCP tools. */
@@ -231,3 +247,4 @@ class Extensions {
 
 exports.Extensions = Extensions;
 exports.Stopped = Stopped;
+exports.newMessages = newMessages;

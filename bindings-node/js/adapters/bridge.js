@@ -133,7 +133,9 @@ class Bridge {
       }
     };
     const result = await this.#session.callTool(toolName, input, { ...options, id: toolCallId, run: execute && run });
-    for (const report of [result, ...(await this.#session.notices())]) {
+    // That a server is connecting is no news for the user, and the inventory has its state.
+    const notices = (await this.#session.notices()).filter((notice) => notice.kind !== "server");
+    for (const report of [result, ...notices]) {
       this.#report(report);
       this.#context.push(...report.context);
     }

@@ -55,7 +55,7 @@ class Bridge:
         self.has_started = False
         self.stop_reason: str | None = None
         """Set from when a hook ends the turn until the next prompt."""
-        self._show = show or logging.getLogger("agentcore").warning
+        self.show = show or logging.getLogger("agentcore").warning
         self._pause = pause
         self._context: list[str] = []
 
@@ -137,7 +137,8 @@ class Bridge:
         return self._reply(result, execution, await self.session.anotices())
 
     def _reply(self, result: ToolResult, execution: Execution[Any] | None, notices: Iterable[Notice]) -> Reply:
-        reports: list[ToolResult | Notice] = [result, *notices]
+        # That a server is connecting is no news for the user, and the inventory has its state.
+        reports: list[ToolResult | Notice] = [result, *(notice for notice in notices if notice.kind != "server")]
         for report in reports:
             self._report(report)
         if result.stopped:
@@ -173,8 +174,8 @@ class Bridge:
         self._report(result)
         if ends_turn:
             self.stop_reason = result.reason or _STOPPED
-            self._show(self.stop_reason)
+            self.show(self.stop_reason)
 
     def _report(self, result: Outcome | Decision | ToolResult | Notice) -> None:
         for line in [*result.messages, *(f"{failure.hook}: {failure.message}" for failure in result.failures)]:
-            self._show(line)
+            self.show(line)

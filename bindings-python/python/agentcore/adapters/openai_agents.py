@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 import agents
 from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunResult, RunResultStreaming, RunState
 from agents.items import ToolApprovalItem, TResponseInputItem
+from agents.sandbox import SandboxAgent
 from agents.tool import maybe_invoke_function_tool_failure_error_function, set_function_tool_failure_error_function
 from agents.tool_context import ToolContext
 from pydantic_core import to_jsonable_python
@@ -150,6 +151,9 @@ class Extensions:
 
     async def _open(self, input: Input) -> Input:
         if isinstance(input, RunState):
+            # The runner resumes the state's own agent, whichever it is given.
+            if not self._is_attached(input._current_agent):
+                raise Error("invalid_input", "the state's agent is not gated; restore it with the one from attach")
             return input
         items = [_user(input)] if isinstance(input, str) else input
         if (prompt := _prompt(items)) is None:
@@ -168,9 +172,14 @@ class Extensions:
         is_kept = any(options.get(name) is not None for name in ("session", "conversation_id", "previous_response_id"))
         return [*([] if is_kept else result.to_input_list()), _user(continuation)]
 
+    def _is_attached(self, agent: object) -> bool:
+        return id(agent) in self._attached and self._attached[id(agent)][1] is agent
+
     def _attach(self, agent: Agent[Any], ours: list[Tool]) -> Agent[Any]:
         if id(agent) in self._attached:
             return self._attached[id(agent)][1]
+        if isinstance(agent, SandboxAgent) or type(agent).get_all_tools is not Agent.get_all_tools:
+            raise Error("invalid_input", f"{agent.name}: it adds tools as it runs, and those cannot be gated")
         if agent.mcp_servers:
             raise Error("invalid_input", f"{agent.name}: its mcp_servers cannot be gated; give them to the Workspace")
 
@@ -207,8 +216,7 @@ class Extensions:
             return tool
         if not isinstance(tool, FunctionTool):
             raise Error("invalid_input", f"{tool.name}: a {type(tool).__name__} cannot be gated; use a function tool")
-        inner = tool._agent_instance
-        if inner is not None and not any(inner is attached for _, attached in self._attached.values()):
+        if tool._agent_instance is not None and not self._is_attached(tool._agent_instance):
             raise Error("invalid_input", f"{tool.name}: its agent is not gated; attach that before calling as_tool")
         return self._behind_gate(tool)
 

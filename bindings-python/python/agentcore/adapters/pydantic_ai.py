@@ -1,11 +1,13 @@
 """A pydantic-ai capability: `Agent(model, capabilities=[Extensions(session)])`."""
 
+from __future__ import annotations
+
 from base64 import b64decode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic_ai import ApprovalRequired, CallDeferred, DeferredToolRequests, RunContext, ToolDefinition
+from pydantic_ai import AgentRunResult, ApprovalRequired, CallDeferred, DeferredToolRequests, RunContext, ToolDefinition
 from pydantic_ai.capabilities import AbstractCapability, AgentNode, CapabilityOrdering, NodeResult
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.messages import BinaryContent, ModelRequest, ModelResponse, ToolReturn, UserContent, UserPromptPart
@@ -129,6 +131,7 @@ class Extensions(AbstractCapability[Any]):
 
     def __init__(self, session: Session, *, show: Show | None = None, pause: bool = True) -> None:
         self._bridge = Bridge(session, show, pause)
+        self._unheard: str | None = None
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -154,6 +157,7 @@ class Extensions(AbstractCapability[Any]):
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         self._bridge.raise_if_stopped()
+        self._unheard = None
         return request_context
 
     async def after_node_run(
@@ -163,4 +167,12 @@ class Extensions(AbstractCapability[Any]):
             answer = output if isinstance(output, str) else to_json(_json(output)).decode()
             if continuation := await self._bridge.astop(answer):
                 ctx.enqueue(continuation)
+                self._unheard = continuation
+        return result
+
+    async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
+        # `run_stream` commits to the first answer that it streams.
+        if self._unheard:
+            self._bridge.show(f"A Stop hook asked for more, but this run cannot go on: {self._unheard}")
+            self._unheard = None
         return result
