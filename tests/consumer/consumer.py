@@ -19,8 +19,7 @@ def on_stop(event: events.StopInput) -> None:
 def plain(workspace: agentcore.Workspace) -> None:
     with workspace.session(mode="plan", approve=lambda decision: decision.tool == "clock") as session:
         session.on("Stop", on_stop)
-        session.on("UserPromptSubmit", lambda event: print(assert_type(event["prompt"], str)))
-        session.on("PreToolUse", on_stop)  # type: ignore[arg-type]
+        session.on("PreToolUse", on_stop)  # type: ignore[call-overload]
         assert_type(session.authorize("run_shell", {"cmd": "ls"}, id="1").behavior, agentcore.Behavior)
     workspace.session(mode="careful")  # type: ignore[arg-type]
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import agents
 from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunResult, RunResultStreaming, RunState
+from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
 from agents.items import ToolApprovalItem, TResponseInputItem
 from agents.sandbox import SandboxAgent
 from agents.tool import maybe_invoke_function_tool_failure_error_function, set_function_tool_failure_error_function
@@ -37,6 +38,10 @@ _RUN_BY_THE_PROVIDER = (
     agents.WebSearchTool,
 )
 _RICH_OUTPUTS = (agents.ToolOutputText, agents.ToolOutputImage, agents.ToolOutputFileContent)
+
+
+class _InnerPause(Exception):  # noqa: N818
+    """An agent that is used as a tool waits for a person, which the SDK treats as that tool's return."""
 
 
 def _call(tool: str, arguments: str | None, id: str | None) -> Call:
@@ -83,7 +88,16 @@ def _execution(tool: FunctionTool, context: ToolContext[Any]) -> Execution[Any]:
         return to_jsonable_python(value, bytes_mode="base64", inf_nan_mode="strings", serialize_unknown=True)
 
     watched = set_function_tool_failure_error_function(copy.copy(tool), note_failure)
-    return Execution(lambda input: watched.on_invoke_tool(context, json.dumps(input)), describe)
+
+    async def run(input: dict[str, Any]) -> object:
+        value = await watched.on_invoke_tool(context, json.dumps(input))
+        scope = get_agent_tool_state_scope(context)
+        inner = context.tool_call and peek_agent_tool_run_result(context.tool_call, scope_id=scope)
+        if getattr(inner, "interruptions", None):
+            raise _InnerPause
+        return value
+
+    return Execution(run, describe, (_InnerPause,))
 
 
 def _prompt(items: list[TResponseInputItem]) -> str | None:
@@ -250,7 +264,10 @@ class Extensions:
             call = _call(tool.name, arguments, context.tool_call_id)
         except ValueError as error:
             return f"The arguments cannot be read: {error}"
-        reply = await self._bridge.acall(call, execution, _is_approved(context, tool))
+        try:
+            reply = await self._bridge.acall(call, execution, _is_approved(context, tool))
+        except _InnerPause:
+            return None
         if execution and execution.error:
             self._bridge.keep_context(reply.context)
             raise execution.error
