@@ -1,7 +1,6 @@
 // The agent's own tools. tools.json says what rules and hooks call each of them, and its fields.
 import { execFile } from "node:child_process";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, isAbsolute } from "node:path";
 
 const TOOLS = Object.entries(JSON.parse(await readFile(new URL("tools.json", import.meta.url))));
@@ -14,9 +13,9 @@ export const DEFINITIONS = TOOLS.map(([name, { description, fields }]) => {
 
 export function createTools(folder, session) {
   function locate(path) {
-    // The rules take `~` for the home folder, so the tool must too.
-    const expanded = path.replace(/^~(?=\/|$)/, homedir);
-    return isAbsolute(expanded) ? expanded : `${folder}/${expanded}`;
+    // The tool must open the very file that the rules judged, and they may take `~` for a home folder.
+    if (path.startsWith("~")) throw new Error("Spell the path out, without ~.");
+    return isAbsolute(path) ? path : `${folder}/${path}`;
   }
   const read = ({ path }) => readFile(locate(path), "utf8");
 

@@ -49,5 +49,7 @@ class Tools:
         return self.write_file({**input, "content": text.replace(input["old"], input["new"])})
 
     def _path(self, input: dict[str, Any]) -> Path:
-        # The rules take `~` for the home folder, so the tool must too.
-        return self.folder / Path(input["path"]).expanduser()
+        # The tool must open the very file that the rules judged, and they may take `~` for a home folder.
+        if input["path"].startswith("~"):
+            raise ValueError("Spell the path out, without ~.")
+        return self.folder / str(input["path"])
