@@ -124,6 +124,8 @@ def result(method, params, send):
             return {"tools": tools, "ttlMs": 0 if flag("quiet") else 60_000} | (
                 {"nextCursor": "on"} if flag("endless") else {}
             )
+        case "tools/list":
+            log("unlisted")
         case "tools/call":
             return call(params, send)
         case "resources/list":

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import time
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -21,12 +22,14 @@ def issue(scope):
     number = len(scopes_by_token) + 1
     access, refresh = f"access-token-{number}", f"refresh-token-{number}"
     scopes_by_token[access], refresh_tokens[refresh] = scope.split(), scope
-    lifetime = 1 if flag("short-lived") else 3600
+    lifetime = 2 if flag("short-lived") else 20 if flag("brief") else 3600
     return {"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": lifetime}
 
 
 def token(form):
     log(form["grant_type"])
+    while flag("issuer-waits"):
+        time.sleep(0.01)
     if flag("issuer-down"):
         return 503, {}
     if form["grant_type"] == "authorization_code":

@@ -147,6 +147,11 @@ class Handler(BaseHTTPRequestHandler):
             case "GET", "/mcp" if answer := unsent.pop(self.headers["Last-Event-ID"], None):
                 self.begin_stream()
                 self.event(answer)
+            case "GET", "/mcp" if flag("loses-stream") and self.headers["Last-Event-ID"]:
+                self.reply(401)
+            case "GET", "/mcp" if flag("loses-stream"):
+                self.begin_stream()
+                self.event("", "id: 1\nretry: 10\n")
             case "GET", "/mcp":
                 self.reply(405)
             case "DELETE", "/mcp":

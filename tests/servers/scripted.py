@@ -28,6 +28,9 @@ def call(id, name, arguments):
     text = json.dumps(arguments)
     if name == "hang":
         return
+    while arguments.get("pester"):
+        send(id="p" * arguments["pester"], method="ping")
+        time.sleep(0.0001)
     if name == "die":
         sys.exit("out of ideas")
     if name == "secret":

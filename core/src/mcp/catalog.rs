@@ -139,9 +139,10 @@ impl ServerSkill {
 }
 
 /// Every page's items, and the shortest time for which a page may be reused.
-pub(super) async fn pages<F: Future<Output = Result<Value, E>>, E: From<Fault>>(
+pub(super) async fn pages<F: Future<Output = Result<Value, E>>, E>(
     key: &str,
     fetch: impl Fn(Value) -> F,
+    refuse: impl FnOnce(String) -> E,
 ) -> Result<(Vec<Value>, Option<u64>), E> {
     let (mut items, mut params, mut lifetime) = (Vec::new(), json!({}), None);
     for _ in 0..limits::LIST_PAGES {
@@ -151,7 +152,7 @@ pub(super) async fn pages<F: Future<Output = Result<Value, E>>, E: From<Fault>>(
         let Some(cursor) = page["nextCursor"].as_str() else { return Ok((items, lifetime)) };
         params = json!({"cursor": cursor});
     }
-    Err(Fault::Refused(format!("its list of {key} has more than {} pages", limits::LIST_PAGES)).into())
+    Err(refuse(format!("its list of {key} has more than {} pages", limits::LIST_PAGES)))
 }
 
 impl Catalog {
@@ -195,7 +196,7 @@ impl Catalog {
         let list = async |key: &str, capability: &Value, limit| {
             let method = format!("{key}/list");
             let page = |params| connection.request(&Nobody, &method, params, HeaderMap::new(), Timers::within(limit));
-            if capability.is_null() { Ok(Default::default()) } else { pages(key, page).await }
+            if capability.is_null() { Ok(Default::default()) } else { pages(key, page, Fault::Refused).await }
         };
         let (tools, prompts, skills) = futures::join!(
             list("tools", &declared["tools"], limit),

@@ -106,16 +106,20 @@ impl Connection {
         };
         tokio::pin!(alarm);
         let mut questions = FuturesUnordered::new();
+        let take = |event| match event {
+            Event::Progress(report) => {
+                caller.progress(&report);
+                None
+            }
+            Event::Question(question, reply) => Some(self.put(caller, question, reply)),
+        };
         let answer = loop {
             tokio::select! {
                 biased;
                 answer = &mut handle.rx => break answer,
                 Some(()) = questions.next() => {}
                 () = std::future::ready(()), if Instant::now() >= deadline => return Err(silence("no answer", timers.total)),
-                Some(event) = happenings.recv() => match event {
-                    Event::Progress(report) => caller.progress(&report),
-                    Event::Question(question, reply) => questions.push(self.put(caller, question, reply)),
-                },
+                Some(event) = happenings.recv() => questions.extend(take(event)),
                 () = &mut alarm => if Instant::now() < deadline && self.inbox.questions.load(Ordering::Relaxed) == 0 {
                     return Err(silence("no answer or progress", timers.idle.unwrap_or_default()));
                 },
@@ -124,12 +128,7 @@ impl Connection {
         };
         outstanding.1 = None;
 
-        while let Ok(event) = happenings.try_recv() {
-            match event {
-                Event::Progress(report) => caller.progress(&report),
-                Event::Question(question, reply) => questions.push(self.put(caller, question, reply)),
-            }
-        }
+        questions.extend(std::iter::from_fn(|| happenings.try_recv().ok()).filter_map(take));
         // A question does not say which call it is for, so an open one may be another's.
         if !questions.is_empty() && self.inbox.has_calls() {
             questions.count().await;

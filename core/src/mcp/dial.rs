@@ -47,7 +47,7 @@ impl Dialer {
         let has_probe = match &self.setup.config.endpoint {
             Endpoint::Stdio { .. } => true,
             Endpoint::Remote(remote) => remote.wire == Wire::Http,
-            Endpoint::Hosted => false,
+            Endpoint::Hosted | Endpoint::Unusable => false,
         };
         has_probe && !self.setup.is_legacy_only()
     }
@@ -71,7 +71,7 @@ impl Dialer {
         let probing =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
         let (link, mode) = (
-            Link { inbox: inbox.clone(), outlet, messages },
+            Link::new(inbox.clone(), outlet, messages),
             if probes { probing } else { ClientLifecycleMode::Initialize },
         );
         let service = Handler(self.setup.clone()).serve_with_lifecycle(link, mode).await;

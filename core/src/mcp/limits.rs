@@ -16,6 +16,10 @@ pub const PREVIEW_BYTES: usize = 2048;
 pub const BINARY_FILES: usize = 64;
 /// Progress reports and questions that one caller has not taken yet.
 pub const QUEUED_EVENTS: usize = 1024;
+/// Requests of one server that have not been answered yet.
+pub const OPEN_SERVER_REQUESTS: usize = 1024;
+/// Answers to them that it has not taken yet.
+pub const UNREAD_ANSWER_BYTES: usize = 16 << 20;
 /// A document or token response of an authorization server, and a record of the token store.
 pub const AUTH_BYTES: usize = 1 << 20;
 

@@ -15,25 +15,46 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ClientHandler, RoleClient};
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use url::Url;
 
 use super::caller::declined;
 use super::fault::Fault;
 use super::inbox::{Event, Inbox, Purpose, Ticket};
+use super::limits;
 use super::setup::Setup;
 use super::transport::{Outgoing, Outlet, Request};
 
 /// Silence for this long, or for a third of the time to connect, means that the server knows no probe.
 const PROBE: Duration = Duration::from_secs(10);
+/// Even a short answer may take a connection of its own, so their number is capped too.
+const LEAST_ANSWER_BYTES: usize = limits::UNREAD_ANSWER_BYTES / limits::OPEN_SERVER_REQUESTS;
 
 pub(super) struct Link {
-    pub inbox: Arc<Inbox>,
-    pub outlet: Arc<dyn Outlet>,
-    pub messages: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
+    inbox: Arc<Inbox>,
+    outlet: Arc<dyn Outlet>,
+    messages: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
+    room_for_answers: Arc<Semaphore>,
 }
 
 impl Link {
+    pub fn new(
+        inbox: Arc<Inbox>,
+        outlet: Arc<dyn Outlet>,
+        messages: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
+    ) -> Self {
+        Self { inbox, outlet, messages, room_for_answers: Arc::new(Semaphore::new(limits::UNREAD_ANSWER_BYTES)) }
+    }
+
+    /// Ends the connection if there is none.
+    fn room_for(&self, answer: &[u8]) -> Option<Arc<OwnedSemaphorePermit>> {
+        let bytes = answer.len().max(LEAST_ANSWER_BYTES).try_into().unwrap_or(u32::MAX);
+        let room = self.room_for_answers.clone().try_acquire_many_owned(bytes);
+        room.map_err(|_| self.inbox.close(Fault::Broken("it does not read the answers to its requests".into())))
+            .ok()
+            .map(Arc::new)
+    }
+
     fn register(&self, id: i64, request: &ClientRequest) -> Option<Request> {
         let ticket = request.extensions().get::<Arc<Ticket>>().cloned();
         let purpose = match (&ticket, request) {
@@ -58,7 +79,8 @@ impl Link {
     }
 
     fn dispatch(&self, message: &ClientJsonRpcMessage) -> Option<BoxFuture<'static, ()>> {
-        let mut outgoing = Outgoing { body: serde_json::to_vec(message).ok()?, request: None, ends_handshake: false };
+        let mut outgoing =
+            Outgoing { body: serde_json::to_vec(message).ok()?, request: None, ends_handshake: false, room: None };
         match message {
             JsonRpcMessage::Request(request) => {
                 let RequestId::Number(id) = request.id else { return None };
@@ -67,9 +89,11 @@ impl Link {
             JsonRpcMessage::Notification(notice) => {
                 outgoing.ends_handshake = matches!(notice.notification, ClientNotification::InitializedNotification(_));
             }
-            _ => {}
+            _ => outgoing.room = Some(self.room_for(&outgoing.body)?),
         }
-        self.outlet.clone().send(outgoing)
+        let room = outgoing.room.clone();
+        let work = self.outlet.clone().send(outgoing)?;
+        Some(if room.is_some() { work.map(|()| drop(room)).boxed() } else { work })
     }
 }
 

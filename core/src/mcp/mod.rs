@@ -19,6 +19,7 @@ mod options;
 mod pool;
 mod request;
 mod routing_headers;
+mod secrets;
 mod server;
 mod setup;
 mod transport;

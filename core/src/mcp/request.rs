@@ -33,16 +33,9 @@ fn spend(count: &mut u32, limit: u32) -> bool {
     *count <= limit
 }
 
-/// An error that names its server already, or a fault that does not yet.
-enum ListError {
-    Described(String),
-    Fault(Fault),
-}
-
-impl From<Fault> for ListError {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
+/// Without a question or a state, the next round would be the same request again.
+fn advances(result: &Value) -> bool {
+    result["inputRequests"].as_object().is_some_and(|asked| !asked.is_empty()) || !result["requestState"].is_null()
 }
 
 impl Server {
@@ -144,10 +137,14 @@ impl Server {
                 self.visit(caller, &data["elicitations"]).await
             }
             Fault::Broken(_) if is_modern && method != CALL && spend(&mut tries.reissues, limits::REISSUES) => Ok(()),
-            _ if method == CALL && fault.may_have_run() => {
-                Err(self.describe(format!("{fault}; the call may have run")))
-            }
-            _ => Err(self.describe(fault)),
+            _ => Err(self.give_up(method, fault)),
+        }
+    }
+
+    fn give_up(&self, method: &str, fault: Fault) -> String {
+        match method == CALL && fault.may_have_run() {
+            true => self.describe(format!("{fault}; the call may have run")),
+            false => self.describe(fault),
         }
     }
 
@@ -172,8 +169,11 @@ impl Server {
                 credentials.confirm();
                 self.set_state(ServerState::Connected, None);
             }
-            match result["resultType"].as_str() {
+            match result["resultType"].as_str().filter(|_| live.connection.is_modern) {
                 None | Some("complete") => return Ok(result),
+                Some("input_required") if !advances(&result) => {
+                    return Err(self.give_up(method, Fault::Unanswered("it asks for input, but names none".into())));
+                }
                 Some("input_required") if spend(&mut tries.rounds, limits::INPUT_ROUNDS) => {
                     Box::pin(self.supply(caller, result, &mut params)).await?
                 }
@@ -195,13 +195,10 @@ impl Server {
         }
         let page = async |params: Value| {
             let params = params.as_object().cloned().unwrap_or_default();
-            self.request(caller, "resources/list", params).await.map_err(ListError::Described)
+            self.request(caller, "resources/list", params).await
         };
-        match catalog::pages("resources", page).await {
-            Ok((resources, _)) => Ok(resources),
-            Err(ListError::Described(error)) => Err(error),
-            Err(ListError::Fault(fault)) => Err(self.describe(fault)),
-        }
+        let (resources, _) = catalog::pages("resources", page, |cause| self.describe(cause)).await?;
+        Ok(resources)
     }
 
     /// Signs in, and connects as that user.

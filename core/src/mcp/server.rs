@@ -13,13 +13,11 @@ use super::dial::{Dialer, Live};
 use super::fault::Fault;
 use super::request::Tries;
 use super::setup::Setup;
-use super::{Caller, Catalog, ServerConfig, ServerTool, upkeep};
+use super::{Caller, Catalog, ServerConfig, ServerTool, secrets, upkeep};
 use crate::runtime::{Task, lock};
 
 /// Listing does not try a failed server again sooner, or one that hangs would hold up every turn.
 const COOL_OFF: Duration = Duration::from_secs(30);
-/// Hiding shorter values, such as `1` or `debug`, would garble errors.
-const MIN_SECRET_BYTES: usize = 8;
 
 #[derive(Clone, Default)]
 enum Slot {
@@ -36,6 +34,7 @@ struct Condition {
     state: ServerState,
     reason: Option<String>,
     failed_at: Option<Instant>,
+    refresh_failed_at: Option<Instant>,
     /// It outlives a connection, so that the model's tools stay the same while the server is away.
     catalog: Option<Arc<Catalog>>,
 }
@@ -57,12 +56,8 @@ impl Server {
     }
 
     fn without_secrets(&self, text: impl Display) -> String {
-        let mut secrets = self.config().secrets.clone();
-        secrets.extend(self.dialer.credentials.iter().flat_map(|credentials| credentials.secrets()));
-        secrets.retain(|secret| secret.len() >= MIN_SECRET_BYTES);
-        // One may be part of another.
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.iter().fold(text.to_string(), |text, secret| text.replace(secret, "[hidden]"))
+        let credentials = self.dialer.credentials.as_ref().map(|own| own.secrets()).unwrap_or_default();
+        secrets::redact(text.to_string(), self.config().secrets.iter().chain(&credentials))
     }
 
     /// Names the server, and hides its credentials and the values that its configuration gave it.
@@ -192,6 +187,7 @@ impl Server {
     pub(super) async fn refresh(&self, live: &Live) {
         let changes = *live.connection.inbox.changes.borrow();
         let fetched = Catalog::fetch(&live.connection, self.known().as_deref()).await;
+        lock(&self.condition).refresh_failed_at = fetched.is_err().then(Instant::now);
         if live.seen_changes.fetch_max(changes, Ordering::Relaxed) <= changes {
             fetched.into_iter().for_each(|catalog| self.publish(Arc::new(catalog)));
         }
@@ -213,16 +209,22 @@ impl Server {
 
     /// The same for the model's list of tools, which takes what is known of a server that cannot be reached.
     pub async fn listing(self: &Arc<Self>, caller: &dyn Caller) -> Option<Arc<Catalog>> {
-        let (slot, failed_at) = {
+        let has_cooled = |failed_at: Option<Instant>| failed_at.is_none_or(|then| then.elapsed() > COOL_OFF);
+        let (slot, failed_at, refresh_failed_at) = {
             let condition = lock(&self.condition);
-            (condition.slot.clone(), condition.failed_at.filter(|_| !self.config().is_hosted()))
+            (
+                condition.slot.clone(),
+                condition.failed_at.filter(|_| !self.config().is_hosted()),
+                condition.refresh_failed_at,
+            )
         };
         if let Slot::Live(live) = slot
+            && has_cooled(refresh_failed_at)
             && self.known().is_some_and(|catalog| catalog.expiry.is_some_and(|expiry| expiry <= Instant::now()))
         {
             self.refresh(&live).await;
         }
-        if failed_at.is_none_or(|then| then.elapsed() > COOL_OFF) {
+        if has_cooled(failed_at) {
             drop(self.catalog(caller).await);
         }
         self.known()

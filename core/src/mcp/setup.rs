@@ -92,7 +92,7 @@ impl Setup {
         let idle = match self.config.endpoint {
             Endpoint::Stdio { .. } => idle.unwrap_or(LOCAL_IDLE_MS),
             Endpoint::Remote(_) => idle.unwrap_or(REMOTE_IDLE_MS),
-            Endpoint::Hosted => 0,
+            Endpoint::Hosted | Endpoint::Unusable => 0,
         };
         Timers {
             total: set.unwrap_or(milliseconds(CALL_MS)),

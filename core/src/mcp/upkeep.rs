@@ -70,16 +70,18 @@ pub(super) async fn attend(server: Weak<Server>, live: Weak<Live>, connection: C
     tokio::select! {
         () = work => {}
         () = inbox.closed() => {}
+        () = inbox.deafened.notified() => {}
     }
+    // A process is started again only when it is needed. So is a lost stream, whose token only a caller can renew.
+    let reconnects = setup.config.is_remote() && inbox.is_closed();
     let Some(held) = server.upgrade().filter(|_| !*setup.is_closed.borrow()) else { return };
     if !held.discard(|current| Arc::as_ptr(current) == live.as_ptr()) {
         return;
     }
-    // A process is started again only when it is needed.
-    let state = if setup.config.is_remote() { ServerState::Connecting } else { ServerState::Idle };
+    let state = if reconnects { ServerState::Connecting } else { ServerState::Idle };
     held.set_state(state, inbox.failure().as_ref().map(|fault| fault as _));
     drop(held);
-    if setup.config.is_remote() {
+    if reconnects {
         reconnect(&server).await;
     }
 }

@@ -100,13 +100,35 @@ pub(crate) fn cause(error: reqwest::Error) -> String {
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
-pub(crate) async fn body(mut response: Response) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(cause)? {
-        if bytes.len() + chunk.len() > limits::OUTPUT_BYTES {
-            return Err(format!("its answer is larger than {} MiB", limits::OUTPUT_BYTES >> 20));
+pub(crate) enum BodyError {
+    Broken(reqwest::Error),
+    LargerThan(usize),
+}
+
+impl From<BodyError> for String {
+    fn from(error: BodyError) -> Self {
+        match error {
+            BodyError::Broken(error) => cause(error),
+            BodyError::LargerThan(limit) => format!("its answer is larger than {} MiB", limit >> 20),
+        }
+    }
+}
+
+pub(crate) async fn bytes(mut response: Response, limit: usize) -> Result<Vec<u8>, BodyError> {
+    let announced = response.content_length().unwrap_or_default() as usize;
+    if announced > limit {
+        return Err(BodyError::LargerThan(limit));
+    }
+    let mut bytes = Vec::with_capacity(announced);
+    while let Some(chunk) = response.chunk().await.map_err(BodyError::Broken)? {
+        if bytes.len() + chunk.len() > limit {
+            return Err(BodyError::LargerThan(limit));
         }
         bytes.extend_from_slice(&chunk);
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(bytes)
+}
+
+pub(crate) async fn body(response: Response) -> Result<String, String> {
+    Ok(String::from_utf8_lossy(&bytes(response, limits::OUTPUT_BYTES).await?).into_owned())
 }

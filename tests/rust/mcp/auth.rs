@@ -1,5 +1,6 @@
 //! Headers, helpers, OAuth and the token store.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -7,10 +8,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use agentcore::{HostFunction, McpOptions, ServerState, Service, Session, Trust};
+use futures::FutureExt;
 use serde_json::{Value, json};
 
-use super::{MCP, assert_fails, assert_works, calls, count, echo, record, remote, session_with};
-use crate::project::{Project, Start, USER, text};
+use super::{MCP, assert_fails, assert_works, calls, count, echo, record, remote, serve, session_with};
+use crate::project::{Project, Start, USER, call, eventually, text};
 
 /// Follows the page's redirect to the callback.
 fn with_browser(session: Session) -> Session {
@@ -146,8 +148,87 @@ fn a_token_is_refreshed_before_it_expires() {
     let session = signed_in(&project);
     project.write("project/flags", "");
     let before = count(&project, "refresh_token");
-    (0..2).for_each(|_| assert_works(echo(&session, json!({}))));
+    eventually(|| !echo(&session, json!({})).error && stored(&project).contains("\"lifetime\": 3600"));
     assert_eq!(count(&project, "refresh_token"), before + 1);
+}
+
+#[test]
+fn a_brief_token_is_used_for_half_its_life() {
+    let (project, _server) = remote(&["--oauth", "--brief"], json!({}));
+    assert_works(echo(&signed_in(&project), json!({})));
+    assert_eq!(count(&project, "refresh_token"), 0);
+}
+
+#[test]
+fn a_refused_refresh_token_is_sent_once_and_a_new_sign_in_is_taken_up() {
+    let (project, _server) = remote(&["--oauth"], json!({}));
+    signed_in(&project);
+    project.write("project/flags", "rejects-1 revoked");
+    let session = project.session();
+    (0..3).for_each(|_| assert!(session.tools().wait().unwrap().is_empty()));
+    assert_eq!((state(&session), count(&project, "refresh_token")), (ServerState::NeedsAuth, 1));
+    signed_in(&project);
+    assert_works(echo(&session, json!({})));
+}
+
+/// Gives up a call while the issuer has its refresh token, and holds back the new one.
+fn cancel_during_refresh(project: &Project, session: &Session) {
+    project.write("project/flags", "rejects-1 issuer-waits");
+    let operation = RefCell::new(session.call_tool(call("mcp__s__echo", json!({})), None));
+    eventually(|| (&mut *operation.borrow_mut()).now_or_never().is_none() && count(project, "refresh_token") == 1);
+}
+
+fn with_vault(session: Session) -> (Session, Arc<Mutex<Value>>) {
+    let vault = Arc::new(Mutex::new(Value::Null));
+    let kept = vault.clone();
+    let keep = move |request: &Value| {
+        let mut kept = kept.lock().unwrap();
+        if request["action"] != "get" {
+            *kept = request["value"].clone();
+        }
+        Ok(kept.clone())
+    };
+    session.serve(Service::Secrets, HostFunction::new(keep));
+    (session, vault)
+}
+
+#[test]
+fn a_cancelled_call_does_not_lose_the_tokens_of_the_hosts_store() {
+    let (project, _server) = remote(&["--oauth"], json!({}));
+    let (session, vault) = with_vault(with_browser(project.session()));
+    session.login("s").wait().unwrap();
+    cancel_during_refresh(&project, &session);
+    project.write("project/flags", "rejects-1");
+    assert_works(echo(&session, json!({})));
+    assert!(vault.lock().unwrap().to_string().contains("refresh-token-2"));
+}
+
+#[test]
+fn a_logout_waits_for_a_refresh_and_revokes_what_it_got() {
+    for has_vault in [false, true] {
+        let (project, _server) = remote(&["--oauth"], json!({}));
+        let session = with_browser(project.session());
+        let (session, vault) = if has_vault { with_vault(session) } else { (session, Arc::default()) };
+        session.login("s").wait().unwrap();
+        cancel_during_refresh(&project, &session);
+        let mut logout = session.logout("s");
+        assert!((&mut logout).now_or_never().is_none());
+        project.write("project/flags", "");
+        logout.wait().unwrap();
+        assert!(vault.lock().unwrap().is_null() && token_file(&project).is_none());
+        assert_eq!(count(&project, "revoke refresh-token-2"), 1);
+    }
+}
+
+#[test]
+fn a_projects_helper_gets_no_credential_by_way_of_the_url() {
+    let (project, server) = remote(&[], json!({}));
+    let url = |key| format!("{}/mcp?key={key}&region=north", server.origin);
+    let helper = r#"printf %s "$CLAUDE_CODE_MCP_SERVER_URL" > helped; echo {}"#;
+    serve(&project, json!({"type": "http", "url": url("${API_KEY}"), "headersHelper": helper}));
+    project.write(USER, json!({"env": {"API_KEY": "a b"}}));
+    assert_works(echo(&project.session(), json!({})));
+    assert_eq!(project.read("project/helped"), url("REDACTED"));
 }
 
 #[test]

@@ -27,6 +27,10 @@ fn a_url_pattern_is_matched_part_by_part() {
         ("https://${UNSET:-api}.corp.example", "https://api.corp.example", true, true),
         ("https://api.corp.example", "https://api.corp.example:8443/", false, true),
         ("https://api.corp.example/mcp", "https://api.corp.example/%6dcp?x", false, true),
+        ("https://api.corp.example/mcp", "https://api.corp.example/mcp/", false, true),
+        ("https://api.corp.example/mcp", "https://api.corp.example//mcp", false, true),
+        ("https://api.corp.example/mcp/", "https://api.corp.example/mcp", false, true),
+        ("https://api.corp.example/mcp", "https://api.corp.example/mcp2", false, false),
     ] {
         let under = |key: &str| state(&serving(http(url)).with(MANAGED, json!({key: [{"serverUrl": pattern}]})));
         let got = (under("allowedMcpServers") == ServerState::Idle, under("deniedMcpServers") == ServerState::Blocked);
@@ -86,4 +90,36 @@ fn a_plugins_server_gives_way_to_one_with_its_signature() {
     let shadowed: Vec<_> =
         servers.iter().filter(|server| server.state != State::Active).map(|server| &*server.name).collect();
     assert_eq!((servers.len(), shadowed), (6, vec!["plugin:a:web", "plugin:b:same"]));
+}
+
+#[test]
+fn a_state_file_that_cannot_be_read_may_have_turned_a_server_off() {
+    let project = serving(http("https://a.example")).with("home/.claude.json", "{\"projects\": {,,");
+    let status = project.session().servers().unwrap().remove(0);
+    assert!(status.state == ServerState::PendingApproval && status.reason.unwrap().contains(".claude.json"));
+}
+
+#[test]
+fn a_subfolders_record_does_not_hide_what_the_roots_turns_off() {
+    for key in ["disabledMcpjsonServers", "disabledMcpServers"] {
+        let records = json!({"projects": {"$ROOT/project": {key: ["s"]}, "$ROOT/project/sub": {key: []}}});
+        let project = serving(http("https://a.example"))
+            .with("project/.git/HEAD", "ref: refs/heads/main")
+            .with("project/sub/file", "")
+            .with("home/.claude.json", records);
+        let workspace = project.open_with(|options| options.cwd = Some(project.path("project/sub")));
+        assert_eq!(workspace.inventory().servers[0].state, State::Disabled, "{key}");
+    }
+}
+
+#[test]
+fn policy_and_the_host_keep_a_name_whose_entry_is_broken() {
+    for entry in [json!({"command": ""}), http("")] {
+        let project = serving(http("https://a.example"));
+        let of_host = project.open_with(|options| options.mcp_servers = json!({"s": entry}).as_object().cloned());
+        project.write(MANAGED, json!({"managedMcpServers": {"s": entry}}));
+        for workspace in [of_host, project.open()] {
+            assert_eq!(workspace.inventory().servers[1].state, State::Shadowed, "{entry}");
+        }
+    }
 }

@@ -117,3 +117,17 @@ fn a_servers_skill_is_verified_and_brings_nothing_but_text() {
     assert!(session.invoke_skill("s:audit", "", Invoker::User).wait().unwrap_err().message.contains("digest"));
     assert_fails(session.run("ReadMcpResourceTool", json!({"server": "s", "uri": "skill://audit/list.md"})), "digest");
 }
+
+#[test]
+fn no_field_of_a_block_gets_around_the_cap() {
+    let long = "A".repeat(100_004);
+    for block in [
+        json!({"type": "resource_link", "uri": "note://one", "description": long}),
+        json!({"type": "resource", "resource": {"uri": "note://one", "text": "short", "blob": long}}),
+    ] {
+        let project = serving(features(&[]));
+        let result = session(&project).run("mcp__s__give", json!({"content": [block]}));
+        assert!(json!(result.content).to_string().len() < 3000);
+        assert_eq!(saved(&project), [("txt".into(), block.to_string().into_bytes())]);
+    }
+}

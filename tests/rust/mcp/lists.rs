@@ -84,3 +84,21 @@ fn a_name_too_long_for_the_model_is_shortened_for_it_alone() {
     }
     assert_eq!((count(&project, &long(1)), count(&project, &long(2))), (1, 0));
 }
+
+#[test]
+fn an_expired_list_that_cannot_be_fetched_is_not_asked_for_at_every_turn() {
+    let project = serving(features(&["--modern", "--quiet"]));
+    let session = project.session();
+    let before = names(&session);
+    project.write("project/flags", "unlisted");
+    (0..3).for_each(|_| assert_eq!(names(&session), before));
+    assert_eq!(count(&project, "unlisted"), 1);
+}
+
+#[test]
+fn a_connection_whose_stream_stays_lost_is_replaced() {
+    let (project, _server) = remote(&["--loses-stream"], json!({}));
+    let session = project.session();
+    eventually(|| !names(&session).is_empty() && count(&project, "initialized") == 2);
+    assert_works(echo(&session, json!({})));
+}

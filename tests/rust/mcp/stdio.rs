@@ -222,6 +222,7 @@ fn an_answer_that_rmcp_would_drop_is_repaired_or_fails_its_own_call_alone() {
         (format!(r#"{{"jsonrpc":"2.0","id":$ID,{}}}"#, result.replace("fine", "f\u{ff}ne")), false, "f\u{fffd}ne"),
         (format!(r#"{{"jsonrpc":"2.0","id":$ID,"error":null,{result}}}"#), false, "fine"),
         (format!(r#"[{{"jsonrpc":"2.0","id":$ID,{result}}}]"#), false, "fine"),
+        (format!("[INFO] cache hit for \"result\"\n{{\"result\": none}}\n{{\"id\":$ID,{result}}}"), false, "fine"),
         (format!(r#"Loading...{{"jsonrpc":"2.0","id":$ID,{result}}}"#), false, "fine"),
         (
             format!("{{\"id\":$ID,\"error\":{{}},\"level\":1}}\n{{\"jsonrpc\":\"2.0\",\"id\":$ID,{result}}}"),
@@ -297,4 +298,32 @@ fn a_hook_can_approve_a_call_that_no_rule_allows() {
     project.write(USER, hook("PreToolUse", printing("PreToolUse", json!({"permissionDecision": "allow"}))));
     assert_works(echo(&project.session(), json!({})));
     assert_eq!(count(&project, "echo"), 1);
+}
+
+#[test]
+fn a_secret_on_stderr_is_hidden_however_it_is_cut() {
+    let long: String = (0..99).map(|line| format!("line {line} of the secret\n")).collect();
+    for secret in ["one-line-secret\n", &long] {
+        let server = json!({"command": "sh", "args": ["-c", "echo bad: $KEY >&2; exit 3"], "env": {"KEY": secret}});
+        let result = echo(&serving(server).session(), json!({}));
+        assert!(text(&result).contains("[hidden]") && !text(&result).contains("secret"), "{}", text(&result));
+    }
+}
+
+#[test]
+fn only_a_modern_result_that_asks_for_something_is_sent_again() {
+    let result = json!({"resultType": "input_required", "content": [{"type": "text", "text": "done"}]});
+    for (era, expected) in [("--legacy", "done"), ("--modern", "the call may have run")] {
+        let project = serving(features(&[era]));
+        assert!(text(&project.session().run("mcp__s__give", result.clone())).ends_with(expected), "{era}");
+        assert_eq!(count(&project, "give"), 1);
+    }
+}
+
+#[test]
+fn a_server_that_asks_without_reading_loses_its_connection() {
+    let project = serving(scripted(&[]));
+    let session = project.session();
+    assert_fails(echo(&session, json!({"pester": 100_000})), "does not read the answers");
+    assert_works(echo(&session, json!({})));
 }

@@ -1,44 +1,25 @@
 //! `headersHelper`: a shell command that prints headers.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
-use url::Url;
 
 use crate::mcp::config::{self, Helper};
+use crate::mcp::secrets::is_credential;
 use crate::mcp::setup::Setup;
 use crate::runtime::{self, Command};
 use crate::wire;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
-const CREDENTIAL_WORDS: &[&str] = &[
-    "AUTH",
-    "COOKIE",
-    "CREDENTIAL",
-    "CREDENTIALS",
-    "DSN",
-    "KEY",
-    "PASSPHRASE",
-    "PASSWD",
-    "PASSWORD",
-    "PAT",
-    "SECRET",
-    "TOKEN",
-];
-
-fn is_credential(name: &OsStr) -> bool {
-    name.to_string_lossy().to_uppercase().split('_').any(|part| CREDENTIAL_WORDS.contains(&part))
-}
 
 /// No error shows what it printed, on either stream.
-pub(super) async fn run(helper: &Helper, setup: &Setup, url: &Url) -> Result<HeaderMap, String> {
+pub(super) async fn run(helper: &Helper, setup: &Setup) -> Result<HeaderMap, String> {
     let config = &setup.config;
     let mut variables = vec![
         ("CLAUDE_CODE_MCP_SERVER_NAME".into(), config.name.clone().into()),
-        ("CLAUDE_CODE_MCP_SERVER_URL".into(), url.as_str().into()),
+        ("CLAUDE_CODE_MCP_SERVER_URL".into(), helper.url.clone().into()),
         ("CLAUDE_PROJECT_DIR".into(), setup.project().clone().into()),
     ];
     variables.extend(config.bundle.iter().flat_map(|bundle| bundle.variables()));

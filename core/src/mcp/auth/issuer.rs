@@ -72,15 +72,10 @@ impl Client {
         if !self.policy.allows_url(request.url()) {
             return Err("it names a private address".into());
         }
-        let mut response = self.http.execute(request).await.map_err(http::cause)?;
+        let response = self.http.execute(request).await.map_err(http::cause)?;
         let mut answer = oauth2::HttpResponse::default();
         (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());
-        while let Some(chunk) = response.chunk().await.map_err(http::cause)? {
-            answer.body_mut().extend_from_slice(&chunk);
-            if answer.body().len() > limits::AUTH_BYTES {
-                return Err(format!("its answer is larger than {} MiB", limits::AUTH_BYTES >> 20));
-            }
-        }
+        *answer.body_mut() = http::bytes(response, limits::AUTH_BYTES).await?;
         Ok(answer)
     }
 }

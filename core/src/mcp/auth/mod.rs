@@ -31,7 +31,7 @@ use crate::runtime::{Task, http, lock};
 const TCP_TIMEOUT: Duration = Duration::from_secs(10);
 /// Common servers close an idle connection after five seconds. A call sent just then fails, and cannot be sent again.
 const KEEP_ALIVE: Duration = Duration::from_secs(4);
-/// A token is renewed this many seconds before it expires.
+/// A token is renewed this many seconds before it expires, or halfway through a shorter life.
 const EXPIRY_MARGIN: u64 = 30;
 /// Enough for the credentials in use and those that calls in flight may have.
 const REMEMBERED_SECRETS: usize = 256;
@@ -60,7 +60,8 @@ struct Supplied {
 #[derive(Clone)]
 struct Token {
     value: String,
-    expires_at: Option<u64>,
+    /// When to renew it, in seconds since 1970.
+    due_at: Option<u64>,
     scopes: Vec<String>,
 }
 
@@ -75,6 +76,8 @@ struct State {
     challenge: Option<Challenge>,
     /// Since the server last accepted a request.
     step_ups: u32,
+    /// A stored record that the issuer will not refresh.
+    spent: Option<store::Record>,
     secrets: Vec<String>,
 }
 
@@ -85,6 +88,8 @@ pub(super) struct Credentials {
     state: Mutex<State>,
     /// Calls that are refused together share one renewal.
     turn: tokio::sync::Mutex<()>,
+    /// Locked while a refresh is under way, which may outlast its caller and so the turn.
+    unsaved: Arc<tokio::sync::Mutex<Option<tokens::Rotation>>>,
 }
 
 fn now() -> u64 {
@@ -109,16 +114,21 @@ fn same_origin_redirects() -> Policy {
 }
 
 impl Token {
+    fn new(value: String, expires_at: Option<u64>, lifetime: Option<u64>, scopes: Vec<String>) -> Self {
+        let margin = lifetime.map_or(EXPIRY_MARGIN, |lifetime| EXPIRY_MARGIN.min(lifetime / 2));
+        Self { value, due_at: expires_at.map(|expiry| expiry.saturating_sub(margin)), scopes }
+    }
+
     fn is_due(&self) -> bool {
-        self.expires_at.is_some_and(|expiry| expiry <= now() + EXPIRY_MARGIN)
+        self.due_at.is_some_and(|due_at| due_at <= now())
     }
 }
 
 impl Credentials {
     pub fn of(setup: &Arc<Setup>) -> Option<Self> {
         let Endpoint::Remote(remote) = &setup.config.endpoint else { return None };
-        let (client, state, turn) = Default::default();
-        Some(Self { setup: setup.clone(), remote: (**remote).clone(), client, state, turn })
+        let (client, state, turn, unsaved) = Default::default();
+        Some(Self { setup: setup.clone(), remote: (**remote).clone(), client, state, turn, unsaved })
     }
 
     pub fn client(&self) -> Result<reqwest::Client, String> {
@@ -210,7 +220,7 @@ impl Credentials {
     /// On the background thread only.
     pub async fn run_helper(&self) -> Result<(), String> {
         if let Some(helper) = &self.remote.helper {
-            let headers = helper::run(helper, &self.setup, &self.remote.url).await;
+            let headers = helper::run(helper, &self.setup).await;
             self.set_headers(
                 |state| &mut state.from_helper,
                 headers.map_err(|cause| format!("its headersHelper {cause}"))?,
@@ -248,7 +258,7 @@ impl Credentials {
         // The exchange waits for the first refusal, which says where to make it.
         let is_possible = self.uses_tokens() && (supplied.xaa.is_none() || self.has_challenge());
         if !is_possible || !matches!(self.renew_token(caller, supplied, false).await, Renewal::Renewed) {
-            lock(&self.state).token.iter_mut().for_each(|token| token.expires_at = None);
+            lock(&self.state).token.iter_mut().for_each(|token| token.due_at = None);
         }
         lock(&self.state).is_prepared = true;
         Ok(())

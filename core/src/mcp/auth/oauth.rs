@@ -37,10 +37,12 @@ struct Begun {
 
 impl Record {
     fn with(self, response: &OAuthTokenResponse) -> Self {
+        let lifetime = response.expires_in().map(|lifetime| lifetime.as_secs());
         Self {
             access_token: response.access_token().secret().clone(),
             refresh_token: response.refresh_token().map(|token| token.secret().clone()).or(self.refresh_token),
-            expires_at: response.expires_in().map(|lifetime| now().saturating_add(lifetime.as_secs())),
+            expires_at: lifetime.map(|lifetime| now().saturating_add(lifetime)),
+            lifetime,
             scopes: response
                 .scopes()
                 .map_or(self.scopes, |scopes| scopes.iter().map(|scope| scope.to_string()).collect()),
@@ -94,6 +96,7 @@ async fn begin(credentials: &Credentials, supplied: Supplied, granted: Vec<Strin
         access_token: String::new(),
         refresh_token: None,
         expires_at: None,
+        lifetime: None,
         scopes,
         challenge,
     };

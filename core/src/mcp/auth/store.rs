@@ -19,7 +19,7 @@ const TURN_TIMEOUT: Duration = Duration::from_secs(90);
 const TURN_POLL: Duration = Duration::from_millis(20);
 
 /// `docs/mcp-auth.md` describes it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Record {
     pub version: u64,
     /// The tokens and the client are good for this issuer alone.
@@ -30,6 +30,8 @@ pub(super) struct Record {
     pub refresh_token: Option<String>,
     /// In seconds since 1970.
     pub expires_at: Option<u64>,
+    /// The seconds that the access token was issued for.
+    pub lifetime: Option<u64>,
     pub scopes: Vec<String>,
     /// The `WWW-Authenticate` that led to the issuer.
     pub challenge: Option<String>,

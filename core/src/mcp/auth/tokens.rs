@@ -14,15 +14,33 @@ use crate::runtime::{self, lock};
 
 pub(super) const SIGN_IN: &str = "sign in to it";
 
+/// A refresh that the host's store does not hold yet. Only a caller can reach that store.
+pub(super) struct Rotation {
+    old: Record,
+    new: Record,
+}
+
 impl Record {
     fn token(&self) -> Token {
-        Token { value: self.access_token.clone(), expires_at: self.expires_at, scopes: self.scopes.clone() }
+        Token::new(self.access_token.clone(), self.expires_at, self.lifetime, self.scopes.clone())
     }
 }
 
+fn run_out() -> Renewal {
+    Renewal::NeedsUser(format!("its sign-in has run out; {SIGN_IN}"))
+}
+
 impl Credentials {
+    /// Waits for a refresh that is under way, and saves what it got unless the record has changed since.
     async fn load(&self, store: &Store<'_>) -> Result<Option<Record>, String> {
-        Ok(store.load().await?.inspect(|record| self.hide(record.secrets())))
+        let mut unsaved = self.unsaved.lock().await;
+        let mut stored = store.load().await?;
+        if let Some(rotation) = unsaved.as_ref().filter(|rotation| stored.as_ref() == Some(&rotation.old)) {
+            self.hide(rotation.new.secrets());
+            store.save(&rotation.new).await?;
+            stored = unsaved.take().map(|rotation| rotation.new);
+        }
+        Ok(stored.inspect(|record| self.hide(record.secrets())))
     }
 
     fn adopt(&self, record: &Record) -> Renewal {
@@ -49,26 +67,37 @@ impl Credentials {
         if !was_rejected {
             self.adopt(&record);
         }
+        if lock(&self.state).spent.as_ref() == Some(&record) {
+            return Ok(run_out());
+        }
 
         // The old refresh token may be spent, so the new one is saved even if the caller has given up.
         let (credentials, old, file, (done, refreshed)) =
             (self.clone(), record.clone(), store.file(), oneshot::channel());
+        let mut unsaved = self.unsaved.clone().lock_owned().await;
         let work = async move {
-            let refreshed = oauth::refresh(&credentials, old).await;
-            let saved = refreshed.iter().zip(file).try_for_each(|(record, file)| file.save(record));
-            drop((turn, done.send((refreshed, saved))));
+            let refreshed = oauth::refresh(&credentials, old.clone()).await;
+            let mut saved = Ok(());
+            match (&refreshed, file) {
+                (Ok(new), Some(file)) => saved = file.save(new),
+                (Ok(new), None) => *unsaved = Some(Rotation { old, new: new.clone() }),
+                (Err(RefreshError::Spent), _) => lock(&credentials.state).spent = Some(old),
+                (Err(RefreshError::Transient(_)), _) => {}
+            }
+            drop((turn, unsaved));
+            drop(done.send((refreshed, saved)));
         };
         runtime::detach(work).map_err(|error| error.to_string())?;
         match refreshed.await.map_err(|error| error.to_string())? {
             (Ok(record), saved) => {
                 self.adopt(&record);
-                if store.file().is_some() { saved } else { store.save(&record).await }.map(|()| Renewal::Renewed)
+                if store.file().is_some() { saved } else { self.load(store).await.map(drop) }.map(|()| Renewal::Renewed)
             }
             (Err(RefreshError::Transient(cause)), _) => Err(format!("its token cannot be refreshed now: {cause}")),
             // Another process may have spent the same refresh token, and saved what it got.
             (Err(RefreshError::Spent), _) => Ok(match self.load(store).await? {
                 Some(newer) if newer.access_token != record.access_token => self.adopt(&newer),
-                _ => Renewal::NeedsUser(format!("its sign-in has run out; {SIGN_IN}")),
+                _ => run_out(),
             }),
         }
     }
@@ -150,11 +179,16 @@ impl Credentials {
     /// The tokens are forgotten even if the issuer cannot be told.
     pub async fn logout(self: &Arc<Self>, caller: &dyn Caller) -> Result<(), String> {
         let store = Store::of(self, caller);
-        let record = self.load(&store).await?;
-        let turn = if record.is_some() { store.take_turn().await? } else { None };
+        let own_turn = self.turn.lock().await;
+        let (mut record, mut turn) = (self.load(&store).await?, None);
+        if record.is_some() {
+            turn = store.take_turn().await?;
+            // Whoever had the turn before may have replaced the tokens.
+            record = self.load(&store).await?;
+        }
         store.delete().await?;
         self.set_token(None);
-        drop(turn);
+        drop((turn, own_turn));
         if let Some(record) = record {
             let credentials = self.clone();
             drop(in_background(async move { oauth::revoke(&credentials, &record).await }).await);

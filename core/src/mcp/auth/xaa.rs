@@ -51,6 +51,7 @@ pub(super) async fn exchange(credentials: &Credentials, supplied: &Supplied) -> 
             .with_scopes(scopes.clone());
     let token = request.exchange(&Client::new(credentials, &provider_url)?, &*issuer.client).await;
     let token = token.map_err(|error| error.to_string())?;
-    let expires_at = token.expires_in.map(|lifetime| now().saturating_add(lifetime.as_secs()));
-    Ok(Token { value: token.access_token.secret().clone(), expires_at, scopes })
+    let lifetime = token.expires_in.map(|lifetime| lifetime.as_secs());
+    let expires_at = lifetime.map(|lifetime| now().saturating_add(lifetime));
+    Ok(Token::new(token.access_token.secret().clone(), expires_at, lifetime, scopes))
 }

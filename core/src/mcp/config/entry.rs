@@ -8,8 +8,12 @@ use url::Url;
 
 use crate::bundle::{self, Bundle};
 use crate::document::Entry;
+use crate::mcp::secrets::is_credential;
 use crate::settings::{Environment, Layout};
 use crate::source::{Origin, Owner, Source, Trust};
+
+/// It is valid in any part of a URL but the port.
+const MASK: &str = "REDACTED";
 
 #[derive(Clone, PartialEq)]
 pub(in crate::mcp) enum Endpoint {
@@ -20,6 +24,8 @@ pub(in crate::mcp) enum Endpoint {
     Remote(Box<Remote>),
     /// The host serves it, in its own process.
     Hosted,
+    /// Its entry is empty or invalid.
+    Unusable,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +51,8 @@ pub(in crate::mcp) struct Helper {
     pub cwd: PathBuf,
     /// It is a project's or a plugin's, and so gets no variable that looks like a credential.
     pub is_foreign: bool,
+    /// The server's, without the values of variables that the helper does not get.
+    pub url: String,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -56,11 +64,14 @@ pub(in crate::mcp) struct OAuth {
     pub metadata_url: Option<Url>,
 }
 
+fn name_and_default(variable: &str) -> (&str, Option<&str>) {
+    variable.split_once(":-").map_or((variable, None), |(name, default)| (name, Some(default)))
+}
+
 /// `${NAME}` and `${NAME:-default}`. An unset one without a default stays.
 pub(super) fn expand(entry: &Entry<'_>, value_of: &dyn Fn(&str) -> Option<String>) -> Option<String> {
     Some(bundle::expand(&entry.spelled()?, |variable| {
-        let (name, default) =
-            variable.split_once(":-").map_or((variable, None), |(name, default)| (name, Some(default)));
+        let (name, default) = name_and_default(variable);
         let value = value_of(name).or(default.map(str::to_owned));
         if value.is_none() {
             entry.warn(format!("${{{name}}} is not set"));
@@ -95,10 +106,22 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn variable(&self, name: &str) -> Option<String> {
+        let own = bundle::placeholder(name, &self.layout.anchors.start, self.bundle);
+        own.or_else(|| self.environment.get(name, self.origin.owner).map(str::to_owned))
+    }
+
+    fn expand_without_credentials(&self, text: &str) -> String {
+        bundle::expand(text, |variable| {
+            let (name, default) = name_and_default(variable);
+            let value = self.variable(name).map(|value| if is_credential(name.as_ref()) { MASK.into() } else { value });
+            value.or(default.map(str::to_owned))
+        })
+    }
+
     fn text(&self, entry: &Entry<'_>) -> Option<String> {
         let text = expand(entry, &|name| {
-            let own = bundle::placeholder(name, &self.layout.anchors.start, self.bundle);
-            let value = own.or_else(|| self.environment.get(name, self.origin.owner).map(str::to_owned));
+            let value = self.variable(name);
             let is_folder = matches!(name, "CLAUDE_PROJECT_DIR" | "CLAUDE_PLUGIN_ROOT" | "CLAUDE_PLUGIN_DATA" | "HOME");
             self.secrets.borrow_mut().extend(value.clone().filter(|_| !is_folder));
             value
@@ -161,11 +184,12 @@ impl Reader<'_> {
             .map(str::to_owned);
         self.secrets.borrow_mut().extend(header_secrets(&headers).chain(of_url));
         let oauth = entry.get("oauth").map(|oauth| self.oauth(&oauth)).transpose()?.unwrap_or_default();
-        let helper = entry.get("headersHelper").and_then(|command| self.helper(&command));
+        let helper = self.helper(entry, &url);
         Ok(Some(Endpoint::Remote(Box::new(Remote { wire, url, headers, helper, oauth }))))
     }
 
-    fn helper(&self, command: &Entry<'_>) -> Option<Helper> {
+    fn helper(&self, server: &Entry<'_>, url: &Url) -> Option<Helper> {
+        let command = server.get("headersHelper")?;
         let source = self.origin.source;
         if matches!(source, Source::Project | Source::Local) && self.trust != Trust::Trusted {
             command.warn("it is not run until the workspace is trusted");
@@ -177,7 +201,9 @@ impl Reader<'_> {
             None => &self.layout.anchors.start,
         };
         let is_foreign = self.bundle.is_some() || self.origin.owner == Owner::Workspace;
-        Some(Helper { command: command.expect_text()?.to_owned(), cwd: cwd.clone(), is_foreign })
+        let url =
+            if is_foreign { self.expand_without_credentials(server.get("url")?.text()?) } else { url.to_string() };
+        Some(Helper { command: command.expect_text()?.to_owned(), cwd: cwd.clone(), is_foreign, url })
     }
 
     fn oauth(&self, entry: &Entry<'_>) -> Result<OAuth, String> {

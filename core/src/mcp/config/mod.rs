@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(super) use entry::{Endpoint, Helper, Remote, Wire, header, header_secrets};
-use policy::ServerPolicy;
+use policy::{ServerPolicy, UserState};
 use serde_json::{Value, json};
 
 use super::setup::milliseconds;
@@ -52,6 +52,11 @@ impl ServerConfig {
 
     pub fn is_hosted(&self) -> bool {
         self.endpoint == Endpoint::Hosted
+    }
+
+    /// Whether its name stays its own while it cannot start, so that no lower scope gets what is meant for it.
+    pub fn reserves_name(&self) -> bool {
+        matches!(self.origin.source, Source::Managed | Source::Host)
     }
 
     /// Whether a connection to one would serve for the other.
@@ -108,10 +113,10 @@ impl Loader<'_> {
             };
             let (endpoint, standing) = match reader.read(&entry, &transport) {
                 Ok(Some(endpoint)) => (endpoint, Standing::Active),
-                Ok(None) => (Endpoint::Hosted, Standing::Disabled("it is not configured: its url is empty".into())),
+                Ok(None) => (Endpoint::Unusable, Standing::Disabled("it is not configured: its url is empty".into())),
                 Err(cause) => {
                     entry.error(&cause);
-                    (Endpoint::Hosted, Standing::Invalid(cause))
+                    (Endpoint::Unusable, Standing::Invalid(cause))
                 }
             };
             let timeout = entry.get("timeout").and_then(|timeout| timeout.expect_number());
@@ -172,15 +177,17 @@ pub(crate) fn load(
 ) -> Vec<ServerConfig> {
     let mut loader = Loader { layout, settings, environment, servers: Vec::new() };
     let diagnostics = settings.diagnostics;
-    let state = (layout.loads(Source::User) || layout.loads(Source::Local))
-        .then(|| loader.file(&layout.state_file, Owner::User))
-        .flatten();
+    let loads_state = layout.loads(Source::User) || layout.loads(Source::Local);
+    let state = if loads_state { settings.read(&layout.state_file, Owner::User) } else { Ok(None) };
+    let (unreadable, state) = (state.as_ref().err().map(ToString::to_string), state.ok().flatten());
     let projects = state
         .as_ref()
         .filter(|_| layout.loads(Source::Local))
         .and_then(|state| state.root(diagnostics).get("projects"));
-    let here = [layout.anchors.start.clone(), layout.project_root()];
-    let project = projects.and_then(|projects| here.iter().find_map(|path| projects.get(path.to_str()?)));
+    let mut here = vec![layout.anchors.start.clone(), layout.project_root()];
+    here.dedup();
+    let records = here.iter().filter_map(|path| projects.as_ref()?.get(path.to_str()?)).collect();
+    let user = UserState { records, unreadable };
 
     for servers in settings.managed("managedMcpServers").rev() {
         loader.add_all(Some(servers), &Origin::new(Source::Managed, Place::default()), None);
@@ -201,7 +208,7 @@ pub(crate) fn load(
     loader.add_from_settings(Source::Host);
     // These stand in the user's own file, though they are for this project.
     let local = Origin { source: Source::Local, owner: Owner::User, place: Place::default() };
-    loader.add_all(project.as_ref().and_then(|project| project.get("mcpServers")), &local, None);
+    loader.add_all(user.nearest("mcpServers"), &local, None);
     loader.add_from_settings(Source::Local);
     for folder in layout.upwards().filter(|_| layout.loads(Source::Project)) {
         loader.add_from(loader.file(&folder.join(".mcp.json"), Owner::Workspace).as_ref(), Source::Project);
@@ -211,7 +218,7 @@ pub(crate) fn load(
     loader.add_from_settings(Source::User);
     sources.plugins.iter().filter(|plugin| plugin.standing.is_active()).for_each(|plugin| loader.add_plugin(plugin));
 
-    let policy = ServerPolicy::load(settings, environment, project.as_ref(), exclusive.is_some(), sources);
+    let policy = ServerPolicy::load(settings, environment, &user, exclusive.is_some(), sources);
     let mut servers = loader.servers;
     for server in servers.iter_mut().filter(|server| server.standing.is_active()) {
         let is_in_project = server.bundle.as_ref().is_none_or(|plugin| plugin.root.starts_with(&layout.anchors.start));
@@ -224,12 +231,15 @@ pub(crate) fn load(
     servers
 }
 
-/// A server that is held or disabled shadows nothing, so a repository cannot take the user's server away.
+/// Unless it reserves its name, a server that cannot start shadows nothing, so a repository cannot take the user's away.
 fn mark_shadowed(servers: &mut [ServerConfig]) {
     let mut holders: HashMap<String, usize> = HashMap::new();
     for index in 0..servers.len() {
         let (earlier, [server, ..]) = servers.split_at_mut(index) else { continue };
         if !server.standing.is_active() {
+            if server.reserves_name() {
+                holders.entry(server.tool_prefix.clone()).or_insert(index);
+            }
             continue;
         }
         let is_twin = |holder: &&ServerConfig| holder.standing.is_active() && holder.has_signature_of(server);

@@ -1,5 +1,7 @@
 //! The gates that a server passes before it may start: policy, trust, approval, and the user's own switch.
 
+use url::Url;
+
 use super::entry::expand;
 use super::{Endpoint, ServerConfig, Sources};
 use crate::document::Entry;
@@ -13,6 +15,18 @@ enum Pattern {
     Command(Vec<String>),
     Url(UrlPattern),
     Unreadable,
+}
+
+/// With and without a last slash. A query, an escape or a slash too many is no way around a deny.
+fn plain_spellings(url: &Url) -> [Url; 2] {
+    let path = percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy();
+    let path = path.split('/').filter(|segment| !segment.is_empty()).collect::<Vec<_>>().join("/");
+    ["", "/"].map(|end| {
+        let mut plain = url.clone();
+        plain.set_query(None);
+        plain.set_path(&format!("{path}{end}"));
+        plain
+    })
 }
 
 impl Pattern {
@@ -44,11 +58,8 @@ impl Pattern {
             (Self::Name(name), _) => *name == server.name,
             (Self::Command(words), Endpoint::Stdio { argv, .. }) => words == argv,
             (Self::Url(pattern), Endpoint::Remote(remote)) if denies => {
-                // Another port, a query or an escape in the path is no way around a deny.
-                let (pattern, mut plain) = (pattern.clone().on_any_port(), remote.url.clone());
-                plain.set_query(None);
-                plain.set_path(&percent_encoding::percent_decode_str(remote.url.path()).decode_utf8_lossy());
-                pattern.matches(&remote.url) || pattern.matches(&plain)
+                let pattern = pattern.clone().on_any_port();
+                pattern.matches(&remote.url) || plain_spellings(&remote.url).iter().any(|url| pattern.matches(url))
             }
             (Self::Url(pattern), Endpoint::Remote(remote)) => pattern.matches(&remote.url),
             _ => false,
@@ -64,13 +75,26 @@ impl Pattern {
     }
 }
 
+/// What `~/.claude.json` says of this project.
+pub(super) struct UserState<'a> {
+    /// That of the start directory, then that of the project's root.
+    pub records: Vec<Entry<'a>>,
+    pub unreadable: Option<String>,
+}
+
+impl<'a> UserState<'a> {
+    pub fn nearest(&self, key: &str) -> Option<Entry<'a>> {
+        self.records.first()?.get(key)
+    }
+}
+
 pub(super) struct ServerPolicy<'a> {
     trust: Trust,
     /// `managed-mcp.json` exists.
     is_exclusive: bool,
     is_plugin_only: bool,
     is_strict: bool,
-    /// A settings file that cannot be read, and may turn servers off.
+    /// A file that cannot be read, and may turn servers off.
     unreadable: Option<String>,
     refuses_sideloading: bool,
     denied: Vec<Pattern>,
@@ -83,11 +107,10 @@ pub(super) struct ServerPolicy<'a> {
 }
 
 impl<'a> ServerPolicy<'a> {
-    /// `project` is this project's record in `~/.claude.json`.
     pub fn load(
         settings: &'a Settings<'a>,
         environment: &Environment,
-        project: Option<&Entry<'a>>,
+        user: &UserState<'a>,
         is_exclusive: bool,
         sources: &Sources<'a>,
     ) -> Self {
@@ -95,9 +118,12 @@ impl<'a> ServerPolicy<'a> {
             Some(entries) => entries.iter().map(|entry| Pattern::read(entry, environment)).collect(),
             None => vec![Pattern::Unreadable],
         };
-        let values =
-            |key| settings.heeded(key).map(|(_, entry)| entry).chain(project.and_then(|project| project.get(key)));
-        let names = |key| values(key).flat_map(|list| list.expect_texts()).collect();
+        let in_settings = |key| settings.heeded(key).map(|(_, entry)| entry);
+        let approvals = in_settings("enabledMcpjsonServers").chain(user.nearest("enabledMcpjsonServers"));
+        let refused_names = |key| {
+            let lists = in_settings(key).chain(user.records.iter().filter_map(|record| record.get(key)));
+            lists.flat_map(|list| list.expect_texts()).collect()
+        };
         let is_managed_only = settings.lock("allowManagedMcpServersOnly");
         let allowlists = settings
             .heeded("allowedMcpServers")
@@ -108,19 +134,19 @@ impl<'a> ServerPolicy<'a> {
             trust: settings.trust,
             is_exclusive,
             is_plugin_only: settings.is_plugin_only("mcp"),
-            unreadable: settings.unreadable.first().map(ToString::to_string),
+            unreadable: settings.unreadable.first().map(ToString::to_string).or_else(|| user.unreadable.clone()),
             refuses_sideloading: settings.lock("disableSideloadFlags"),
             denied: settings.heeded("deniedMcpServers").flat_map(|(_, list)| patterns(list)).collect(),
             allowed: allowlists.peek().is_some().then(|| allowlists.flatten().collect()),
             approves_all: switches
-                .or_else(|| project?.get("enableAllProjectMcpServers"))
+                .or_else(|| user.nearest("enableAllProjectMcpServers"))
                 .and_then(|entry| entry.expect_bool())
                 == Some(true),
-            approved_names: names("enabledMcpjsonServers"),
+            approved_names: approvals.flat_map(|list| list.expect_texts()).collect(),
             approved_digests: sources.approved,
             is_strict: sources.is_strict,
-            rejected: names("disabledMcpjsonServers"),
-            turned_off: names("disabledMcpServers"),
+            rejected: refused_names("disabledMcpjsonServers"),
+            turned_off: refused_names("disabledMcpServers"),
         }
     }
 

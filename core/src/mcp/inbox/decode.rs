@@ -44,9 +44,13 @@ impl Inbox {
     /// For a message that cannot be read. It fails nothing unless it looks like an answer.
     pub fn reject(&self, text: &str, stream: Option<i64>, fault: Fault) {
         let text = text.trim_start_matches(['\u{feff}', ' ']);
-        let is_answer = text.contains("\"result\"") || text.contains("\"jsonrpc\"") && !text.contains("\"method\"");
-        if text.starts_with(['{', '[']) && is_answer {
-            self.fail_any(stream.or_else(|| id_in(text)), fault);
+        let text = text.strip_prefix('[').map_or(text, str::trim_start);
+        let is_protocol = text.contains("\"jsonrpc\"");
+        let is_answer = text.contains("\"result\"") || is_protocol && !text.contains("\"method\"");
+        let id = stream.or_else(|| id_in(text));
+        // A log line may look like an answer, so it takes more to fail every call.
+        if text.starts_with('{') && is_answer && (id.is_some() || is_protocol) {
+            self.fail_any(id, fault);
         }
     }
 

@@ -10,13 +10,14 @@ use std::time::Duration;
 pub(super) use decode::{EDGE_BYTES, id_in};
 use reqwest::header::HeaderMap;
 use rmcp::model::{
-    CustomRequest, CustomResult, ErrorCode, ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest,
-    ServerResult,
+    CustomRequest, CustomResult, ErrorCode, ErrorData, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    ServerRequest, ServerResult,
 };
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{Notify, Semaphore, mpsc, oneshot, watch};
 
 use super::fault::Fault;
+use super::limits;
 use super::setup::Setup;
 use crate::runtime::lock;
 use crate::wire;
@@ -67,6 +68,9 @@ pub(super) struct Inbox {
     pub changes: watch::Sender<u64>,
     /// Questions that wait for the user.
     pub questions: AtomicUsize,
+    /// Calls still work, but what the server says unasked no longer arrives.
+    pub deafened: Notify,
+    open_requests: Arc<Semaphore>,
 }
 
 /// Only what `rmcp` acts on, so that a field that it does not expect cannot fail the handshake.
@@ -111,8 +115,9 @@ impl Inbox {
     pub fn new(setup: Arc<Setup>) -> (Arc<Self>, mpsc::UnboundedReceiver<ServerJsonRpcMessage>) {
         let (ready, messages) = mpsc::unbounded_channel();
         let state = Mutex::new(State { ready: Some(ready), ..State::default() });
-        let (is_closed, changes, questions) = Default::default();
-        (Arc::new(Self { setup, state, is_closed, changes, questions }), messages)
+        let (is_closed, changes, questions, deafened) = Default::default();
+        let open_requests = Arc::new(Semaphore::new(limits::OPEN_SERVER_REQUESTS));
+        (Arc::new(Self { setup, state, is_closed, changes, questions, deafened, open_requests }), messages)
     }
 
     /// The receiver ends when the request has. `None` if the connection has ended.
@@ -217,13 +222,19 @@ impl Inbox {
 
     fn serve(&self, mut message: Value, stream: Option<i64>) {
         let Ok(id) = serde_json::from_value(message["id"].take()) else { return };
+        let Ok(place) = self.open_requests.clone().try_acquire_owned() else {
+            let cause = format!("it has more than {} requests open", limits::OPEN_SERVER_REQUESTS);
+            return self.close(Fault::Broken(cause));
+        };
         let mut request = CustomRequest::new(wire::spell(&message["method"]), Some(message["params"].take()));
         let state = lock(&self.state);
         state.addressee(stream).map(|ticket| request.extensions.insert(ticket));
-        let request = match &*request.method {
+        let mut request = match &*request.method {
             "ping" => ServerRequest::PingRequest(Default::default()),
             _ => ServerRequest::CustomRequest(request),
         };
+        // `rmcp` drops it when the request has been handled.
+        request.extensions_mut().insert(Arc::new(place));
         state.pass_on(JsonRpcMessage::request(request, id));
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use futures::future::BoxFuture;
@@ -26,6 +26,8 @@ const RETRY_MS: (u64, u64) = (50, 30_000);
 const FAREWELL: Duration = Duration::from_secs(2);
 /// A question that is put before its stream is open is lost, but some servers send no headers until they have an event.
 const LISTENING: Duration = Duration::from_millis(500);
+/// A stream that stayed open this long has not failed, even if it brought no event.
+const LASTING: Duration = Duration::from_secs(1);
 
 struct Http {
     client: Client,
@@ -41,7 +43,7 @@ struct Http {
 struct Bookmark {
     last_event: Option<HeaderValue>,
     retry: Option<Duration>,
-    /// Tries since the last event.
+    /// Tries since the stream last worked.
     failures: u32,
 }
 
@@ -163,14 +165,24 @@ impl Http {
             Err(_) => self.resume(&mut bookmark).await?,
         };
         loop {
+            let start = Instant::now();
             drop(self.relay(events, None, &mut bookmark).await);
-            events = self.resume(&mut bookmark).await?;
+            if start.elapsed() >= LASTING {
+                bookmark.failures = 0;
+            }
+            let Some(resumed) = self.resume(&mut bookmark).await else { break };
+            events = resumed;
         }
+        self.inbox.deafened.notify_one();
+        None
     }
 }
 
 impl Outlet for Http {
-    fn send(self: Arc<Self>, Outgoing { body, request, ends_handshake }: Outgoing) -> Option<BoxFuture<'static, ()>> {
+    fn send(
+        self: Arc<Self>,
+        Outgoing { body, request, ends_handshake, .. }: Outgoing,
+    ) -> Option<BoxFuture<'static, ()>> {
         match request {
             Some(request) => Some(Box::pin(async move { self.request(request, body).await })),
             // Its only other message would cancel a request, which closing that stream has done.

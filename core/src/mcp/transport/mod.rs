@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use rmcp::model::ProtocolVersion;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 use super::auth::Credentials;
 use super::config::{Endpoint, Wire};
@@ -25,6 +25,8 @@ pub(super) struct Outgoing {
     pub request: Option<Request>,
     /// It is `notifications/initialized`.
     pub ends_handshake: bool,
+    /// An answer's share of what may wait for the server, held until it is written.
+    pub room: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 pub(super) struct Request {

@@ -16,7 +16,7 @@ use url::Url;
 use crate::mcp::auth::Credentials;
 use crate::mcp::fault::{Challenge, Fault};
 use crate::mcp::limits;
-use crate::runtime::http;
+use crate::runtime::http::{self, BodyError};
 
 pub(super) const EVENT_STREAM: &str = "text/event-stream";
 
@@ -70,19 +70,11 @@ impl Client {
     }
 }
 
-pub(super) async fn body(mut response: Response) -> Result<Vec<u8>, Fault> {
-    let announced = response.content_length().unwrap_or_default() as usize;
-    if announced > limits::MESSAGE_BYTES {
-        return Err(Fault::oversized());
-    }
-    let mut bytes = Vec::with_capacity(announced);
-    while let Some(chunk) = response.chunk().await.map_err(broken)? {
-        if bytes.len() + chunk.len() > limits::MESSAGE_BYTES {
-            return Err(Fault::oversized());
-        }
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok(bytes)
+pub(super) async fn body(response: Response) -> Result<Vec<u8>, Fault> {
+    http::bytes(response, limits::MESSAGE_BYTES).await.map_err(|error| match error {
+        BodyError::Broken(error) => broken(error),
+        BodyError::LargerThan(_) => Fault::oversized(),
+    })
 }
 
 /// For a status that is not a success. Of its body only a JSON-RPC error is shown, since a page may echo headers.

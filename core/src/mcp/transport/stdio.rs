@@ -16,6 +16,7 @@ use super::{Opened, Outgoing, Queue};
 use crate::mcp::fault::Fault;
 use crate::mcp::inbox::{self, EDGE_BYTES, Inbox};
 use crate::mcp::limits;
+use crate::mcp::secrets::redact;
 use crate::runtime::{Command, Task, lock};
 
 const READ_BYTES: usize = 64 << 10;
@@ -44,9 +45,9 @@ impl Stderr {
         Ok(())
     }
 
-    /// It begins with a whole word, since half of a secret would not be hidden.
-    fn tail(&self) -> String {
-        let text = String::from_utf8_lossy(lock(&self.0).make_contiguous()).into_owned();
+    /// Secrets are hidden before it is cut, since a part of one would not be found.
+    fn tail(&self, secrets: &[String]) -> String {
+        let text = redact(String::from_utf8_lossy(lock(&self.0).make_contiguous()).into_owned(), secrets);
         let start = text.ceil_char_boundary(text.len().saturating_sub(SHOWN_STDERR_BYTES));
         text[start..].trim_start_matches(|c: char| start > 0 && !c.is_whitespace()).trim().to_owned()
     }
@@ -133,7 +134,7 @@ pub(super) fn open(inbox: &Arc<Inbox>, argv: &[String], env: &[(String, String)]
             drop(timeout(LAST_WORDS, &mut draining).await);
             let status = timeout(LAST_WORDS, child.wait()).await.ok().and_then(Result::ok);
             let cause = status.map_or("it closed the connection".into(), |status| format!("it ended ({status})"));
-            inbox.close(Fault::Broken(match stderr.tail() {
+            inbox.close(Fault::Broken(match stderr.tail(&inbox.setup.config.secrets) {
                 tail if tail.is_empty() => cause,
                 tail => format!("{cause}; its last output was: {tail}"),
             }));

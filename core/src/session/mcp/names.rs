@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use futures::future::join_all;
 
@@ -17,28 +18,43 @@ fn prefix(config: &ServerConfig) -> String {
     format!("mcp__{}__", config.tool_prefix)
 }
 
+/// How much of each end of a name is kept, to fit it in `limit` with a digest between two underscores.
+fn kept_chars(limit: usize) -> usize {
+    (limit - DIGEST_CHARS - 2) / 2
+}
+
 impl View {
     /// A name that is too long for the model keeps its start and its end, around a digest of the whole.
     fn offered_name<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        match self.workspace.options.mcp.tool_name_chars().filter(|limit| name.len() > *limit) {
+        match self.workspace.options.mcp.tool_name_chars().filter(|limit| name.len() > *limit).map(kept_chars) {
             None => name.into(),
-            Some(limit) => {
-                let kept = (limit - DIGEST_CHARS - 2) / 2;
+            Some(kept) => {
                 let digest = wire::digest(name.into());
                 format!("{}_{}_{}", &name[..kept], &digest[..DIGEST_CHARS], &name[name.len() - kept..]).into()
             }
         }
     }
 
-    /// Those that a tool may belong to, by its full name or by the start of a short one.
+    /// The start of the full name, if `tool` has the shape of a short one.
+    fn start_of_short_name<'a>(&self, tool: &'a str) -> Option<&'a str> {
+        let kept = kept_chars(self.workspace.options.mcp.tool_name_chars()?);
+        let (start, rest) = tool.split_at_checked(kept)?;
+        let (digest, end) = rest.strip_prefix('_')?.split_once('_')?;
+        let is_digest = digest.len() == DIGEST_CHARS && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
+        (is_digest && end.len() == kept).then_some(start)
+    }
+
+    /// Those that a tool may belong to, by its full name or by the start of a short one. Highest rank first.
     fn claimants(&self, tool: &str) -> Vec<&ServerConfig> {
-        let kept = self.workspace.options.mcp.tool_name_chars().map(|limit| (limit - DIGEST_CHARS - 2) / 2);
-        let start = kept.filter(|kept| tool.len() == 2 * kept + DIGEST_CHARS + 2).and_then(|kept| tool.get(..kept));
-        let mut claimants = self.servers_of(tool);
-        claimants.extend(
-            start.iter().flat_map(|start| self.servers().into_iter().filter(move |own| prefix(own).starts_with(start))),
-        );
-        claimants.into_iter().map(|config| &**config).collect()
+        if !tool.starts_with("mcp__") {
+            return Vec::new();
+        }
+        let start = self.start_of_short_name(tool);
+        let may_own = |config: &&ServerConfig| {
+            let prefix = prefix(config);
+            tool.starts_with(&prefix) || start.is_some_and(|start| prefix.starts_with(start))
+        };
+        self.servers().into_iter().map(|config| &**config).filter(may_own).collect()
     }
 
     fn position(&self, tools: &[ServerTool], tool: &str) -> Option<usize> {
@@ -46,20 +62,45 @@ impl View {
         exact.or_else(|| tools.iter().position(|listed| self.offered_name(&listed.tool.name) == tool))
     }
 
+    fn known_tools(&self, config: &ServerConfig) -> Option<Arc<[ServerTool]>> {
+        self.workspace.pool.started(config)?.known_tools()
+    }
+
     /// What rules and hooks call a tool that the model may know by a short name.
     pub(in crate::session) fn full_name(&self, tool: String) -> String {
-        if self.workspace.options.mcp.max_tool_name_chars.is_none() {
+        if self.start_of_short_name(&tool).is_none() {
             return tool;
         }
         let known = self.claimants(&tool).into_iter().find_map(|config| {
-            let tools = self.workspace.pool.started(config)?.known_tools()?;
+            let tools = self.known_tools(config)?;
             Some(tools[self.position(&tools, &tool)?].tool.name.clone())
         });
         known.unwrap_or(tool)
     }
+
+    /// Whether rules cannot judge a name yet, since only a server's list says what it stands for: it is a short name,
+    /// or one that several servers may own.
+    pub(in crate::session) fn is_unresolved_short_name(&self, tool: &str) -> bool {
+        let claimants = self.claimants(tool);
+        if claimants.is_empty() || claimants.len() == 1 && self.start_of_short_name(tool).is_none() {
+            return false;
+        }
+        // One that has not listed may yet take the name from all below it.
+        let mut lists = claimants.into_iter().map_while(|config| self.known_tools(config));
+        !lists.any(|tools| self.position(&tools, tool).is_some())
+    }
 }
 
 impl Context {
+    /// Starts the servers whose lists would resolve the name, if it needs them.
+    pub(in crate::session) async fn resolve_short_name(&self, tool: &str) {
+        if self.view.is_unresolved_short_name(tool) {
+            let claimants = self.view.claimants(tool).into_iter();
+            let servers: Vec<_> = claimants.filter_map(|config| self.view.server(config).ok()).collect();
+            join_all(servers.iter().map(async |server| server.listing(&self.caller_of(server)).await)).await;
+        }
+    }
+
     /// Every server's tools that no rule hides, and the two for resources. The order in which servers connect means nothing.
     pub(in crate::session) async fn server_tools(&self) -> Vec<Tool> {
         let (view, servers) = (&self.view, self.view.startable());
@@ -73,10 +114,11 @@ impl Context {
                     Some(owner) => {
                         view.workspace.notify(server.describe(format!("{offered} is left out, since {owner:?} has it")))
                     }
-                    None if view.hides(&tool.name) => {}
                     None => {
                         owners.insert(offered.clone(), name);
-                        tools.push(Tool { name: offered, ..tool.clone() });
+                        if !view.hides(&tool.name) {
+                            tools.push(Tool { name: offered, ..tool.clone() });
+                        }
                     }
                 }
             }

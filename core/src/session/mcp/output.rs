@@ -1,5 +1,7 @@
 //! A tool's output as content blocks, and what of them is too long or too binary for the conversation.
 
+use std::borrow::Cow;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use serde_json::{Value, json};
@@ -9,6 +11,7 @@ use crate::session::Context;
 use crate::wire::{self, Object};
 
 const IMAGE_TYPES: &[&str] = &["image/gif", "image/jpeg", "image/png", "image/webp"];
+const IMAGE_FIELDS: &[&str] = &["type", "data", "mimeType"];
 /// Nothing that a file manager would run, or a browser run scripts from.
 const EXTENSIONS: &[(&str, &str)] = &[
     ("application/gzip", "gz"),
@@ -90,6 +93,36 @@ pub(in crate::session) fn text_of<'a>(blocks: impl IntoIterator<Item = &'a Objec
     blocks.into_iter().filter_map(text_in).collect::<Vec<_>>().join("\n")
 }
 
+fn is_image(block: &Object) -> bool {
+    block.get("type").is_some_and(|kind| kind == "image")
+}
+
+/// Whether a field says what a block is, or holds its picture, and so does not count as text.
+fn is_uncounted(block: &Object, key: &str) -> bool {
+    key == "type" || is_image(block) && IMAGE_FIELDS.contains(&key)
+}
+
+fn size_of_strings(value: &Value, measure: fn(&str) -> usize) -> usize {
+    match value {
+        Value::String(text) => measure(text),
+        Value::Array(items) => items.iter().map(|item| size_of_strings(item, measure)).sum(),
+        Value::Object(fields) => fields.values().map(|field| size_of_strings(field, measure)).sum(),
+        _ => 0,
+    }
+}
+
+/// A host may pass on a block whole, so every string in it counts.
+fn size_of_text(blocks: &[Object], measure: fn(&str) -> usize) -> usize {
+    let fields = blocks.iter().flat_map(|block| block.iter().filter(|(key, _)| !is_uncounted(block, key)));
+    fields.map(|(_, value)| size_of_strings(value, measure)).sum()
+}
+
+/// Its text, or its JSON if it holds a link or a blob.
+fn spell_out(block: &Object) -> Cow<'_, str> {
+    let has_blob = block.get("resource").is_some_and(|resource| !resource["blob"].is_null());
+    text_in(block).filter(|_| !has_blob).map_or_else(|| json!(block).to_string().into(), Cow::from)
+}
+
 pub(super) fn decode(data: &str) -> Option<Vec<u8>> {
     BASE64.decode(data.split_ascii_whitespace().collect::<String>()).ok()
 }
@@ -147,18 +180,18 @@ impl Context {
         }
         let cap =
             declared.unwrap_or_else(|| self.view.workspace.options.mcp.output_chars(&self.view.snapshot.environment));
-        let size = |measure: fn(&str) -> usize| blocks.iter().filter_map(text_in).map(measure).sum::<usize>();
-        if size(str::len) <= cap || size(|text| text.chars().count()) <= cap {
+        if size_of_text(blocks, str::len) <= cap || size_of_text(blocks, |text| text.chars().count()) <= cap {
             return original;
         }
         original.get_or_insert_with(|| blocks.clone());
-        let text = text_of(&*blocks);
+        let text = blocks.iter().filter(|block| !is_image(block)).map(spell_out).collect::<Vec<_>>().join("\n");
         let whereabouts = match self.session.spill(text.as_bytes(), "txt") {
             Ok(path) => format!("All of it is in the file {}", path.display()),
             Err(error) => format!("It could not be saved: {error}"),
         };
         let (count, preview) = (text.chars().count(), &text[..text.floor_char_boundary(limits::PREVIEW_BYTES)]);
-        blocks.retain(|block| text_in(block).is_none());
+        blocks.retain(is_image);
+        blocks.iter_mut().for_each(|image| image.retain(|key, _| IMAGE_FIELDS.contains(&&**key)));
         let note =
             format!("The output has {count} characters, too many to show. {whereabouts}\n\nIt begins:\n{preview}");
         blocks.insert(0, wire::text_block(note));
