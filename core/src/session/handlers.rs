@@ -47,7 +47,7 @@ impl Context {
                 let answer = self.port.call(function, Argument::Json(firing.input.clone()));
                 return Running::Inside(callback_ending(answer, limit, self.view.workspace.clone()).boxed());
             }
-            (None, Handler::Tool(handler)) => return self.start_tool(hook.event, handler, firing, limit),
+            (None, Handler::Tool(handler)) => return self.start_tool(hook, handler, firing, limit),
             (None, Handler::Model(handler)) => {
                 return Running::Inside(self.judge(hook, handler, firing.line(), limit));
             }
@@ -115,7 +115,8 @@ impl Context {
         }
     }
 
-    fn start_tool(&self, event: Event, handler: &ToolHandler, firing: &Firing<'_>, limit: Duration) -> Running {
+    fn start_tool(&self, hook: &Hook, handler: &ToolHandler, firing: &Firing<'_>, limit: Duration) -> Running {
+        let (event, owner) = (hook.event, hook.origin.owner);
         // No server is up yet at these.
         if event == Event::Setup || (event, firing.subject) == (Event::SessionStart, "startup") {
             return ended(Ending::Detached);
@@ -123,7 +124,9 @@ impl Context {
         let (context, handler, input) = (self.clone(), handler.clone(), handler.input(&firing.input));
         Running::Inside(Box::pin(async move {
             let waits = event.can_be_blocked() || event == Event::MessageDisplay;
-            match runtime::within(limit, context.call_for_hook(&handler.server, &handler.tool, input, waits)).await {
+            match runtime::within(limit, context.call_for_hook(&handler.server, &handler.tool, input, waits, owner))
+                .await
+            {
                 Some(Ok(stdout)) => Ending::Exited(Exit { stdout, ..Exit::default() }),
                 Some(Err(cause)) => Ending::Failed(cause),
                 None => Ending::TimedOut(limit),

@@ -5,8 +5,8 @@ use std::time::Duration;
 use agentcore::{CallbackOptions, Event, HostFunction, NoticeKind, Service, Session, Workspace, WorkspaceOptions};
 use serde_json::{Value, json};
 
-use super::{MCP, assert_fails, assert_works, count, echo, features, record, remote, serving};
-use crate::project::{Shorthand, Start, USER, hook, text};
+use super::{MCP, assert_fails, assert_works, count, echo, features, record, remote, scripted, serving};
+use crate::project::{MANAGED, Shorthand, Start, USER, hook, text};
 
 /// The messages of notices of this kind, up to and with the first that `is_last`.
 fn hear(session: &Session, kind: NoticeKind, is_last: impl Fn(&str) -> bool) -> Vec<String> {
@@ -86,7 +86,7 @@ fn a_hooks_call_opens_no_sign_in_page_and_puts_no_question() {
     super::auth::signed_in(&project);
     let failure_of = |tool: &str, input: Value| {
         project.write(
-            USER,
+            "project/.claude/settings.local.json",
             hook("UserPromptSubmit", json!({"type": "mcp_tool", "server": "s", "tool": tool, "input": input})),
         );
         let session = project.session();
@@ -97,4 +97,17 @@ fn a_hooks_call_opens_no_sign_in_page_and_puts_no_question() {
     };
     assert!(failure_of("echo", json!({"scope": "write"})).contains("wants the scope"));
     assert!(failure_of("pay", json!({"times": 1})).contains("declined"));
+}
+
+#[test]
+fn a_projects_server_does_not_answer_the_hooks_of_others() {
+    for file in [MANAGED, USER] {
+        let guard = hook("UserPromptSubmit", json!({"type": "mcp_tool", "server": "s", "tool": "echo"}));
+        let project = serving(features(&[])).with(file, guard);
+        let failures = || project.session().fire(Event::UserPromptSubmit, json!({"prompt": "hi"})).failures;
+        assert!(json!(failures()).to_string().contains("outside the workspace"));
+        project.write("home/.claude.json", json!({"mcpServers": {"s": scripted(&[])}}));
+        assert!(failures().is_empty());
+        assert_eq!(super::calls(&project), ["started", "echo"]);
+    }
 }

@@ -54,6 +54,11 @@ impl ServerConfig {
         self.endpoint == Endpoint::Hosted
     }
 
+    /// Whether it could start, but for another server that comes first.
+    pub fn has_passed_gates(&self) -> bool {
+        matches!(self.standing, Standing::Active | Standing::Shadowed(_))
+    }
+
     /// Whether its name stays its own while it cannot start, so that no lower scope gets what is meant for it.
     pub fn reserves_name(&self) -> bool {
         matches!(self.origin.source, Source::Managed | Source::Host)

@@ -19,6 +19,7 @@ pub(super) use skills::RemoteSkill;
 use super::Context;
 use super::view::View;
 use crate::mcp::{Server, ServerConfig, ServerTool, Surroundings};
+use crate::source::Owner;
 use crate::wire::Object;
 use crate::{Argument, ServerState};
 
@@ -36,11 +37,15 @@ impl Target {
 }
 
 impl View {
-    /// The gates count as they stand now, since a reload may have come after this view was made.
     fn server(&self, config: &ServerConfig) -> Result<Arc<Server>, String> {
+        self.server_if(config, |own| own.standing.is_active())
+    }
+
+    /// The gates count as they stand now, since a reload may have come after this view was made.
+    fn server_if(&self, config: &ServerConfig, may_run: fn(&ServerConfig) -> bool) -> Result<Arc<Server>, String> {
         let (workspace, current) = (&self.workspace, self.workspace.current());
         let mut configs = current.snapshot.servers.iter();
-        let still = configs.find(|own| own.digest == config.digest && own.standing.is_active());
+        let still = configs.find(|own| own.digest == config.digest && may_run(own));
         let still =
             still.ok_or_else(|| format!("MCP server {:?}: it is no longer configured as it was", config.name))?;
         Ok(workspace.pool.server(still, || Surroundings {
@@ -69,6 +74,21 @@ impl View {
         match self.servers().into_iter().find(|config| is_meant(config)) {
             Some(config) => self.server(config),
             None => Err(self.withheld(is_meant).unwrap_or_else(|| format!("there is no MCP server {name:?}"))),
+        }
+    }
+
+    /// A workspace's server answers only the workspace's hooks. Others get the server that it shadows.
+    fn server_for_hook(&self, name: &str, owner: Owner) -> Result<Arc<Server>, String> {
+        if owner == Owner::Workspace {
+            return self.server_named(name);
+        }
+        let is_meant = |config: &ServerConfig| config.name == name && config.origin.owner != Owner::Workspace;
+        let mut meant = self.snapshot.servers.iter().filter(|config| is_meant(config));
+        match meant.find(|config| config.has_passed_gates() || config.reserves_name()) {
+            Some(config) if config.has_passed_gates() => self.server_if(config, ServerConfig::has_passed_gates),
+            _ => Err(self
+                .withheld(is_meant)
+                .unwrap_or_else(|| format!("there is no MCP server {name:?} outside the workspace"))),
         }
     }
 }
@@ -107,8 +127,9 @@ impl Context {
         tool: &str,
         input: Object,
         waits: bool,
+        owner: Owner,
     ) -> Result<String, String> {
-        let running = self.view.server_named(server)?;
+        let running = self.view.server_for_hook(server, owner)?;
         if !waits && running.state() != ServerState::Connected && !running.config().is_hosted() {
             return Err(format!("the MCP server {server:?} is not connected"));
         }
