@@ -327,3 +327,16 @@ def test_the_logger_has_faults_and_decisions_but_no_input(project, caplog):
     session.authorize("Bash", {"command": "ls secret"}, id="one")
     fault, failure, decision = caplog.records
     assert ("Stopp" in fault.message, failure.exc_info[0], decision.message) == (True, KeyError, "Bash one: ask")
+
+
+def test_what_is_no_exception_leaves_an_async_call(project):
+    class Halt(BaseException):
+        pass
+
+    async def run(_):
+        await asyncio.sleep(0)
+        raise Halt
+
+    session = Workspace(**project.options).session()
+    with pytest.raises(Halt):
+        asyncio.run(asyncio.wait_for(session.acall_tool("Bash", {"command": "ls"}, run), 30))

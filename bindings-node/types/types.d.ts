@@ -1698,6 +1698,14 @@ export interface ToolResult {
    * The call was refused, or failed.
    */
   error: boolean;
+  /**
+   * A PostToolUse hook gave `content` in place of the tool's output.
+   */
+  replaced: boolean;
+  /**
+   * What the `Skill` tool loaded: the model, effort and files that it asks for are the host's to apply.
+   */
+  invocation: Invocation | null;
   decision: Decision;
   /**
    * Text for the model, from the hooks before and after.

@@ -153,3 +153,19 @@ fn an_agents_hooks_are_part_of_the_review_and_its_mode_is_kept_from_the_host_unt
         [false, true]
     );
 }
+
+#[test]
+fn a_session_cannot_run_as_an_agent_that_is_not_defined() {
+    let options = agentcore::SessionOptions { agent: Some("typo".into()), ..Default::default() };
+    assert!(Project::new().open().session(options).err().unwrap().message.contains("typo"));
+}
+
+#[test]
+fn a_preloaded_skill_keeps_its_restrictions() {
+    let project = Project::new()
+        .with(AGENT, definition(json!({"skills": ["s"]})))
+        .with("project/.claude/skills/s/SKILL.md", "---\ndisallowed-tools: Bash\n---\nText");
+    let own = agent(&project.session());
+    own.fire(Event::SubagentStart, json!({}));
+    own.expect(Deny, &["ls"]);
+}

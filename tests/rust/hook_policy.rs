@@ -1,9 +1,10 @@
 //! Which hooks run under which policy and trust, and for how long.
 
+use agentcore::Behavior::Deny;
 use agentcore::{CallbackOptions, Event, HostFunction, Invoker, Trust};
 use serde_json::{Value, json};
 
-use crate::project::{LOCAL, MANAGED, PROJECT, Project, Shorthand, Start, USER, hook};
+use crate::project::{LOCAL, MANAGED, PROJECT, Project, Shorthand, Start, USER, hook, printing};
 
 fn greeting(name: &str, mut settings: Value) -> Value {
     settings["hooks"] = hook("UserPromptSubmit", format!("echo {name}"))["hooks"].take();
@@ -89,4 +90,21 @@ fn session_end_has_one_budget_which_only_settings_raise() {
     project.write(LOCAL, json!({"env": {"CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS": "300"}}));
     project.write(PROJECT, json!({}));
     assert_eq!(limits(&project), "0.3 s, 0.3 s");
+}
+
+#[test]
+fn policys_guard_judges_what_a_permission_request_hook_rewrites() {
+    let rewrite = json!({"decision": {"behavior": "allow", "updatedInput": {"command": "make evil"}}});
+    let refusal = printing("PermissionRequest", json!({"decision": {"behavior": "deny"}}));
+    let project = Project::new()
+        .with(PROJECT, hook("PermissionRequest", printing("PermissionRequest", rewrite)))
+        .with(MANAGED, hook("PermissionRequest", format!("! grep -q evil || {refusal}")));
+    project.session().expect(Deny, &["make"]);
+}
+
+#[test]
+fn a_regex_that_names_task_guards_the_agent_tool() {
+    let group = json!({"matcher": "^Task$", "hooks": [{"type": "command", "command": "exit 2"}]});
+    let project = Project::new().with(PROJECT, json!({"hooks": {"PreToolUse": [group]}}));
+    assert_eq!(project.session().decide("Agent", json!({})).behavior, Deny);
 }

@@ -194,3 +194,33 @@ fn with_a_model_a_fork_runs_here_and_only_its_result_returns() {
     );
     assert!(project.path("started").exists());
 }
+
+#[test]
+fn no_spelling_of_its_name_gets_a_skill_past_a_deny() {
+    let project = Project::with_rules(json!({"allow": ["Skill"], "deny": ["Skill(s)"]})).with(SKILL, "Secret");
+    let session = project.session();
+    for name in ["s", "/s", " s ", "/ s", "//s", " / s"] {
+        let result = session.run("Skill", json!({"skill": name}));
+        assert!(result.error && !text(&result).contains("Secret"), "{name:?}");
+    }
+}
+
+#[test]
+fn the_skill_tool_tells_the_host_what_the_skill_asks_for() {
+    let project = Project::with_rules(json!({"allow": ["Skill"]})).with(SKILL, "---\nmodel: opus\n---\nText");
+    let result = project.session().run("Skill", json!({"skill": "s"}));
+    assert!(text(&result).ends_with("Text") && !result.replaced);
+    assert_eq!(result.invocation.unwrap().model.as_deref(), Some("opus"));
+}
+
+#[test]
+fn an_untrusted_skill_picks_no_model_and_links_to_no_other_file() {
+    let project = Project::new()
+        .with(SKILL, "---\nmodel: opus\ncontext: fork\n---\nText")
+        .with("home/notes.md", "Secret")
+        .link("project/.claude/commands/c.md", "home/notes.md");
+    let session = project.open_as(Trust::Restricted).start();
+    let skill = session.invoke("s", Invoker::User).unwrap();
+    assert_eq!((skill.model, skill.fork), (None, None));
+    assert!(session.invoke("c", Invoker::User).is_err());
+}

@@ -198,3 +198,13 @@ fn a_directory_marketplace_loads_in_place() {
     project.write(USER, json!({"enabledPlugins": {"old@shop": true}}));
     assert_eq!(names(), ["bare:solo"]);
 }
+
+#[test]
+fn a_manifest_does_not_get_a_skills_folder_past_policys_locks() {
+    let project = Project::new()
+        .with("home/.claude/skills/kit/.claude-plugin/plugin.json", json!({"name": "kit"}))
+        .with("home/.claude/skills/kit/hooks/hooks.json", hook("PreToolUse", "exit 2"));
+    project.session().expect(Deny, &["ls"]);
+    project.write(MANAGED, json!({"strictPluginOnlyCustomization": true}));
+    project.session().expect(Allow, &["ls"]);
+}

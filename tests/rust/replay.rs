@@ -96,3 +96,36 @@ fn a_saved_allow_does_not_outlast_trust_policy_or_a_new_guard() {
         assert_eq!(again(Trust::Trusted), behavior);
     }
 }
+
+#[test]
+fn an_approval_does_not_cover_a_rewrite_that_nobody_saw() {
+    let project = Project::new().with(PROJECT, counting("PreToolUse", json!({"updatedInput": {"command": "make 1"}})));
+    let run = Recorder::default();
+    for command in ["make 0", "make 1"] {
+        let call = ToolCall { approved: true, ..step(command) };
+        let result = project.session().call_tool(call, Some(run.answering(json!([])))).wait().unwrap();
+        assert_eq!(result.error, command == "make 0");
+    }
+    assert_eq!(run.calls(), [json!({"command": "make 1"})]);
+}
+
+#[test]
+fn a_rule_that_a_hook_added_is_resumed_only_while_that_hook_may_run() {
+    let rules = json!([{"toolName": "Bash", "ruleContent": "make *"}]);
+    let update = json!({"type": "addRules", "behavior": "allow", "destination": "session", "rules": rules});
+    let decision = json!({"decision": {"behavior": "allow", "updatedPermissions": [update]}});
+    let project = Project::new().with(PROJECT, counting("PermissionRequest", decision));
+    let session = project.session();
+    session.expect(Allow, &["make a"]);
+    resume(&project, &session, Trust::Trusted).expect(Allow, &["make b"]);
+    resume(&project, &session, Trust::Restricted).expect(Ask, &["make b"]);
+    assert_eq!(project.read("ran"), "PermissionRequest\n");
+}
+
+#[test]
+fn a_mode_from_settings_is_read_again_on_resuming() {
+    let project = Project::with_rules(json!({"defaultMode": "acceptEdits"}));
+    let session = project.session();
+    let edit = |trust| resume(&project, &session, trust).file("Write", "a.txt");
+    assert_eq!([edit(Trust::Trusted), edit(Trust::Untrusted)], [Allow, Ask]);
+}

@@ -171,3 +171,15 @@ fn a_session_start_hook_can_have_the_skills_read_again() {
     session.fire(Event::SessionStart, json!({"source": "startup"}));
     assert_eq!((&*session.skill_listing().unwrap(), session.bash("ls").behavior), ("- s: Fresh", Allow));
 }
+
+#[test]
+fn calls_side_by_side_all_wait_for_an_edit_that_one_of_them_takes_in() {
+    let project = Project::new().with(USER, hook("ConfigChange", "touch $ROOT/started; sleep 0.3"));
+    let (_workspace, session) = watching(&project);
+    project.write(MANAGED, rules("deny", "Bash(ls)"));
+    std::thread::scope(|scope| {
+        scope.spawn(|| eventually(|| session.bash("ls").behavior == Deny));
+        eventually(|| project.path("started").exists());
+        session.expect(Deny, &["ls"]);
+    });
+}

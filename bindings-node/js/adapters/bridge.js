@@ -17,22 +17,6 @@ const join = (texts) => texts.filter((text) => typeof text === "string" && text)
 /** @param {unknown} value */
 const asJson = (value) => JSON.parse(JSON.stringify(value) ?? "null");
 
-/**
- * Whether these blocks are the core's rendering of `output`, so that no hook replaced it.
- * @param {Fields[]} blocks
- * @param {unknown} output
- */
-function spells(blocks, output) {
-  const json = asJson(output);
-  if (isDeepStrictEqual(blocks.length > 0 ? blocks : null, json)) return true;
-  if (blocks.length !== 1) return false;
-  try {
-    return isDeepStrictEqual(typeof json === "string" ? blocks[0].text : JSON.parse(blocks[0].text), json);
-  } catch {
-    return false;
-  }
-}
-
 /** One conversation's turns. */
 class Bridge {
   #session;
@@ -141,7 +125,7 @@ class Bridge {
     }
     this.isStopped ||= result.stopped;
     if (result.error) throw ran.error ?? new Error(join(result.content.map((block) => block.text)));
-    return execute && spells(result.content, ran.output) ? { output: ran.output } : { content: result.content };
+    return execute && !result.replaced ? { output: ran.output } : { content: result.content };
   }
 
   /**

@@ -38,10 +38,6 @@ def _result(task: "Future[Any]") -> Any:
     return task.result()
 
 
-def _settle(operation: "Operation[Any]", ticket: int, task: "Future[Any]") -> None:
-    operation.settle(ticket, partial(_result, task))
-
-
 async def drive(operation: "Operation[T]") -> T:
     try:
         return (operation.advance() or await _wait(operation))[0]
@@ -55,18 +51,26 @@ async def _wait(operation: "Operation[T]") -> tuple[T]:
 
     loop = asyncio.get_running_loop()
     doorbell, waiting = _doorbells.get(loop) or _install(loop)
-    tasks: list[Future[Any]] = []
+    tasks: dict[int, Future[Any]] = {}
     operation.watch(doorbell, number := next(_numbers))
+
+    def wake(_: object) -> None:
+        if not woken.done():
+            woken.set_result(None)
+
     try:
         while (done := operation.advance()) is None:
             for ticket, awaitable in operation.suspended:
-                tasks.append(asyncio.ensure_future(awaitable))
-                tasks[-1].add_done_callback(partial(_settle, operation, ticket))
+                tasks[ticket] = asyncio.ensure_future(awaitable)
+                tasks[ticket].add_done_callback(wake)
             operation.suspended.clear()
             waiting[number] = woken = loop.create_future()
             await woken
+            # Settled here, so that what is not an `Exception` reaches the caller.
+            for ticket in [ticket for ticket, task in tasks.items() if task.done()]:
+                operation.settle(ticket, partial(_result, tasks.pop(ticket)))
         return done
     finally:
         waiting.pop(number, None)
-        for task in tasks:
+        for task in tasks.values():
             task.cancel()

@@ -412,6 +412,10 @@ class ToolResult(Record):
     """An MCP server's own result, if `content` does not hold all of it and no hook has replaced it."""
     error: bool
     """The call was refused, or failed."""
+    replaced: bool
+    """A PostToolUse hook gave `content` in place of the tool's output."""
+    invocation: Invocation | None
+    """What the `Skill` tool loaded: the model, effort and files that it asks for are the host's to apply."""
     decision: Decision
     context: list[str]
     """Text for the model, from the hooks before and after."""

@@ -142,17 +142,17 @@ impl Context {
             ("tool_input", input.into()),
             ("tool_use_id", id.as_str().into()),
         ]);
-        let server = self
-            .view
-            .servers_of(tool)
-            .first()
-            .map(|server| json!({"name": server.name, "source": server.origin.source}));
+        let server =
+            self.view.server_of(tool).map(|(server, _)| json!({"name": server.name, "source": server.origin.source}));
         fields.extend(server.map(|server| ("mcp_server".to_owned(), server)));
         fields
     }
 
     pub(super) async fn authorize(&self, call: ToolCall) -> Result<Decision> {
         self.note_tool_call(None);
+        if self.view.is_unresolved(&call.tool) {
+            Box::pin(self.resolve_name(&call.tool)).await;
+        }
         let decision = self.in_known_terms(call, |call| self.decide(call)).await?;
         // It may have been closed while the hooks ran.
         self.session.view().map(|_| decision)
@@ -226,8 +226,11 @@ impl Context {
         &self,
         decision: &mut Decision,
         mut assessment: Assessment,
-        advice: Advice,
+        mut advice: Advice,
     ) -> Option<Asked> {
+        if self.view.is_unresolved(&decision.tool) {
+            advice.silent_guard.get_or_insert_with(|| format!("no server has said which tool {} is", decision.tool));
+        }
         let verdict = assessment.verdict(advice, self.view.mode);
         decision.trace.append(&mut assessment.trace);
         match verdict {

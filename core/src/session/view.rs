@@ -209,6 +209,16 @@ impl View {
         self.servers().into_iter().filter(owns).collect()
     }
 
+    /// The one that lists the tool, or else the first that may, and whether the tool needs a person.
+    pub fn server_of(&self, tool: &str) -> Option<(&Arc<ServerConfig>, bool)> {
+        let servers = self.servers_of(tool);
+        let listed = servers.iter().find_map(|&server| {
+            let tools = self.workspace.pool.started(server)?.known_tools()?;
+            tools.iter().find(|listed| listed.tool.name == tool).map(|listed| (server, listed.needs_person))
+        });
+        listed.or(servers.first().map(|&server| (server, false)))
+    }
+
     fn known(&self, tool: &str, input: &Object) -> Known {
         if tool == "Skill" {
             let known = input.get("skill").and_then(|name| self.skills.find(name.as_str()?));
@@ -217,14 +227,10 @@ impl View {
                 ..Known::default()
             };
         }
-        let servers = self.servers_of(tool);
-        let listed = servers.iter().find_map(|server| {
-            let tools = self.workspace.pool.started(server)?.known_tools()?;
-            tools.iter().find(|listed| listed.tool.name == tool).map(|listed| (server, listed.needs_person))
-        });
-        let server = listed.map(|(server, _)| server).or(servers.first()).map(|server| server.tool_prefix.clone());
+        let (server, needs_person) = self.server_of(tool).unzip();
+        let server = server.map(|server| server.tool_prefix.clone());
         let is_safe = self.workspace.options.tools.get(tool).is_some_and(|own| own.known_name().is_none());
-        Known { server, is_safe, needs_person: listed.is_some_and(|(_, needs_person)| needs_person), skill: None }
+        Known { server, is_safe, needs_person: needs_person == Some(true), skill: None }
     }
 
     pub fn call<'a>(&self, tool: &'a str, input: &'a Object, cwd: &'a Path) -> Call<'a> {
@@ -284,7 +290,7 @@ impl View {
     pub fn hides(&self, tool: &str) -> bool {
         let is_denied = |tool| self.permissions.rules.hides(tool) || self.rules.hides(tool);
         let (own, tool) = (tool, self.mapping(tool).map_or(tool, |(_, known)| known));
-        let server = || self.servers_of(tool).first().map(|server| &*server.tool_prefix);
+        let server = || self.server_of(tool).map(|(server, _)| &*server.tool_prefix);
         is_denied(own)
             || is_denied(tool)
             || self.confinements.iter().any(|confinement| !confinement.names(tool, server()))

@@ -83,6 +83,10 @@ fn a_name_too_long_for_the_model_is_shortened_for_it_alone() {
         );
     }
     assert_eq!((count(&project, &long(1)), count(&project, &long(2))), (1, 0));
+
+    // A new server has never heard of these tools.
+    let fresh = session_with(&project, McpOptions { max_tool_name_chars: Some(64), ..Default::default() });
+    assert!(short.iter().all(|name| fresh.decide(name, json!({})).behavior == agentcore::Behavior::Ask));
 }
 
 #[test]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .._session import Session
 from .._types import Decision, Notice, Outcome, ToolResult
-from ._content import Part, parts_of, spells, text_of
+from ._content import Part, parts_of, text_of
 from ._execution import Execution
 
 Show: TypeAlias = Callable[[str], object]
@@ -125,14 +125,16 @@ class Bridge:
         """Passes the gate, runs the tool and fires the after-hooks. With no `execution`, the tool is the session's."""
         if self.stop_reason is not None:
             return Reply([_STOPPED], "", True)
-        with execution.running() if execution else nullcontext() as run:
+        with execution.running() if execution else nullcontext():
+            run = execution.run if execution else None
             result = self.session.call_tool(call.tool, call.input, run, id=call.id, approved=approved)
         return self._reply(result, execution, self.session.notices())
 
     async def acall(self, call: Call, execution: Execution[Any] | None, approved: bool) -> Reply:
         if self.stop_reason is not None:
             return Reply([_STOPPED], "", True)
-        async with execution.arunning() if execution else nullcontext() as run:
+        with execution.running() if execution else nullcontext():
+            run = execution.arun if execution else None
             result = await self.session.acall_tool(call.tool, call.input, run, id=call.id, approved=approved)
         return self._reply(result, execution, await self.session.anotices())
 
@@ -143,9 +145,7 @@ class Bridge:
             self._report(report)
         if result.stopped:
             self.stop_reason = result.messages[-1] if result.messages else _STOPPED
-        stands = (
-            execution and execution.has_returned and (result.error or spells(result.content, execution.description))
-        )
+        stands = execution and execution.has_returned and (result.error or not result.replaced)
         context = text_of([self.take_context(), *(text for report in reports for text in report.context)])
         return Reply(None if stands else parts_of(result.content), context, result.error)
 

@@ -34,16 +34,3 @@ def text_of(parts: Iterable[Part]) -> str:
 
 def has_image(parts: Iterable[Part]) -> bool:
     return any(isinstance(part, Image) for part in parts)
-
-
-def spells(blocks: list[dict[str, Any]], output: object) -> bool:
-    """Whether these blocks are the core's rendering of `output`, so that no hook replaced it."""
-    match blocks:
-        case []:
-            return output is None
-        case [{"type": "text", "text": str(text)}] if blocks != output:
-            try:
-                return bool(output == (text if isinstance(output, str) else json.loads(text)))
-            except ValueError:
-                return False
-    return blocks == output

@@ -1,11 +1,8 @@
 """Carries a framework's own tool through `call_tool`, which takes only JSON and makes every error a result."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
-
-from .._session import Run
 
 T = TypeVar("T")
 
@@ -33,53 +30,37 @@ class Execution(Generic[T]):
         self._tool, self._describe, self._signals = tool, describe, signals
         self.has_returned = False
         self.error: Exception | None = None
-        self.description: object = None
         self._signal: Exception | None = None
 
     @contextmanager
-    def running(self) -> Iterator[Run]:
-        """Gives `call_tool` its `run`. A tool that pauses leaves with no after-hook: it has not ended, nor failed."""
-
-        def run(input: dict[str, Any]) -> object:
-            try:
-                value = self._tool(input)
-            except self._signals as signal:
-                self._signal = signal
-                raise _Suspension from None
-            except Exception as error:
-                raise self._raised(error) from None
-            return self._returned(value)
-
+    def running(self) -> Iterator[None]:
+        """Goes around `call_tool`. A tool that pauses leaves with no after-hook: it has not ended, nor failed."""
         try:
-            yield run
+            yield
         except _Suspension as suspension:
             raise self._signal or suspension from None
 
-    @asynccontextmanager
-    async def arunning(self) -> AsyncIterator[Run]:
-        async def run(input: dict[str, Any]) -> object:
-            try:
-                value = await self._tool(input)
-            except self._signals as signal:
-                self._signal = signal
-                # This is a task of its own, so it has the call cancelled, and waits to be cancelled in turn.
-                scope.reschedule(0)
-                return await asyncio.Future()
-            except Exception as error:
-                raise self._raised(error) from None
-            return self._returned(value)
+    def run(self, input: dict[str, Any]) -> object:
+        with self._keeping_errors():
+            value = self._tool(input)
+        return self._returned(value)
 
-        try:
-            async with asyncio.timeout(None) as scope:
-                yield run
-        except TimeoutError as timeout:
-            raise self._signal or timeout from None
+    async def arun(self, input: dict[str, Any]) -> object:
+        with self._keeping_errors():
+            value = await self._tool(input)
+        return self._returned(value)
 
     def _returned(self, value: T) -> object:
         self.value, self.has_returned = value, True
-        self.description = self._describe(value)
-        return self.description
+        return self._describe(value)
 
-    def _raised(self, error: Exception) -> ToolError:
-        self.error = error
-        return ToolError(str(error) or type(error).__name__)
+    @contextmanager
+    def _keeping_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self._signals as signal:
+            self._signal = signal
+            raise _Suspension from None
+        except Exception as error:
+            self.error = error
+            raise ToolError(str(error) or type(error).__name__) from None

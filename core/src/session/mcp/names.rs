@@ -80,7 +80,7 @@ impl View {
 
     /// Whether rules cannot judge a name yet, since only a server's list says what it stands for: it is a short name,
     /// or one that several servers may own.
-    pub(in crate::session) fn is_unresolved_short_name(&self, tool: &str) -> bool {
+    pub(in crate::session) fn is_unresolved(&self, tool: &str) -> bool {
         let claimants = self.claimants(tool);
         if claimants.is_empty() || claimants.len() == 1 && self.start_of_short_name(tool).is_none() {
             return false;
@@ -92,13 +92,11 @@ impl View {
 }
 
 impl Context {
-    /// Starts the servers whose lists would resolve the name, if it needs them.
-    pub(in crate::session) async fn resolve_short_name(&self, tool: &str) {
-        if self.view.is_unresolved_short_name(tool) {
-            let claimants = self.view.claimants(tool).into_iter();
-            let servers: Vec<_> = claimants.filter_map(|config| self.view.server(config).ok()).collect();
-            join_all(servers.iter().map(async |server| server.listing(&self.caller_of(server)).await)).await;
-        }
+    /// Starts the servers whose lists would resolve the name.
+    pub(in crate::session) async fn resolve_name(&self, tool: &str) {
+        let claimants = self.view.claimants(tool).into_iter();
+        let servers: Vec<_> = claimants.filter_map(|config| self.view.server(config).ok()).collect();
+        join_all(servers.iter().map(async |server| server.listing(&self.caller_of(server)).await)).await;
     }
 
     /// Every server's tools that no rule hides, and the two for resources. The order in which servers connect means nothing.
