@@ -22,7 +22,10 @@ def serving(project, entry, **options):
     return agentcore.Workspace(**project.options, settings=ALLOWED, mcp_servers={"s": entry}, **options)
 
 
-def test_functions_are_tools_and_are_let_go_when_replaced(project):
+def test_functions_are_tools_and_are_let_go_when_replaced(project, caplog):
+    # A captured traceback would hold the function.
+    caplog.set_level("CRITICAL", "agentcore")
+
     async def add(input):
         await asyncio.sleep(0)
         return {"sum": input["a"] + input["b"]}

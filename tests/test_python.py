@@ -337,6 +337,6 @@ def test_what_is_no_exception_leaves_an_async_call(project):
         await asyncio.sleep(0)
         raise Halt
 
-    session = Workspace(**project.options).session()
+    session = agentcore.Workspace(**project.options).session()
     with pytest.raises(Halt):
         asyncio.run(asyncio.wait_for(session.acall_tool("Bash", {"command": "ls"}, run), 30))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{MutexGuard, Once};
+use std::sync::{MutexGuard, Once, PoisonError, RwLockReadGuard};
 
 use super::{generation, lock, process};
 
@@ -14,12 +14,19 @@ pub(super) struct Leftovers {
 }
 
 pub(super) fn leftovers() -> MutexGuard<'static, Leftovers> {
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| process::at_exit(sweep));
     lock(&generation().leftovers)
 }
 
+/// Hold it from before a child or file is made until that is listed. Other threads run on while the host exits.
+pub(super) fn delay_exit() -> io::Result<RwLockReadGuard<'static, bool>> {
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| process::at_exit(sweep));
+    let is_exiting = generation().is_exiting.read().unwrap_or_else(PoisonError::into_inner);
+    if *is_exiting { Err(io::Error::other("the host is exiting")) } else { Ok(is_exiting) }
+}
+
 extern "C" fn sweep() {
+    *generation().is_exiting.write().unwrap_or_else(PoisonError::into_inner) = true;
     let Leftovers { groups, files } = std::mem::take(&mut *lock(&generation().leftovers));
     for group in groups {
         process::signal_group(group, libc::SIGKILL);
@@ -37,6 +44,7 @@ impl ScratchFile {
     }
 
     pub fn new_in(folder: &Path, suffix: &str) -> io::Result<Self> {
+        let _exit = delay_exit()?;
         let file = tempfile::Builder::new().prefix("agentcore-").suffix(suffix).tempfile_in(folder)?;
         let path = file.into_temp_path().keep()?;
         leftovers().files.insert(path.clone());

@@ -14,7 +14,7 @@ mod webhook;
 use std::future::Future;
 use std::io;
 use std::pin::Pin;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -38,6 +38,7 @@ struct Generation {
     pid: OnceLock<u32>,
     runtime: OnceLock<Runtime>,
     leftovers: Mutex<leftovers::Leftovers>,
+    is_exiting: RwLock<bool>,
     forked: OnceLock<Box<Generation>>,
 }
 

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::ptr;
 
 use super::Child;
+use super::leftovers::delay_exit;
 
 #[cfg(target_vendor = "apple")]
 const POSIX_SPAWN_SETSID: libc::c_short = 0x400;
@@ -91,6 +92,7 @@ impl Command<'_> {
         let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) = (pipe()?, pipe()?, pipe()?);
         let streams = [&its_stdin, &its_stdout, if self.merges_output { &its_stdout } else { &its_stderr }];
 
+        let _exit = delay_exit()?;
         let (mut actions, mut attributes, mut signals, mut pid) =
             (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit(), 0);
         let (actions, attributes, signals) = (actions.as_mut_ptr(), attributes.as_mut_ptr(), signals.as_mut_ptr());
