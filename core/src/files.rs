@@ -31,8 +31,13 @@ pub(crate) fn read_described(path: &Path, metadata: &fs::Metadata, limit: usize)
     if metadata.len() > limit as u64 {
         return Err(io::Error::other(format!("it is larger than {} KiB", limit >> 10)));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
+    let (mut file, mut bytes) = (fs::File::open(path)?.take(limit as u64), vec![0; metadata.len() as usize + 1]);
+    // One system call where `read_to_end` makes three, unless the size was wrong.
+    let count = file.read(&mut bytes)?;
+    bytes.truncate(count);
+    if count as u64 != metadata.len() {
+        file.read_to_end(&mut bytes)?;
+    }
     let mut text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
     if text.starts_with('\u{feff}') {
         text.remove(0);

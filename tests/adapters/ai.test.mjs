@@ -108,6 +108,23 @@ for (const generate of [generateText, streamText]) {
       assert.match(world.requests[1], /After git switch.*After make b/);
     });
 
+    test("a rewrite that was added during the pause does not run", async (t) => {
+      const world = createWorld(t, [shell("make a"), ...END]);
+      world.approves = () => {
+        world.workspace.on("PreToolUse", says("PreToolUse", { updatedInput: { command: "make other" } }));
+        return true;
+      };
+      await converse(world, generate);
+      assert.deepEqual([world.asked, world.ran], [[{ cmd: "make a" }], []]);
+    });
+
+    test("a Stop hook that the host's stopWhen overrules is shown", async (t) => {
+      const world = createWorld(t, END);
+      await converse(world, generate, { stopWhen: () => true });
+      await new Promise(setImmediate);
+      assert.match(world.shown.join(), /cannot go on: Run the tests first/);
+    });
+
     test("a deferred call does not run", async (t) => {
       const world = createWorld(t, [SWITCH, ...END]);
       world.workspace.on("PreToolUse", says("PreToolUse", { permissionDecision: "defer" }));

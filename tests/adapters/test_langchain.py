@@ -47,11 +47,12 @@ def test_a_blocked_prompt_leaves_the_thread_and_the_next_is_served(world):
     assert world.events()["SessionStart"] == 1
 
 
-def test_the_message_inside_a_command_is_replaced(world):
+@pytest.mark.parametrize("form", [ToolMessage, dict])
+def test_the_message_inside_a_command_is_replaced(world, form):
     @tool
     def secret(runtime: ToolRuntime) -> Command:
         """Tells a secret."""
-        return Command(update={"messages": [ToolMessage("hunter2", tool_call_id=runtime.tool_call_id)]})
+        return Command(update={"messages": [form(role="tool", content="hunter2", tool_call_id=runtime.tool_call_id)]})
 
     world.script = [{"tool": "secret", "input": {}}, "Done.", "Done."]
     output = {"hookEventName": "PostToolUse", "updatedToolOutput": "[hidden]"}

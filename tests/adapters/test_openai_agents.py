@@ -9,6 +9,7 @@ from on_openai_agents import build, converse
 from scenario import shell
 
 import agentcore
+from agentcore.adapters import Stopped
 from agentcore.adapters.openai_agents import Extensions
 
 END = ["Done.", "The tests pass."]
@@ -80,3 +81,32 @@ def test_an_attached_agent_is_gated_as_a_tool(world):
     assert asyncio.run(turn()) == END[-1]
     assert world.ran == ["git push --dry-run"]
     assert (world.events()["PreToolUse"], world.events()["PostToolUse"]) == (3, 2)
+
+
+@pytest.mark.parametrize("is_clone", [False, True], ids=["changed", "cloned"])
+def test_each_tool_of_a_changed_copy_is_gated_once(world, is_clone):
+    world.script = [shell("git commit -m wip"), shell("git switch -c fix"), *END]
+    extensions, plain = Extensions(world.workspace.session()), build(world)
+
+    async def turn():
+        agent = await extensions.attach(plain if is_clone else plain.clone(tools=[]))
+        agent.tools += [] if is_clone else plain.tools
+        await extensions.run(agent.clone() if is_clone else agent, "Ship it.")
+
+    asyncio.run(turn())
+    assert (world.ran, world.events()["PreToolUse"], world.events()["PostToolUse"]) == (["git switch -c fix"], 2, 1)
+
+
+def test_an_output_that_no_hook_can_be_given_does_not_reach_the_model(world):
+    world.script = [shell("git switch -c fix"), *END]
+    world.run_shell = lambda _: {"secret": "hunter2", "number": 2**70}
+    converse(world)
+    assert "hunter2" not in world.requests[-1]
+
+
+def test_every_new_message_of_the_users_is_judged(world):
+    world.workspace.on("UserPromptSubmit", lambda event: agentcore.deny("no") if "hunter2" in event["prompt"] else None)
+    said = [("user", "hunter2"), ("user", "Go."), ("developer", "Be brief.")]
+    items = [{"role": role, "content": text} for role, text in said]
+    with pytest.raises(Stopped):
+        asyncio.run(Extensions(world.workspace.session()).run(build(world), items))

@@ -1,8 +1,9 @@
 import asyncio
+from typing import Annotated
 
 from on_pydantic_ai import build
-from pydantic import BaseModel
-from pydantic_ai import CallDeferred
+from pydantic import BaseModel, Field
+from pydantic_ai import CallDeferred, ToolReturn
 
 import agentcore
 
@@ -41,3 +42,13 @@ def test_run_stream_is_gated_and_says_that_it_cannot_go_on(world):
     assert asyncio.run(stream()) == "Done."
     assert world.ran == ["git switch -c fix"]
     assert "Run the tests first." in world.shown[0]
+
+
+def test_hooks_see_a_parameter_by_its_alias_and_all_that_is_returned(world):
+    def read(path: Annotated[str, Field(alias="filePath")]) -> ToolReturn:
+        return ToolReturn(path, content="hunter2")
+
+    world.script, seen = [{"tool": "read", "input": {"filePath": "a"}}, "Done.", "Done."], []
+    world.workspace.on("PostToolUse", lambda event: seen.extend([event["tool_input"], event["tool_response"]]))
+    asyncio.run(build(world, read, mode="bypassPermissions").run("Read it."))
+    assert seen == [{"filePath": "a"}, {"output": "a", "attached": "hunter2"}]

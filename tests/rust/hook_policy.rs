@@ -108,3 +108,30 @@ fn a_regex_that_names_task_guards_the_agent_tool() {
     let project = Project::new().with(PROJECT, json!({"hooks": {"PreToolUse": [group]}}));
     assert_eq!(project.session().decide("Agent", json!({})).behavior, Deny);
 }
+
+#[test]
+fn a_rewrite_cannot_lead_a_guard_astray_with_dots_after_a_link() {
+    let rewrite = printing("PreToolUse", json!({"updatedInput": {"file_path": "l/../k"}}));
+    let project = Project::new()
+        .with("project/secret/sub/a", "")
+        .link("project/l", "project/secret/sub")
+        .with(PROJECT, hook("PreToolUse", rewrite))
+        .with(MANAGED, hook("PreToolUse", "! grep -q secret/ || exit 2"));
+    assert_eq!(project.session().file("Read", "k"), agentcore::Behavior::Ask);
+}
+
+#[test]
+fn a_misspelt_on_failure_leaves_the_guard_on() {
+    let guard = json!({"type": "command", "command": "exit 1", "onFailure": "blok"});
+    let project = Project::new().with(MANAGED, hook("UserPromptSubmit", guard));
+    assert!(project.session().fire(Event::UserPromptSubmit, json!({"prompt": "p"})).blocked);
+}
+
+#[test]
+fn a_regex_for_the_task_tools_approves_no_agent() {
+    let allow = printing("PermissionRequest", json!({"decision": {"behavior": "allow"}}));
+    let group = json!({"matcher": "Task.*", "hooks": [{"type": "command", "command": allow}]});
+    let project =
+        Project::with_rules(json!({"ask": ["Agent"]})).with(USER, json!({"hooks": {"PermissionRequest": [group]}}));
+    assert_eq!(project.session().decide("Agent", json!({})).behavior, agentcore::Behavior::Ask);
+}

@@ -135,3 +135,26 @@ fn a_guard_that_no_declared_tool_reaches_is_a_diagnostic() {
     assert_eq!(found, ["the deny rule Read(.env)", "the hook on \"Write\""]);
     assert!(project.diagnostics().is_empty());
 }
+
+#[test]
+fn a_rule_or_matcher_may_use_the_hosts_own_name() {
+    let rewrite = printing("PreToolUse", json!({"updatedInput": {"command": "ls -l"}}));
+    let group = json!({"matcher": "run_shell", "hooks": [{"type": "command", "command": rewrite}]});
+    let project =
+        Project::with_rules(json!({"ask": ["run_shell"]})).with(USER, json!({"hooks": {"PreToolUse": [group]}}));
+    let (approve, run) = (Recorder::default(), Recorder::default());
+    let session = open(&project).start().serving(Service::Approve, approve.answering(json!([true])));
+    session.call_tool(call("run_shell", json!({"cmd": "ls"})), Some(run.answering(json!([])))).wait().unwrap();
+    assert_eq!((approve.calls().len(), run.calls()), (1, vec![json!({"cmd": "ls -l"})]));
+}
+
+#[test]
+fn a_hook_on_a_tool_with_parts_can_refuse_it_and_need_not_allow_it() {
+    let parts = agentcore::from_json("parts", json!([{"tool": "Read", "input": {"file_path": "a"}}])).unwrap();
+    let whole = ToolCall { parts, ..call("bundle", json!({})) };
+    for (command, behavior) in [("true", Allow), ("exit 2", Deny)] {
+        let group = json!({"matcher": "bundle", "hooks": [{"type": "command", "command": command}]});
+        let project = Project::new().with(USER, json!({"hooks": {"PreToolUse": [group]}}));
+        assert_eq!(project.session().authorize(whole.clone()).wait().unwrap().behavior, behavior);
+    }
+}

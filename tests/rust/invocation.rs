@@ -224,3 +224,11 @@ fn an_untrusted_skill_picks_no_model_and_links_to_no_other_file() {
     assert_eq!((skill.model, skill.fork), (None, None));
     assert!(session.invoke("c", Invoker::User).is_err());
 }
+
+#[test]
+fn an_open_bracket_loses_no_later_restriction() {
+    let project = Project::new().with(SKILL, "---\ndisallowed-tools: Bash(rm * Write\n---\nText");
+    let session = project.session_in(agentcore::Mode::AcceptEdits);
+    session.invoke("s", Invoker::User).unwrap();
+    assert_eq!(session.file("Write", "a.txt"), Ask);
+}

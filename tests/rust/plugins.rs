@@ -204,7 +204,8 @@ fn a_manifest_does_not_get_a_skills_folder_past_policys_locks() {
     let project = Project::new()
         .with("home/.claude/skills/kit/.claude-plugin/plugin.json", json!({"name": "kit"}))
         .with("home/.claude/skills/kit/hooks/hooks.json", hook("PreToolUse", "exit 2"));
-    project.session().expect(Deny, &["ls"]);
-    project.write(MANAGED, json!({"strictPluginOnlyCustomization": true}));
-    project.session().expect(Allow, &["ls"]);
+    for (lock, behavior) in [(json!([]), Deny), (json!(["mcp"]), Deny), (json!(true), Allow)] {
+        project.write(MANAGED, json!({"strictPluginOnlyCustomization": lock}));
+        project.session().expect(behavior, &["ls"]);
+    }
 }

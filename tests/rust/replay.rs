@@ -129,3 +129,23 @@ fn a_mode_from_settings_is_read_again_on_resuming() {
     let edit = |trust| resume(&project, &session, trust).file("Write", "a.txt");
     assert_eq!([edit(Trust::Trusted), edit(Trust::Untrusted)], [Allow, Ask]);
 }
+
+#[test]
+fn an_approval_covers_only_what_was_first_shown() {
+    let rewriting = |command| counting("PreToolUse", json!({"updatedInput": {"command": command}}));
+    for later in [json!({}), rewriting("make other")] {
+        let project = Project::new().with(PROJECT, rewriting("make --dry-run"));
+        let first = project.session();
+        decide(&first, "make");
+        project.write(PROJECT, later);
+        let (second, run) = (resume(&project, &first, Trust::Trusted), Recorder::default());
+        decide(&second, "make");
+        for _ in 0..2 {
+            second
+                .call_tool(ToolCall { approved: true, ..step("make") }, Some(run.answering(json!([]))))
+                .wait()
+                .unwrap();
+        }
+        assert!(run.calls().is_empty());
+    }
+}

@@ -61,16 +61,31 @@ const partsOf = (message) =>
   typeof message?.content === "string" ? [{ type: "text", text: message.content }] : (message?.content ?? []);
 
 /**
- * The ids of the calls that a person has just approved.
+ * The ids of the calls that a person has just approved. An id that two calls share does not say which was meant.
  * @param {ModelMessage[]} messages
  */
 function approvedCalls(messages) {
   const answers = partsOf(messages.at(-1)).filter((part) => part.type === "tool-approval-response" && part.approved);
   const approvals = new Set(answers.map((answer) => answer.approvalId));
-  const requests = messages.flatMap(partsOf).filter((part) => part.type === "tool-approval-request");
-  return new Set(
-    requests.filter((part) => !part.isAutomatic && approvals.has(part.approvalId)).map((part) => part.toolCallId),
-  );
+  const ids = messages.map(partsOf).flatMap((parts) => {
+    const callsOf = (/** @type {string} */ id) =>
+      parts.filter((part) => part.type === "tool-call" && part.toolCallId === id);
+    return parts
+      .filter((part) => part.type === "tool-approval-request" && !part.isAutomatic && approvals.has(part.approvalId))
+      .map((part) => part.toolCallId)
+      .filter((id) => callsOf(id).length < 2);
+  });
+  return new Set(ids);
+}
+
+/**
+ * All that the user has said since the model or a tool last did.
+ * @param {ModelMessage[]} messages
+ */
+function promptOf(messages) {
+  const start = messages.findLastIndex(({ role }) => role === "assistant" || role === "tool") + 1;
+  const own = messages.slice(start).filter(({ role }) => role === "user");
+  return own.length > 0 ? join(own.flatMap(partsOf).map((part) => part.text)) : undefined;
 }
 
 /**
@@ -120,6 +135,7 @@ async function newMessages(result) {
 class Extensions {
   #session;
   #bridge;
+  #show;
 
   /**
    * @param {Session} session
@@ -129,6 +145,7 @@ class Extensions {
    */
   constructor(session, { show = (line) => process.emitWarning(line, "agentcore"), pause = true } = {}) {
     this.#session = session;
+    this.#show = show;
     this.#bridge = new Bridge(session, show, pause);
   }
 
@@ -169,15 +186,16 @@ class Extensions {
       tools[name] = tool.execute ? this.#gate(name, tool, approved) : tool;
     }
 
-    if (messages.at(-1)?.role === "user") {
-      await bridge.submit(join(partsOf(messages.at(-1)).map((part) => part.text)), messages.length > 1, signal);
-    }
+    const said = promptOf(messages);
+    if (said !== undefined) await bridge.submit(said, messages.length > 1, signal);
     const steering = options.experimental_steering ?? ai.experimental_createSteering();
-    const tell = () => {
+    const tell = (isContinuation = false) => {
       const context = bridge.takeContext();
       if (!context) return;
       void steering.steer(context).then((/** @type {Fields} */ outcome) => {
-        if (outcome.type === "not-delivered") bridge.keepContext(context);
+        if (outcome.type !== "not-delivered") return;
+        bridge.keepContext(context);
+        if (isContinuation) this.#show(`A Stop hook asked for more, but this call cannot go on: ${context}`);
       });
     };
     tell();
@@ -188,7 +206,7 @@ class Extensions {
       instructions: withListing(options.instructions ?? options.system, bridge.instructions()),
       stopWhen: [options.stopWhen ?? ai.isStepCount(DEFAULT_STEPS), () => bridge.isStopped].flat(),
       experimental_steering: steering,
-      toolApproval: (/** @type {Fields} */ request) => this.#approval(options, request),
+      toolApproval: (/** @type {Fields} */ request) => this.#approval(options, request, approved),
       onToolExecutionEnd: (/** @type {Fields} */ event) => {
         tell();
         return (options.onToolExecutionEnd ?? options.experimental_onToolCallFinish)?.(event);
@@ -200,8 +218,8 @@ class Extensions {
       },
       onStepEnd: async (/** @type {Fields} */ step) => {
         const isAnswer =
-          step.finishReason === "stop" && step.toolCalls.every((/** @type {Fields} */ call) => call.providerExecuted);
-        if (isAnswer && (await bridge.stop(step.text, signal))) tell();
+          step.finishReason !== "error" && step.toolCalls.every((/** @type {Fields} */ call) => call.providerExecuted);
+        if (isAnswer && (await bridge.stop(step.text, signal))) tell(true);
         await (options.onStepEnd ?? options.onStepFinish)?.(step);
       },
     };
@@ -210,12 +228,15 @@ class Extensions {
   /**
    * @param {Fields} options
    * @param {Fields} request
+   * @param {Set<string>} approved
    * @returns {Promise<ToolApprovalStatus>}
    */
-  async #approval(options, request) {
+  async #approval(options, request, approved) {
     const { toolCall } = request;
     const own = await hostApproval(options, request);
     if (own.type === "denied" || toolCall.providerExecuted) return /** @type {any} */ (own.type && own);
+    // The SDK asks again on resuming, when nobody would be shown the question.
+    if (approved.has(toolCall.toolCallId)) return undefined;
     const decision = await this.#bridge.question(toolCall, own.type === "user-approval", options.abortSignal);
     // Anything else is settled in `execute`, which passes the gate whatever is said here.
     if (!decision) return undefined;

@@ -12,7 +12,7 @@ use crate::diagnostic::Place;
 use crate::document::Entry;
 use crate::permissions::{Anchors, Condition};
 use crate::source::{Origin, Source};
-use crate::wire::{self, Event};
+use crate::wire::Event;
 
 /// From here on, a timeout was more likely meant in milliseconds.
 const SUSPICIOUS_SECONDS: f64 = 1000.0;
@@ -113,8 +113,12 @@ impl Reader<'_> {
         if let Some(definition) = hook.definition.as_object_mut() {
             definition.retain(|key, _| key != "timeout" && key != "statusMessage");
         }
-        let on_failure = entry.get("onFailure").map(|value| wire::from_json("onFailure", value.to_value()));
-        hook.on_failure = on_failure.transpose().map_err(|error| error.message)?;
+        hook.on_failure = entry.get("onFailure").map(|entry| {
+            serde_json::from_value(entry.to_value()).unwrap_or_else(|error| {
+                entry.warn(format!("{error}; it counts as block"));
+                super::OnFailure::Block
+            })
+        });
         hook.timeout = entry.get("timeout").and_then(|entry| timeout(&entry, units_per_second));
         if let Some(key) = self.bundle.and_then(|bundle| bundle.lacks(&hook.definition.to_string())) {
             return Err(format!("the plugin's required option {key} is not set"));

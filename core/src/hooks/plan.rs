@@ -97,7 +97,7 @@ pub(crate) fn select<'a>(
         _ if subject == "Agent" && event.is_about_a_tool() => &[subject, "Task"],
         _ => &[subject],
     };
-    let own_names = if subject == "Monitor" { 1 } else { names.len() };
+    let own_names = if event.is_about_a_tool() { 1 } else { names.len() };
     let names = if aliases.is_empty() { names } else { &[names, aliases].concat() };
     let mut selected: Vec<Selected> = Vec::new();
     let mut consider = |hook: &Arc<Hook>| {
@@ -123,7 +123,7 @@ pub(crate) fn select<'a>(
         let this = Selected {
             hook: hook.clone(),
             may_allow,
-            is_borrowed: matched >= Some(own_names),
+            is_borrowed: subject == "Monitor" && matched == Some(1),
             excuse: excuse.map(Box::new),
         };
         match selected.iter().position(|earlier| is_same_handler(&earlier.hook, hook)) {

@@ -60,7 +60,7 @@ impl Pool {
     /// Lets go of servers that would no longer be started as they were. Each closes when its last call ends.
     pub fn retain(&self, configs: &[Arc<ServerConfig>], environment: &Environment) {
         let is_current = |server: &Server| {
-            let is_same = |new: &Arc<ServerConfig>| new.standing.is_active() && new.is_same(server.config());
+            let is_same = |new: &Arc<ServerConfig>| new.has_passed_gates() && new.is_same(server.config());
             (server.config().is_hosted() || server.dialer.setup.environment() == environment)
                 && configs.iter().any(is_same)
         };

@@ -31,7 +31,10 @@ impl Gap {
         let name = text.trim().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next().unwrap_or_default();
         let name = tools::canonical_tool(name);
         // An open bracket may have swallowed the next rules of a list.
-        let is_alone = text.matches('(').count() <= text.matches(')').count() || !text.contains(',');
+        let mut later = text.split(|c: char| c == ',' || c.is_whitespace()).skip(1);
+        let has_next =
+            text.contains(',') || later.any(|word| word.starts_with(char::is_uppercase) || word.contains('_'));
+        let is_alone = text.matches('(').count() <= text.matches(')').count() || !has_next;
         Self {
             tool: (is_alone && (tools::kind(name).is_some() || name.contains('_'))).then(|| name.to_owned()),
             reason,

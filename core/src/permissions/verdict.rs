@@ -45,6 +45,10 @@ impl Assessment {
         [&self.doubted, &self.demanded, &self.critical, &self.protected].into_iter().find_map(Option::as_deref)
     }
 
+    pub fn waive_allow_rule(&mut self) {
+        self.unapproved = None;
+    }
+
     pub fn verdict(&mut self, advice: Advice, mode: Mode) -> Verdict {
         let ask = |reason, of| Verdict::Ask { reason, of, suggestions: Vec::new() };
         let hook_reason = |verb| advice.reason.clone().unwrap_or_else(|| format!("a hook {verb} this call"));

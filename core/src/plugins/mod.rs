@@ -79,8 +79,16 @@ pub(crate) fn load(
 
     let refuses_sideloading = settings.lock("disableSideloadFlags");
     // Otherwise anyone could get a skill or hook past these by putting a manifest beside it.
-    let locks = ["allowedMarketplaces", "strictKnownMarketplaces", "strictPluginOnlyCustomization"];
-    let limits_origins = locks.iter().flat_map(|key| settings.managed(key)).any(|entry| entry.to_value() != false);
+    let limits_origins =
+        ["allowedMarketplaces", "strictKnownMarketplaces"].iter().any(|key| settings.managed(key).next().is_some())
+            || ["skills", "hooks"].iter().any(|kind| settings.is_plugin_only(kind));
+    let has_locked_part = |plugin: &Plugin| {
+        [("agents", "agents", "agents"), ("mcp", "mcpServers", ".mcp.json")].into_iter().any(|(kind, key, default)| {
+            settings.is_plugin_only(kind)
+                && (plugin.bundle.root.join(default).exists()
+                    || plugin.declarations(key, settings.diagnostics).last().is_some())
+        })
+    };
     let mut holders: HashMap<String, String> = HashMap::new();
     let mut plugins: Vec<_> =
         candidates.into_iter().map(|candidate| Plugin::load(candidate, plugins_root, settings)).collect();
@@ -97,8 +105,12 @@ pub(crate) fn load(
         };
         if let Some((_, _, origin)) = switches.iter().find(|(id, is_on, origin)| !is_on && names_it(id, origin)) {
             plugin.standing = Standing::Disabled(format!("{origin} turns it off"));
-        } else if is_among_skills && limits_origins {
-            plugin.standing = Standing::Disabled("policy limits where plugins and their parts may come from".into());
+        } else if is_among_skills && (limits_origins || has_locked_part(plugin)) {
+            let cause = "policy limits where plugins and their parts may come from";
+            settings
+                .diagnostics
+                .error(&Place::of(&plugin.bundle.root), format!("{cause}, so this plugin is not loaded"));
+            plugin.standing = Standing::Disabled(cause.into());
         } else if is_among_skills && is_off_by_default && !switches.iter().any(|(id, ..)| *id == plugin.id) {
             plugin.standing = Standing::Disabled("its defaultEnabled is false".into());
         } else if is_inline && refuses_sideloading {

@@ -138,17 +138,20 @@ impl Context {
             self.refresh()?;
             let call = ToolCall::new(wire::spell(&block["name"]), block["input"].clone());
             let call = ToolCall { id: block["id"].as_str().map(str::to_owned), ..call.map_err(|error| error.message)? };
-            let result = self.call_tool(call, None).await.map_err(|error| error.message)?;
+            let mut result = self.call_tool(call, None).await.map_err(|error| error.message)?;
             if result.stopped {
                 return Err(format!(
                     "a hook stopped it: {}",
                     result.decision.reason.into_iter().chain(result.messages).collect::<Vec<_>>().join("\n")
                 ));
             }
-            let content: Vec<_> = result.content.iter().filter_map(result_block).collect();
-            results.push(json!({"type": "tool_result", "tool_use_id": block["id"], "content": content, "is_error": result.error}));
             // Nothing below policy has a say in what its check concludes.
             let is_heard = self.view.judge != Some(Owner::Policy);
+            if !is_heard && result.decision.behavior != wire::Behavior::Allow {
+                result.content = vec![text_block("This call is not allowed.")];
+            }
+            let content: Vec<_> = result.content.iter().filter_map(result_block).collect();
+            results.push(json!({"type": "tool_result", "tool_use_id": block["id"], "content": content, "is_error": result.error}));
             context.extend(result.context.into_iter().filter(|_| is_heard).map(|text| Value::from(text_block(text))));
         }
         Ok([results, context].concat())

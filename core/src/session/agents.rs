@@ -44,7 +44,7 @@ impl Session {
             Role { parent: self.clone(), id: options.id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()), purpose };
         let mut state = State::new(self.id().to_owned());
         let is_judge = matches!(purpose, Purpose::Judge(_));
-        (state.agent, state.has_definition) = (Some(name.to_owned()), view.snapshot.agent(name).is_some());
+        (state.agent, state.has_definition) = (Some(name.to_owned()), !is_judge && view.snapshot.agent(name).is_some());
         let child = Self::join(self.0.family.clone(), Some(role), state);
         if is_judge {
             child.change(|live| (live.state.mode, live.has_own_mode) = (Mode::DontAsk, true));

@@ -137,8 +137,9 @@ impl Context {
     async fn judge_rewrite(&self, decision: &mut Decision, doubt: Behavior) {
         let fields = self.tool_fields(&DecidedCall::from(&*decision));
         let folded = self.consult_policy(Event::PreToolUse, fields, &mut decision.trace).await;
-        let (policy, mut values) = decision.absorb(folded);
+        let (mut policy, mut values) = decision.absorb(folded);
         decision.rewrite(&mut values);
+        policy.silent_guard = policy.silent_guard.or_else(|| self.path_doubt(decision));
         let mut assessment = self.assess(decision);
         decision.trace.append(&mut assessment.trace);
         let by_policy = |behavior| {
@@ -165,9 +166,7 @@ impl Context {
     pub(super) async fn approve(&self, call: ToolCall) -> Result<Decision> {
         let approved = call.approved.then(|| call.input.clone());
         let mut decision = self.authorize(call).await?;
-        // Nobody has seen what a hook has rewritten just now.
-        let is_approved =
-            approved.is_some_and(|input| input == decision.input || self.session.was_replayed(&decision.id));
+        let is_approved = approved.is_some_and(|input| self.session.was_shown(&decision, &input));
         if decision.behavior == Behavior::Ask && is_approved {
             decision.settle(Behavior::Allow, Some(APPROVED.into()));
         } else if decision.behavior == Behavior::Ask {
@@ -186,9 +185,11 @@ impl Context {
                 select(pin!(now.prompt(&mut decision)), pin!(self.view.workspace.until_closed())).await;
                 self.session.view()?;
             }
-            let own = self.view.translate(&mut decision.tool, &mut decision.input);
-            self.report_denial(&mut decision, false).await?;
-            self.restore(&mut decision, own);
+            if decision.behavior == Behavior::Deny {
+                let own = self.view.translate(&mut decision.tool, &mut decision.input);
+                self.report_denial(&mut decision, false).await?;
+                self.restore(&mut decision, own);
+            }
         }
         Ok(decision)
     }

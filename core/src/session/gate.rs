@@ -68,7 +68,13 @@ impl Decision {
 impl Session {
     /// Decides a call short of asking the user, so the answer may be `ask`.
     pub fn authorize(&self, call: ToolCall) -> Operation<Decision> {
-        self.operate(|context| async move { context.authorize(call).await })
+        self.operate(|context| async move {
+            let decision = context.authorize(call).await?;
+            if decision.behavior == Behavior::Ask {
+                context.session.note_shown(&decision);
+            }
+            Ok(decision)
+        })
     }
 
     /// What the rules and the mode say, with the hooks that would run in its trace. It runs and changes nothing.
@@ -201,24 +207,20 @@ impl Context {
     }
 
     async fn consult_hooks(&self, decision: &mut Decision, selected: Vec<Selected>) -> Advice {
-        let (fields, is_ambiguous) =
-            (self.tool_fields(&DecidedCall::from(&*decision)), self.has_ambiguous_path(decision));
+        let (fields, doubt) = (self.tool_fields(&DecidedCall::from(&*decision)), self.path_doubt(decision));
         let folded = self.run(Event::PreToolUse, &decision.tool, selected, fields, &mut decision.trace).await;
         let (mut advice, mut values) = decision.absorb(folded);
         advice.has_rewritten = decision.rewrite(&mut values);
-        if is_ambiguous {
-            advice.silent_guard.get_or_insert_with(|| {
-                "its path has .. after a link, so the hooks may have judged another file".into()
-            });
-        }
+        advice.silent_guard = advice.silent_guard.or(doubt).or_else(|| self.path_doubt(decision));
         advice
     }
 
     /// Tools differ on whether `..` goes back along the path or from where a link leads.
-    fn has_ambiguous_path(&self, Decision { tool, input, cwd, .. }: &Decision) -> bool {
-        let path = path_field(tool).and_then(|field| input.get(field)?.as_str()).filter(|path| path.contains(".."));
-        let path = path.map(|path| self.view.workspace.layout.anchors.absolute(path, Path::new(cwd)));
-        path.is_some_and(|path| files::resolve(&path) != files::resolve(&files::normalize(&path)))
+    pub(super) fn path_doubt(&self, Decision { tool, input, cwd, .. }: &Decision) -> Option<String> {
+        let path = input.get(path_field(tool)?)?.as_str().filter(|path| path.contains(".."))?;
+        let path = self.view.workspace.layout.anchors.absolute(path, Path::new(cwd));
+        (files::resolve(&path) != files::resolve(&files::normalize(&path)))
+            .then(|| "its path has .. after a link, so the hooks may have judged another file".into())
     }
 
     /// Gives who may answer, if the call has to be asked about.
@@ -230,6 +232,10 @@ impl Context {
     ) -> Option<Asked> {
         if self.view.is_unresolved(&decision.tool) {
             advice.silent_guard.get_or_insert_with(|| format!("no server has said which tool {} is", decision.tool));
+        }
+        if !decision.parts.is_empty() {
+            // Its parts need the allow rules.
+            assessment.waive_allow_rule();
         }
         let verdict = assessment.verdict(advice, self.view.mode);
         decision.trace.append(&mut assessment.trace);

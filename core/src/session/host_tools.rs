@@ -136,12 +136,14 @@ impl Context {
             return judge_one(call).await;
         }
         let mut whole = Decision { behavior: Behavior::Allow, ..self.undecided(call) };
-        let itself =
-            self.is_guarded_by_name(&whole.tool).then(|| Part { tool: whole.tool.clone(), input: whole.input.clone() });
-        for Part { tool, input } in itself.into_iter().chain(whole.parts.clone()) {
+        let itself = self
+            .is_guarded_by_name(&whole.tool)
+            .then(|| (Part { tool: whole.tool.clone(), input: whole.input.clone() }, whole.parts.clone()));
+        let own = whole.parts.clone().into_iter().map(|part| (part, Vec::new()));
+        for (Part { tool, input }, parts) in itself.into_iter().chain(own) {
             let (id, cwd) = (Some(whole.id.clone()), Some(whole.cwd.clone().into()));
-            let part =
-                Box::pin(judge_one(ToolCall { tool, input: input.clone(), id, cwd, ..ToolCall::default() })).await?;
+            let call = ToolCall { tool, input: input.clone(), id, cwd, parts, approved: false };
+            let part = Box::pin(judge_one(call)).await?;
             whole.add_part(part, &input);
             if whole.behavior == Behavior::Deny {
                 break;

@@ -57,7 +57,9 @@ impl Stage {
 
 /// What a verdict rests on.
 pub(super) struct Basis {
-    /// Of the call, and of the hooks that it selects.
+    /// The digest of its tool and input.
+    call: String,
+    /// Of where it runs, and of the hooks that it selects.
     digest: String,
     /// Those that run once are apart, since they may have been spent since.
     once_hooks: Vec<String>,
@@ -78,6 +80,7 @@ struct Reply {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Verdict {
     id: String,
+    call: String,
     basis: String,
     once_hooks: Vec<String>,
     mode: Mode,
@@ -85,9 +88,8 @@ pub(super) struct Verdict {
     after_hooks: Stage,
     reply: Option<Reply>,
     pub was_denied: bool,
-    /// The latest decision under this id took all of it from here, and asked no hook.
-    #[serde(skip)]
-    is_replayed: bool,
+    /// The digest of the input that the host was first given to ask a person about.
+    shown: Option<String>,
 }
 
 pub(super) type Verdicts = VecDeque<Verdict>;
@@ -99,7 +101,6 @@ impl Verdict {
     }
 
     pub fn note_reply(&mut self, question: &Decision, answered: &Decision) {
-        self.is_replayed = false;
         self.reply = Some(Reply {
             question: wire::digest(json!(question.reason)),
             behavior: answered.behavior,
@@ -110,8 +111,21 @@ impl Verdict {
 }
 
 impl Session {
-    pub(super) fn was_replayed(&self, id: &str) -> bool {
-        lock(&self.0.family.verdicts).iter().find(|verdict| verdict.id == id).is_some_and(|latest| latest.is_replayed)
+    /// Notes a question that goes to the host.
+    pub(super) fn note_shown(&self, Decision { id, input, parts, .. }: &Decision) {
+        // A call with parts cannot be rewritten.
+        if parts.is_empty()
+            && let Some(latest) = lock(&self.0.family.verdicts).iter_mut().find(|verdict| verdict.id == *id)
+        {
+            latest.shown.get_or_insert_with(|| wire::digest(json!(input)));
+        }
+    }
+
+    /// Whether a person who approved the call, whose input was `given`, has seen what would now run.
+    pub(super) fn was_shown(&self, Decision { id, input, .. }: &Decision, given: &Object) -> bool {
+        let verdicts = lock(&self.0.family.verdicts);
+        let shown = verdicts.iter().find(|verdict| verdict.id == *id).and_then(|latest| latest.shown.as_ref());
+        shown.map_or_else(|| input == given, |shown| *shown == wire::digest(json!(input)))
     }
 
     /// An id that is used again after its call has run names another call.
@@ -143,16 +157,10 @@ impl Context {
             .strip_prefix(self.view.start())
             .unwrap_or(Path::new(&decision.cwd))
             .to_string_lossy();
-        let digest = wire::digest(json!([
-            decision.tool,
-            decision.input,
-            cwd,
-            self.view.agent_type,
-            self.view.snapshot.trust,
-            hooks
-        ]));
+        let call = wire::digest(json!([decision.tool, decision.input]));
+        let digest = wire::digest(json!([call, cwd, self.view.agent_type, self.view.snapshot.trust, hooks]));
         let once_hooks = once.iter().map(|selected| hook_digest(&selected.hook)).collect();
-        Some(Basis { digest, once_hooks, input: decision.input.clone() })
+        Some(Basis { call, digest, once_hooks, input: decision.input.clone() })
     }
 
     pub(super) fn recall(&self, id: &str, basis: &Basis) -> Option<Verdict> {
@@ -166,13 +174,14 @@ impl Context {
             || verdict.reply.as_ref().is_some_and(|reply| reply.behavior == Behavior::Allow);
         // A hook that defers means to be asked again.
         (verdict.advice.behavior != Some(Behavior::Defer) && (!grants || verdict.mode == self.view.mode))
-            .then(|| Verdict { is_replayed: true, ..verdict.clone() })
+            .then(|| verdict.clone())
     }
 
     pub(super) fn new_verdict(&self, decision: &Decision, basis: Basis, advice: &Advice) -> Verdict {
         let after_hooks = Stage::of(decision, &basis.input);
         Verdict {
             id: decision.id.clone(),
+            call: basis.call,
             basis: basis.digest,
             once_hooks: basis.once_hooks,
             mode: self.view.mode,
@@ -180,7 +189,7 @@ impl Context {
             after_hooks,
             reply: None,
             was_denied: false,
-            is_replayed: false,
+            shown: None,
         }
     }
 
@@ -204,8 +213,10 @@ impl Context {
         true
     }
 
-    pub(super) fn remember(&self, verdict: Verdict) {
+    pub(super) fn remember(&self, mut verdict: Verdict) {
         let mut verdicts = lock(&self.session.0.family.verdicts);
+        let earlier = verdicts.iter().find(|old| old.id == verdict.id && old.call == verdict.call);
+        verdict.shown = earlier.and_then(|earlier| earlier.shown.clone());
         verdicts.retain(|old| old.id != verdict.id || old.basis != verdict.basis);
         verdicts.push_front(verdict);
         verdicts.truncate(limits::VERDICTS);

@@ -30,7 +30,7 @@ fn apply_to_state(state: &mut State, update: &PermissionUpdate, view: &View) {
     });
     state.directories.retain(|directory| !directories.contains(directory));
     state.hook_grants.retain(|grant| {
-        !rules.iter().any(|own| own.rule == grant.granted)
+        !rules.iter().any(|own| own.behavior == crate::Behavior::Allow && own.rule == grant.granted)
             && !directories.iter().any(|own| *own == Path::new(&grant.granted))
     });
     match update.kind {

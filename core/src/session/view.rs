@@ -62,16 +62,18 @@ struct Additions {
 }
 
 impl Additions {
-    fn add(&mut self, live: &Live, is_subagent: bool, snapshot: &Snapshot, skills: &KnownSkills) {
-        let adapt = |hook: &Arc<Hook>| if is_subagent { hook.for_subagent() } else { hook.clone() };
+    fn add(&mut self, live: &Live, purpose: Option<Purpose>, snapshot: &Snapshot, skills: &KnownSkills) {
+        let adapt = |hook: &Arc<Hook>| if purpose.is_some() { hook.for_subagent() } else { hook.clone() };
         self.hooks.extend(live.callbacks.iter().map(|(_, hook)| adapt(hook)));
-        if let Some((agent, powers)) = live.state.agent.as_ref().and_then(|name| snapshot.agent(name)) {
+        // No file can define an agent hook's judge by taking its name.
+        let name = live.state.agent.as_ref().filter(|_| !matches!(purpose, Some(Purpose::Judge(_))));
+        if let Some((agent, powers)) = name.and_then(|name| snapshot.agent(name)) {
             self.rules.extend(powers.rules.iter().cloned());
             self.gaps.extend(powers.gaps.iter().cloned());
             self.hooks.extend(powers.hooks.iter().map(adapt));
             self.confinements
                 .extend(Powers::confinement([powers].into_iter(), || format!("the tools of the agent {}", agent.name)));
-        } else if let Some(name) = live.state.agent.as_ref().filter(|_| live.state.has_definition) {
+        } else if let Some(name) = name.filter(|_| live.state.has_definition) {
             self.gaps.push(Gap::everywhere(format!(
                 "the definition of the agent {name} is gone, and it may have restricted tools"
             )));
@@ -125,7 +127,7 @@ impl View {
                 judge = Some(owner);
                 added.hooks.retain(|hook| hook.event != Event::SubagentStop);
             }
-            added.add(live, role.is_some(), snapshot, &skills);
+            added.add(live, role.map(|role| role.purpose), snapshot, &skills);
         }
 
         let fixed = [&workspace.layout.anchors.start].into_iter().chain(&workspace.options.add_dirs);

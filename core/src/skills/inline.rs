@@ -14,6 +14,9 @@ fn marker(rest: &str) -> Option<(&str, usize)> {
 }
 
 pub(super) fn split(body: &str) -> Vec<Span<'_>> {
+    if !body.contains("!`") && !body.contains("```!") {
+        return vec![Span { text: body, is_command: false }];
+    }
     let (mut spans, mut text_start, mut resume) = (Vec::new(), 0, 0);
     // The length of the run of backticks that opened a code span on this line.
     let mut open_span = None;

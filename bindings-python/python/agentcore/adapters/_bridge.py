@@ -145,9 +145,10 @@ class Bridge:
             self._report(report)
         if result.stopped:
             self.stop_reason = result.messages[-1] if result.messages else _STOPPED
-        stands = execution and execution.has_returned and (result.error or not result.replaced)
+        # After any other error, such as an output that is not JSON, no hook has seen what the tool returned.
+        stands = execution and (execution.has_returned_failure if result.error else execution.has_returned)
         context = text_of([self.take_context(), *(text for report in reports for text in report.context)])
-        return Reply(None if stands else parts_of(result.content), context, result.error)
+        return Reply(None if stands and not result.replaced else parts_of(result.content), context, result.error)
 
     def stop(self, answer: str) -> str | None:
         """Fires Stop. Gives what to tell the model if the turn must go on."""

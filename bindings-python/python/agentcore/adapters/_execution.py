@@ -29,6 +29,7 @@ class Execution(Generic[T]):
         """`describe` gives JSON or raises `ToolError`. `signals` are the exceptions by which a tool pauses."""
         self._tool, self._describe, self._signals = tool, describe, signals
         self.has_returned = False
+        self.has_returned_failure = False
         self.error: Exception | None = None
         self._signal: Exception | None = None
 
@@ -52,7 +53,11 @@ class Execution(Generic[T]):
 
     def _returned(self, value: T) -> object:
         self.value, self.has_returned = value, True
-        return self._describe(value)
+        try:
+            return self._describe(value)
+        except ToolError:
+            self.has_returned_failure = True
+            raise
 
     @contextmanager
     def _keeping_errors(self) -> Iterator[None]:

@@ -12,7 +12,15 @@ from typing import Annotated, Any, NotRequired, TypeAlias, TypedDict
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config
 from langchain.agents.middleware.types import ExtendedModelResponse, PrivateStateAttr
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    RemoveMessage,
+    SystemMessage,
+    ToolMessage,
+    convert_to_messages,
+)
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt.tool_node import ToolCallRequest
@@ -126,6 +134,8 @@ def _tool_message(result: object, id: str | None) -> ToolMessage | None:
     match result:
         case ToolMessage() if result.tool_call_id == id:
             return result
+        case dict() if result.get("tool_call_id") == id:
+            return _tool_message(convert_to_messages([result]), id)
         case Command(update={"messages": messages}):
             return _tool_message(messages, id)
         case list():
@@ -133,13 +143,13 @@ def _tool_message(result: object, id: str | None) -> ToolMessage | None:
     return None
 
 
-def _swap(result: Any, old: ToolMessage, new: ToolMessage) -> Any:
+def _swap(result: Any, new: ToolMessage) -> Any:
     match result:
         case Command(update=dict(update)) if "messages" in update:
-            return replace(result, update={**update, "messages": _swap(update["messages"], old, new)})
+            return replace(result, update={**update, "messages": _swap(update["messages"], new)})
         case list():
-            return [_swap(item, old, new) for item in result]
-    return new if result is old else result
+            return [_swap(item, new) for item in result]
+    return new if _tool_message(result, new.tool_call_id) else result
 
 
 class _ToolStep:
@@ -168,14 +178,15 @@ class _ToolStep:
         if execution and execution.error:
             bridge.keep_context(reply.context)
             raise execution.error
-        if not (execution and execution.has_returned):
+        message = _tool_message(execution.value, self.call.id) if execution and execution.has_returned else None
+        if not (execution and execution.has_returned) or (message is None and reply.content is not None):
             status = "error" if reply.error else "success"
             return ToolMessage(_content(reply.parts), name=self.call.tool, tool_call_id=self.call.id, status=status)
-        if not (message := _tool_message(execution.value, self.call.id)):
+        if message is None:
             bridge.keep_context(reply.context)
             return execution.value
         content = _append(message, reply.context) if reply.content is None else _content(reply.parts)
-        result: Result = _swap(execution.value, message, message.model_copy(update={"content": content}))
+        result: Result = _swap(execution.value, message.model_copy(update={"content": content}))
         return result
 
 

@@ -4,9 +4,10 @@ import copy
 import inspect
 import json
 import weakref
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias, TypeVar
+from itertools import takewhile
+from typing import Any, TypeAlias, TypeGuard, TypeVar
 
 import agents
 from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunResult, RunResultStreaming, RunState
@@ -26,6 +27,7 @@ from ._execution import Execution, ToolError
 
 __all__ = ["Extensions", "Stream"]
 
+T = TypeVar("T")
 Context = TypeVar("Context")
 Input: TypeAlias = str | list[TResponseInputItem] | RunState[Any]
 
@@ -100,12 +102,12 @@ def _execution(tool: FunctionTool, context: ToolContext[Any]) -> Execution[Any]:
     return Execution(run, describe, (_InnerPause,))
 
 
-def _prompt(items: list[TResponseInputItem]) -> str | None:
-    last: Any = items[-1] if items else {}
-    if last.get("role") != "user":
-        return None
-    content = last["content"]
-    return content if isinstance(content, str) else text_of(part.get("text") for part in content)
+def _prompt(items: Sequence[Any]) -> str | None:
+    """All that the user has said since the model or a tool last did."""
+    latest = takewhile(lambda item: item.get("role") in ("user", "system", "developer"), reversed(items))
+    contents = [item["content"] for item in latest if item["role"] == "user"][::-1]
+    texts = [own if isinstance(own, str) else text_of(part.get("text") for part in own) for own in contents]
+    return text_of(texts) if texts else None
 
 
 def _user(text: str) -> TResponseInputItem:
@@ -123,13 +125,15 @@ class Extensions:
         self._bridge = Bridge(session, show, pause)
         # By the id of an original or its copy. The original is held so that its id stays its own.
         self._attached: dict[int, tuple[Agent[Any], Agent[Any]]] = {}
+        # The tools, handoffs and instructions made here, which a clone of an attached agent has too.
+        self._gated: dict[int, object] = {}
 
     async def attach(self, agent: Agent[Context]) -> Agent[Context]:
         """A copy of the agent, and of all that it hands off to, behind the gate. A tool that cannot be gated raises."""
         tools = await self._bridge.session.atools()
         known = dict(self._attached)
         try:
-            return self._attach(agent, tools)
+            return self._attach(agent, tools, set())
         except BaseException:
             # No copy that was left half made may be found later.
             self._attached = known
@@ -168,6 +172,7 @@ class Extensions:
             # The runner resumes the state's own agent, whichever it is given.
             if not self._is_attached(input._current_agent):
                 raise Error("invalid_input", "the state's agent is not gated; restore it with the one from attach")
+            await self.attach(input._current_agent)
             return input
         items = [_user(input)] if isinstance(input, str) else input
         if (prompt := _prompt(items)) is None:
@@ -186,35 +191,50 @@ class Extensions:
         is_kept = any(options.get(name) is not None for name in ("session", "conversation_id", "previous_response_id"))
         return [*([] if is_kept else result.to_input_list()), _user(continuation)]
 
-    def _is_attached(self, agent: object) -> bool:
+    def _is_attached(self, agent: object) -> TypeGuard[Agent[Any]]:
         return id(agent) in self._attached and self._attached[id(agent)][1] is agent
 
-    def _attach(self, agent: Agent[Any], ours: list[Tool]) -> Agent[Any]:
-        if id(agent) in self._attached:
-            return self._attached[id(agent)][1]
+    def _keep(self, gated: T) -> T:
+        self._gated[id(gated)] = gated
+        return gated
+
+    def _attach(self, agent: Agent[Any], ours: list[Tool], seen: set[int]) -> Agent[Any]:
+        attached = self._attached[id(agent)][1] if id(agent) in self._attached else self._copy(agent, ours)
+        # Each time, since the host may have added to the copy. Handoffs may lead back here.
+        if id(attached) not in seen:
+            seen.add(id(attached))
+            if attached.mcp_servers:
+                raise Error(
+                    "invalid_input", f"{agent.name}: its mcp_servers cannot be gated; give them to the Workspace"
+                )
+            attached.tools = [self._gate(tool) for tool in attached.tools]
+            attached.handoffs = [
+                self._attach(target, ours, seen) if isinstance(target, Agent) else self._handoff(target, ours, seen)
+                for target in attached.handoffs
+            ]
+        return attached
+
+    def _copy(self, agent: Agent[Any], ours: list[Tool]) -> Agent[Any]:
         if isinstance(agent, SandboxAgent) or type(agent).get_all_tools is not Agent.get_all_tools:
             raise Error("invalid_input", f"{agent.name}: it adds tools as it runs, and those cannot be gated")
-        if agent.mcp_servers:
-            raise Error("invalid_input", f"{agent.name}: its mcp_servers cannot be gated; give them to the Workspace")
 
         async def instructions(context: RunContextWrapper[Any], _: Agent[Any]) -> str:
             # This is asked for before each model call, so it is also where a turn can end.
             self._bridge.raise_if_stopped()
             return text_of([await agent.get_system_prompt(context) or "", self._bridge.instructions()])
 
-        tools = [self._gate(tool) for tool in agent.tools]
-        taken = {tool.name for tool in tools}
-        tools += [self._offer(tool) for tool in ours if tool.name not in taken]
-        attached = agent.clone(instructions=instructions, tools=tools)
-        # Entered before the handoffs, which may lead back here.
+        taken = {tool.name for tool in agent.tools}
+        attached = agent.clone(
+            instructions=agent.instructions if id(agent.instructions) in self._gated else self._keep(instructions),
+            tools=[*agent.tools, *(self._keep(self._offer(tool)) for tool in ours if tool.name not in taken)],
+        )
         self._attached[id(agent)] = self._attached[id(attached)] = (agent, attached)
-        attached.handoffs = [
-            self._attach(target, ours) if isinstance(target, Agent) else self._handoff(target, ours)
-            for target in agent.handoffs
-        ]
         return attached
 
-    def _handoff(self, handoff: Handoff[Any, Any], ours: list[Tool]) -> Handoff[Any, Any]:
+    def _handoff(self, handoff: Handoff[Any, Any], ours: list[Tool], seen: set[int]) -> Handoff[Any, Any]:
+        if id(handoff) in self._gated:
+            return handoff
+
         async def invoke(context: RunContextWrapper[Any], arguments: str) -> Agent[Any]:
             return await self.attach(await handoff.on_invoke_handoff(context, arguments))
 
@@ -222,17 +242,17 @@ class Extensions:
         gated.on_invoke_handoff = invoke
         # A stored run finds its agent again through this reference, which must not lead to the ungated one.
         if handoff._agent_ref and isinstance(target := handoff._agent_ref(), Agent):
-            gated._agent_ref = weakref.ref(self._attach(target, ours))
-        return gated
+            gated._agent_ref = weakref.ref(self._attach(target, ours, seen))
+        return self._keep(gated)
 
     def _gate(self, tool: agents.Tool) -> agents.Tool:
-        if isinstance(tool, _RUN_BY_THE_PROVIDER):
+        if id(tool) in self._gated or isinstance(tool, _RUN_BY_THE_PROVIDER):
             return tool
         if not isinstance(tool, FunctionTool):
             raise Error("invalid_input", f"{tool.name}: a {type(tool).__name__} cannot be gated; use a function tool")
         if tool._agent_instance is not None and not self._is_attached(tool._agent_instance):
             raise Error("invalid_input", f"{tool.name}: its agent is not gated; attach that before calling as_tool")
-        return self._behind_gate(tool)
+        return self._keep(self._behind_gate(tool))
 
     def _offer(self, tool: Tool) -> FunctionTool:
         async def invoke(context: ToolContext[Any], arguments: str) -> object:

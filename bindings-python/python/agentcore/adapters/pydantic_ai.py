@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_ai import AgentRunResult, ApprovalRequired, CallDeferred, DeferredToolRequests, RunContext, ToolDefinition
 from pydantic_ai.capabilities import AbstractCapability, AgentNode, CapabilityOrdering, NodeResult
 from pydantic_ai.exceptions import ToolFailed
-from pydantic_ai.messages import BinaryContent, ModelRequest, ModelResponse, ToolReturn, UserContent, UserPromptPart
+from pydantic_ai.messages import BinaryContent, ModelResponse, ToolReturn, UserContent, UserPromptPart
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import SchemaValidator, core_schema, to_json, to_jsonable_python
@@ -40,11 +40,18 @@ def _input(arguments: dict[str, Any], tool: ToolDefinition) -> dict[str, Any]:
     match list(input.items()):
         case [(name, dict(fields))] if name not in properties and fields and fields.keys() <= properties.keys():
             return fields
+    # A parameter with an alias has that name in the schema, at the same place.
+    if len(input) == len(properties):
+        names = dict(zip(input, properties, strict=True))
+        if all(own == name or (own not in properties and name not in input) for own, name in names.items()):
+            return {names[own]: value for own, value in input.items()}
     return input
 
 
 def _output(value: object) -> object:
-    return _json(value.return_value if isinstance(value, ToolReturn) else value)
+    if isinstance(value, ToolReturn):
+        value = {"output": value.return_value, "attached": value.content} if value.content else value.return_value
+    return _json(value)
 
 
 def _content(part: Part) -> UserContent:
@@ -63,15 +70,14 @@ def _result(reply: Reply, original: object) -> ToolReturn[Any]:
 
 
 def _prompt(ctx: RunContext[Any]) -> str | None:
-    """The user's text, which a UI may have put at the end of the history. None when a paused run resumes."""
-    prompt: str | Sequence[UserContent] | None = ctx.prompt
-    match ctx.messages:
-        case [*_, ModelRequest(parts=[*_, UserPromptPart() as last] as parts)] if prompt is None:
-            if not any(hasattr(part, "tool_call_id") for part in parts):
-                prompt = last.content
-    if prompt is None or isinstance(prompt, str):
-        return prompt
-    return text_of(part for part in prompt if isinstance(part, str))
+    """The user's text, of which a UI may have put some at the end of the history. None when a paused run resumes."""
+    prompts: list[str | Sequence[UserContent]] = [] if ctx.prompt is None else [ctx.prompt]
+    for message in reversed(ctx.messages):
+        if isinstance(message, ModelResponse) or any(hasattr(part, "tool_call_id") for part in message.parts):
+            break
+        prompts[:0] = [part.content for part in message.parts if isinstance(part, UserPromptPart)]
+    parts = [part for prompt in prompts for part in ([prompt] if isinstance(prompt, str) else prompt)]
+    return text_of(part for part in parts if isinstance(part, str)) if prompts else None
 
 
 @dataclass
