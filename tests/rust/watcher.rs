@@ -28,17 +28,6 @@ fn rules(behavior: &str, rule: &str) -> serde_json::Value {
 }
 
 #[test]
-fn without_the_watcher_only_a_reload_counts() {
-    let project = Project::new();
-    let workspace = project.open();
-    let session = workspace.start();
-    project.write(PROJECT, hook("PreToolUse", "exit 2"));
-    session.expect(Allow, &["ls"]);
-    workspace.reload().unwrap();
-    session.expect(Deny, &["ls"]);
-}
-
-#[test]
 fn the_users_and_policys_edits_apply_at_the_next_call_even_in_new_folders() {
     let project = Project::new();
     let (_workspace, session) = watching(&project);

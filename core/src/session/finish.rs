@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Context, Operation, Session};
 use crate::Result;
-use crate::wire::{DecidedCall, Event, Outcome};
+use crate::wire::{self, DecidedCall, Event, Outcome};
 
 impl Session {
     /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error. The skills that a file tool's
@@ -46,7 +46,7 @@ impl Outcome {
     fn add(&mut self, later: Self) {
         self.stopped |= later.stopped;
         self.blocked = (self.blocked || later.blocked) && !self.stopped;
-        self.reason = self.reason.take().into_iter().chain(later.reason).reduce(|all, more| format!("{all}\n{more}"));
+        wire::add_reason(&mut self.reason, later.reason);
         self.context.extend(later.context);
         self.messages.extend(later.messages);
         self.failures.extend(later.failures);

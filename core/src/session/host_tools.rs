@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::view::View;
 use super::{Context, ToolCall};
 use crate::permissions::{Advice, HostTool};
-use crate::wire::{Behavior, DecidedCall, Decision, Event, Object, Part};
+use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Object, Part};
 
 /// A decision's tool and input in the host's terms, set aside.
 pub(super) struct OwnTerms<'a> {
@@ -77,10 +77,7 @@ impl Decision {
         self.stopped |= part.stopped;
         match part.behavior.cmp(&self.behavior) {
             std::cmp::Ordering::Greater => (self.behavior, self.reason) = (part.behavior, part.reason),
-            std::cmp::Ordering::Equal if part.reason != self.reason => {
-                self.reason =
-                    self.reason.take().into_iter().chain(part.reason).reduce(|all, more| format!("{all}\n{more}"))
-            }
+            std::cmp::Ordering::Equal if part.reason != self.reason => wire::add_reason(&mut self.reason, part.reason),
             _ => {}
         }
     }

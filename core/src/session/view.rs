@@ -202,25 +202,6 @@ impl View {
         self.snapshot.servers.iter().filter(|server| server.standing.is_active()).collect()
     }
 
-    /// Those of them that a tool of this name may belong to.
-    pub fn servers_of(&self, tool: &str) -> Vec<&Arc<ServerConfig>> {
-        let Some(rest) = tool.strip_prefix("mcp__") else { return Vec::new() };
-        let owns = |server: &&Arc<ServerConfig>| {
-            rest.strip_prefix(&server.tool_prefix).is_some_and(|rest| rest.starts_with("__"))
-        };
-        self.servers().into_iter().filter(owns).collect()
-    }
-
-    /// The one that lists the tool, or else the first that may, and whether the tool needs a person.
-    pub fn server_of(&self, tool: &str) -> Option<(&Arc<ServerConfig>, bool)> {
-        let servers = self.servers_of(tool);
-        let listed = servers.iter().find_map(|&server| {
-            let tools = self.workspace.pool.started(server)?.known_tools()?;
-            tools.iter().find(|listed| listed.tool.name == tool).map(|listed| (server, listed.needs_person))
-        });
-        listed.or(servers.first().map(|&server| (server, false)))
-    }
-
     fn known(&self, tool: &str, input: &Object) -> Known {
         if tool == "Skill" {
             let known = input.get("skill").and_then(|name| self.skills.find(name.as_str()?));

@@ -252,6 +252,10 @@ pub(crate) fn object<const N: usize>(members: [(&str, Value); N]) -> Object {
     members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
+pub(crate) fn add_reason(reason: &mut Option<String>, later: Option<String>) {
+    *reason = reason.take().into_iter().chain(later).reduce(|all, more| format!("{all}\n{more}"));
+}
+
 pub(crate) fn text_block(text: impl Into<String>) -> Object {
     object([("type", "text".into()), ("text", text.into().into())])
 }

@@ -18,6 +18,11 @@ fn prefix(config: &ServerConfig) -> String {
     format!("mcp__{}__", config.tool_prefix)
 }
 
+fn is_named_after(tool: &str, config: &ServerConfig) -> bool {
+    let rest = tool.strip_prefix("mcp__").and_then(|rest| rest.strip_prefix(&config.tool_prefix));
+    rest.is_some_and(|rest| rest.starts_with("__"))
+}
+
 /// How much of each end of a name is kept, to fit it in `limit` with a digest between two underscores.
 fn kept_chars(limit: usize) -> usize {
     (limit - DIGEST_CHARS - 2) / 2
@@ -44,6 +49,22 @@ impl View {
         (is_digest && end.len() == kept).then_some(start)
     }
 
+    /// The servers that a tool of this full name may belong to. Highest rank first.
+    pub(in crate::session) fn servers_of(&self, tool: &str) -> Vec<&Arc<ServerConfig>> {
+        let named = self.snapshot.servers.iter().filter(|config| is_named_after(tool, config));
+        named.filter(|config| config.standing.is_active()).collect()
+    }
+
+    /// The one that lists the tool, or else the first that may, and whether the tool needs a person.
+    pub(in crate::session) fn server_of(&self, tool: &str) -> Option<(&Arc<ServerConfig>, bool)> {
+        let servers = self.servers_of(tool);
+        let listed = servers.iter().find_map(|&server| {
+            let tools = self.known_tools(server)?;
+            tools.iter().find(|listed| listed.tool.name == tool).map(|listed| (server, listed.needs_person))
+        });
+        listed.or(servers.first().map(|&server| (server, false)))
+    }
+
     /// Those that a tool may belong to, by its full name or by the start of a short one. Highest rank first.
     fn claimants(&self, tool: &str) -> Vec<&ServerConfig> {
         if !tool.starts_with("mcp__") {
@@ -51,8 +72,7 @@ impl View {
         }
         let start = self.start_of_short_name(tool);
         let may_own = |config: &&ServerConfig| {
-            let prefix = prefix(config);
-            tool.starts_with(&prefix) || start.is_some_and(|start| prefix.starts_with(start))
+            is_named_after(tool, config) || start.is_some_and(|start| prefix(config).starts_with(start))
         };
         self.servers().into_iter().map(|config| &**config).filter(may_own).collect()
     }
@@ -145,7 +165,7 @@ impl Context {
                 Err(cause) => failure = Some(cause),
             }
         }
-        let withheld = || self.view.withheld(|config| tool.starts_with(&prefix(config)));
+        let withheld = || self.view.withheld(|config| is_named_after(tool, config));
         Err(failure.or_else(withheld).unwrap_or_else(|| format!("There is no tool named {tool:?}.")))
     }
 }
