@@ -57,6 +57,8 @@ def answer(origin, path, form):
             metadata = {f"{name}_endpoint": f"{origin}/{path}" for name, path in names.items()}
             metadata |= {} if flag("no-pkce") else {"code_challenge_methods_supported": ["S256"]}
             metadata |= {"authorization_endpoint": "file:///sign-in"} if flag("odd-page") else {}
+            if flag("page-elsewhere"):
+                metadata["authorization_endpoint"] = f"{origin.replace('127.0.0.1', 'localhost')}/authorize"
             return 200, {"issuer": origin, "response_types_supported": ["code"], **metadata}
         case "/register":
             return 201, {"client_id": "registered", "redirect_uris": []}

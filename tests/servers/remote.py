@@ -157,6 +157,9 @@ class Handler(BaseHTTPRequestHandler):
             case "DELETE", "/mcp":
                 log("deleted")
                 self.reply(200)
+            case "GET", "/sse" if flag("gone"):
+                log("turned away")
+                self.reply(404)
             case "GET", "/sse":
                 self.is_refused() or self.serve_sse()
             case "POST", "/messages":

@@ -333,3 +333,12 @@ fn a_store_of_version_1_opens_and_a_newer_one_is_left_alone() {
     record(&session, Service::Secrets, sample.into());
     assert_works(echo(&session, json!({})));
 }
+
+#[test]
+fn a_callback_from_another_origin_needs_iss_unless_the_host_waives_it() {
+    let (project, _server) = remote(&["--oauth", "--page-elsewhere"], json!({}));
+    let refusal = with_browser(project.session()).login("s").wait().unwrap_err().message;
+    assert!(refusal.contains("iss") && token_file(&project).is_none(), "{refusal}");
+    let lenient = session_with(&project, McpOptions { allow_missing_iss: true, ..Default::default() });
+    assert_eq!(with_browser(lenient).login("s").wait().unwrap().state, ServerState::Connected);
+}

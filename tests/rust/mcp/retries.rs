@@ -118,6 +118,18 @@ fn a_dropped_stream_fails_its_call_and_is_won_back_unasked() {
 }
 
 #[test]
+fn a_dropped_stream_is_tried_five_times_and_then_has_failed() {
+    let (project, _server) = remote(&[], json!({"type": "sse"}));
+    let session = project.session();
+    assert_works(echo(&session, json!({})));
+    project.write("project/flags", "gone");
+    assert_fails(echo(&session, json!({"fault": "reset"})), "may have run");
+    (1..=5).for_each(|tries| eventually(|| count(&project, "turned away") == tries));
+    eventually(|| session.servers().unwrap()[0].state == ServerState::Failed);
+    assert_eq!(count(&project, "echo"), 2);
+}
+
+#[test]
 fn closing_ends_the_session_and_the_calls_in_flight() {
     let (project, _server) = remote(&[], json!({}));
     let workspace = project.open();
