@@ -8,6 +8,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use crate::code::Code;
+
 /// Where something was written. What the host gives in code has no place.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Place {
@@ -37,7 +39,7 @@ impl fmt::Display for Place {
 pub enum Severity {
     /// It loaded, but may not do what its author meant.
     Warning,
-    /// It did not load.
+    /// It did not load, or cannot work.
     Error,
 }
 
@@ -45,6 +47,7 @@ pub enum Severity {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Diagnostic {
     pub severity: Severity,
+    pub code: Code,
     /// The path within the file, if there is one, then the cause.
     pub message: String,
     pub file: Option<Arc<str>>,
@@ -64,17 +67,24 @@ impl fmt::Display for Diagnostic {
 pub(crate) struct Diagnostics(RefCell<Vec<Diagnostic>>);
 
 impl Diagnostics {
-    pub fn report(&self, severity: Severity, place: &Place, column: Option<u32>, message: impl fmt::Display) {
+    pub fn report(
+        &self,
+        severity: Severity,
+        code: Code,
+        place: &Place,
+        column: Option<u32>,
+        message: impl fmt::Display,
+    ) {
         let Place { file, line } = place.clone();
-        self.0.borrow_mut().push(Diagnostic { severity, message: message.to_string(), file, line, column });
+        self.0.borrow_mut().push(Diagnostic { severity, code, message: message.to_string(), file, line, column });
     }
 
-    pub fn warn(&self, place: &Place, message: impl fmt::Display) {
-        self.report(Severity::Warning, place, None, message);
+    pub fn warn(&self, code: Code, place: &Place, message: impl fmt::Display) {
+        self.report(Severity::Warning, code, place, None, message);
     }
 
-    pub fn error(&self, place: &Place, message: impl fmt::Display) {
-        self.report(Severity::Error, place, None, message);
+    pub fn error(&self, code: Code, place: &Place, message: impl fmt::Display) {
+        self.report(Severity::Error, code, place, None, message);
     }
 
     pub fn append(&self, other: Self) {

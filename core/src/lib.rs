@@ -26,6 +26,7 @@
 #![cfg_attr(not(feature = "runtime"), expect(dead_code, unused_imports, reason = "see above"))]
 
 mod bundle;
+mod code;
 mod diagnostic;
 mod document;
 mod error;
@@ -45,11 +46,12 @@ mod session;
 mod settings;
 mod skills;
 mod source;
+mod spelling;
 mod wire;
 #[cfg(feature = "runtime")]
 mod workspace;
 
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Code, Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Result};
 pub use hooks::{CallbackOptions, OnFailure};
 pub use host::{Answer, Argument, HostFunction, Service, allow, ask, deny};

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde_json::Value;
 
 use super::{Content, Document, Node};
-use crate::diagnostic::{Diagnostics, Place, Severity};
+use crate::diagnostic::{Code, Diagnostics, Place, Severity};
 use crate::wire;
 
 impl Document {
@@ -95,7 +95,7 @@ impl<'a> Entry<'a> {
 
     fn expect<T>(&self, found: Option<T>, wanted: &str) -> Option<T> {
         if found.is_none() {
-            self.error(format!("must be {wanted}"));
+            self.error(Code::InvalidValue, format!("must be {wanted}"));
         }
         found
     }
@@ -129,17 +129,17 @@ impl<'a> Entry<'a> {
         Place { file: self.file.file.clone(), line: self.node.position.map(|(line, _)| line) }
     }
 
-    fn report(&self, severity: Severity, message: &dyn Display) {
+    pub fn report(&self, severity: Severity, code: Code, message: &dyn Display) {
         let separator = if self.path.is_empty() { "" } else { ": " };
         let column = self.node.position.map(|(_, column)| column);
-        self.diagnostics.report(severity, &self.place(), column, format!("{}{separator}{message}", self.path));
+        self.diagnostics.report(severity, code, &self.place(), column, format!("{}{separator}{message}", self.path));
     }
 
-    pub fn warn(&self, message: impl Display) {
-        self.report(Severity::Warning, &message);
+    pub fn warn(&self, code: Code, message: impl Display) {
+        self.report(Severity::Warning, code, &message);
     }
 
-    pub fn error(&self, message: impl Display) {
-        self.report(Severity::Error, &message);
+    pub fn error(&self, code: Code, message: impl Display) {
+        self.report(Severity::Error, code, &message);
     }
 }

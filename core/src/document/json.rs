@@ -8,7 +8,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 
 use super::{Content, Document, Node, Unreadable};
-use crate::diagnostic::{Diagnostics, Place, Severity};
+use crate::diagnostic::{Code, Diagnostics, Place, Severity};
 use crate::{files, limits, wire};
 
 /// JSON, with the comments and trailing commas that people add to it.
@@ -66,7 +66,11 @@ impl JsonReader<'_> {
         let mut seen = HashSet::with_capacity(members.len());
         for (key, node) in members.iter().filter(|(key, _)| !seen.insert(key)) {
             let place = self.place.at(node.position.unwrap_or_default().0);
-            self.diagnostics.warn(&place, format!("{key:?} appears twice; Claude Code reads only the last"));
+            self.diagnostics.warn(
+                Code::DuplicateKey,
+                &place,
+                format!("{key:?} appears twice; Claude Code reads only the last"),
+            );
         }
     }
 }
@@ -76,7 +80,13 @@ impl Document {
     pub fn read(path: &Path, diagnostics: &Diagnostics) -> Result<Option<Self>, Unreadable> {
         let place = Place::of(path);
         let fail = |place: Place, column, cause: &dyn Display| {
-            diagnostics.report(Severity::Error, &place, column, format!("the file cannot be read: {cause}"));
+            diagnostics.report(
+                Severity::Error,
+                Code::InvalidFile,
+                &place,
+                column,
+                format!("the file cannot be read: {cause}"),
+            );
             Unreadable { place, cause: cause.to_string() }
         };
         let text =
@@ -89,7 +99,7 @@ impl Document {
                 fail(place.at(error.line_display() as u32), Some(error.column_display() as u32), error.kind())
             })?;
             let advice = "Claude Code skips a file with comments or trailing commas; it is read here";
-            diagnostics.warn(&place.at(strict.line_display() as u32), advice);
+            diagnostics.warn(Code::LooseJson, &place.at(strict.line_display() as u32), advice);
             Ok(parsed)
         })?;
         let mut reader = JsonReader { text: &text, place: &place, diagnostics, offset: 0, position: (1, 1) };

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use ipnet::IpNet;
 
+use crate::diagnostic::Code;
 use crate::settings::Settings;
 use crate::source::Owner;
 
@@ -42,12 +43,12 @@ impl AddressGuard {
         let mut opened = Vec::new();
         for (origin, list) in settings.everywhere("httpHookAllowedNetworks") {
             if origin.owner == Owner::Workspace {
-                list.warn("a project cannot set it");
+                list.warn(Code::IgnoredSetting, "a project cannot set it");
                 continue;
             }
             opened.extend(list.expect_items().unwrap_or_default().iter().filter_map(|entry| {
                 let network = entry.expect_text()?.parse::<IpNet>();
-                network.inspect_err(|_| entry.error("must be a network, such as 10.0.0.0/8")).ok()
+                network.inspect_err(|_| entry.error(Code::InvalidValue, "must be a network, such as 10.0.0.0/8")).ok()
             }));
         }
         Self { opened }

@@ -8,10 +8,11 @@ use super::hook::{self, Hook};
 use super::matcher::Matcher;
 use super::script;
 use crate::bundle::Bundle;
-use crate::diagnostic::Place;
+use crate::diagnostic::{Code, Place};
 use crate::document::Entry;
 use crate::permissions::{Anchors, Condition};
 use crate::source::{Origin, Source};
+use crate::spelling;
 use crate::wire::Event;
 
 /// From here on, a timeout was more likely meant in milliseconds.
@@ -27,11 +28,15 @@ pub(crate) struct Reader<'a> {
 
 impl Reader<'_> {
     pub fn read(&self, hooks: &Entry<'_>) -> Vec<Hook> {
-        let Some(events) = hooks.expect_members() else { return self.misplaced(hooks, "\"hooks\" is not an object") };
+        let Some(events) = hooks.members() else {
+            hooks.error(Code::InvalidHook, "must be an object");
+            return self.misplaced(hooks, "\"hooks\" is not an object");
+        };
         let mut found = Vec::new();
         for (name, groups) in events {
             let Ok(event) = name.parse::<Event>() else {
-                groups.error("it is not a hook event, so its hooks never run");
+                let suggestion = spelling::suggestion(name, Event::ALL.iter().map(|event| event.name()));
+                groups.error(Code::UnknownEvent, format!("it is not a hook event, so its hooks never run{suggestion}"));
                 continue;
             };
             match groups.expect_items() {
@@ -59,8 +64,8 @@ impl Reader<'_> {
     }
 
     fn group(&self, event: Event, group: &Entry<'_>) -> Vec<Hook> {
-        let broken = |matcher, entry: &Entry<'_>, cause: &str| {
-            entry.error(cause);
+        let broken = |code, matcher, entry: &Entry<'_>, cause: &str| {
+            entry.error(code, cause);
             vec![self.malformed(event, matcher, entry.place(), cause)]
         };
         let mut matcher = Matcher::default();
@@ -71,28 +76,35 @@ impl Reader<'_> {
                 .and_then(|text| Matcher::new(text, event))
             {
                 Ok(matcher) => matcher,
-                Err(cause) => return broken(matcher, &entry, &cause),
+                Err(cause) => return broken(Code::InvalidMatcher, matcher, &entry, &cause),
             };
             if let Some(tool) = matcher.meant_rule().filter(|_| event.is_about_a_tool()) {
-                entry.warn(format!(
-                    "it is read as a regex, and matches no tool; use {tool:?}, and put the rule in \"if\""
-                ));
+                entry.error(
+                    Code::DeadMatcher,
+                    format!("it is read as a regex, and matches no tool; use {tool:?}, and put the rule in \"if\""),
+                );
             }
             if let Some(prefix) = matcher.meant_prefix() {
-                entry.warn(format!("it is a regex, and matches other servers too; write \"{prefix}.*\""));
+                entry.warn(
+                    Code::BroadMatcher,
+                    format!("it is a regex, and matches other servers too; write \"{prefix}.*\""),
+                );
             }
         }
         let (handlers, units_per_second) = match (group.get("hooks").map(|hooks| hooks.items()), group.get("config")) {
             (Some(Some(handlers)), _) => (handlers, 1.0),
             (None, Some(config)) => {
-                config.warn("Claude Code does not read \"config\"; use a \"hooks\" list, with the timeout in seconds");
+                config.warn(
+                    Code::InvalidHook,
+                    "Claude Code does not read \"config\"; use a \"hooks\" list, with the timeout in seconds",
+                );
                 (vec![config], 1000.0)
             }
-            _ => return broken(matcher, group, "a group needs a \"hooks\" list of handlers"),
+            _ => return broken(Code::InvalidHook, matcher, group, "a group needs a \"hooks\" list of handlers"),
         };
         let hooks = handlers.iter().flat_map(|entry| match self.handler(event, &matcher, entry, units_per_second) {
             Ok(hook) => vec![hook],
-            Err(cause) => broken(matcher.clone(), entry, &cause),
+            Err(cause) => broken(Code::InvalidHook, matcher.clone(), entry, &cause),
         });
         hooks.collect()
     }
@@ -115,7 +127,7 @@ impl Reader<'_> {
         }
         hook.on_failure = entry.get("onFailure").map(|entry| {
             serde_json::from_value(entry.to_value()).unwrap_or_else(|error| {
-                entry.warn(format!("{error}; it counts as block"));
+                entry.warn(Code::InvalidValue, format!("{error}; it counts as block"));
                 super::OnFailure::Block
             })
         });
@@ -123,7 +135,7 @@ impl Reader<'_> {
         if let Some(key) = self.bundle.and_then(|bundle| bundle.lacks(&hook.definition.to_string())) {
             return Err(format!("the plugin's required option {key} is not set"));
         }
-        script::fault(&hook, self.anchors).inspect(|fault| entry.warn(fault));
+        script::report(&hook, &entry.get("command").unwrap_or(entry.clone()), self.anchors);
         if let Some(entry) = entry.get("if") {
             if !event.is_about_a_tool() {
                 return Err(format!("a handler with \"if\" never runs on {event}"));
@@ -132,8 +144,9 @@ impl Reader<'_> {
                 .text()
                 .ok_or_else(|| "must be text".to_owned())
                 .and_then(|text| Condition::parse(text, self.rule_root, self.anchors));
-            hook.condition =
-                condition.inspect_err(|cause| entry.warn(format!("{cause}; the hook runs without it"))).ok();
+            hook.condition = condition
+                .inspect_err(|cause| entry.warn(Code::InvalidRule, format!("{cause}; the hook runs without it")))
+                .ok();
             hook.has_broken_condition = hook.condition.is_none();
         }
         Ok(hook)
@@ -143,9 +156,9 @@ impl Reader<'_> {
 fn timeout(entry: &Entry<'_>, units_per_second: f64) -> Option<std::time::Duration> {
     let seconds = entry.expect_number()? / units_per_second;
     if seconds >= SUSPICIOUS_SECONDS {
-        entry.warn(format!("it is in seconds, so this is {:.0} minutes", seconds / 60.0));
+        entry.warn(Code::TimeoutUnit, format!("it is in seconds, so this is {:.0} minutes", seconds / 60.0));
     } else if seconds <= 0.0 {
-        entry.warn("it must be above zero; the default applies");
+        entry.warn(Code::InvalidValue, "it must be above zero; the default applies");
     }
     hook::timeout(seconds)
 }

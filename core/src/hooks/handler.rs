@@ -129,7 +129,10 @@ impl Handler {
             "http" => http(entry).map(Self::Http),
             "mcp_tool" => tool(entry).map(Self::Tool),
             "prompt" | "agent" => model(entry, kind == "agent").map(Self::Model),
-            _ => Err(format!("{kind:?} is not a handler type")),
+            _ => {
+                let suggestion = crate::spelling::suggestion(kind, HandlerTypes::All.names().iter().copied());
+                Err(format!("{kind:?} is not a handler type{suggestion}"))
+            }
         }
     }
 

@@ -8,7 +8,8 @@ use super::domain::DomainPattern;
 use super::path::{Access, Anchors, PathPattern, Reading};
 use super::tools::{self, Kind};
 use super::wildcard::Wildcard;
-use crate::{document, wire};
+use crate::diagnostic::Code;
+use crate::{document, spelling, wire};
 
 /// Fields that have a specifier syntax of their own, and so no parameter rule.
 const PRIMARY_FIELDS: &[&str] = &["command", "file_path", "path", "notebook_path", "url"];
@@ -43,7 +44,7 @@ pub(super) struct Pattern {
     pub scope: Scope,
     /// `Tool(field:value)`. It cannot be told from a specifier with a colon, so a restriction has both readings.
     pub parameter: Option<(String, Wildcard)>,
-    pub warning: Option<String>,
+    pub warning: Option<(Code, String)>,
 }
 
 fn split(text: &str) -> Result<(&str, Option<&str>), String> {
@@ -96,11 +97,13 @@ impl Pattern {
             warning: None,
         };
         if is_restriction && tools::kind(name).is_none() && !name.contains(['_', '*']) {
-            pattern.warning = Some(format!("{name} is not a tool of Claude Code; names are case-sensitive"));
+            let suggestion = spelling::suggestion(name, tools::names());
+            let cause = format!("{name} is not a tool of Claude Code; names are case-sensitive{suggestion}");
+            pattern.warning = Some((Code::DeadRule, cause));
         }
         if name == "Cd" {
             (pattern.scope, pattern.warning) =
-                (Scope::Nothing, Some("Cd rules are not supported, and have no effect".into()));
+                (Scope::Nothing, Some((Code::Unsupported, "Cd rules are not supported, and have no effect".into())));
         } else if let Some(specifier) = specifier {
             pattern.read_specifier(name, specifier, purpose, root, anchors)?;
         }
@@ -141,14 +144,15 @@ impl Pattern {
             Some(Kind::File(..) | Kind::Search) if self.is_restriction => Scope::ToolFiles(path()?),
             Some(Kind::File(..) | Kind::Search) => {
                 let family = if matches!(kind, Some(Kind::File(Access::Write, _))) { "Edit" } else { "Read" };
-                self.warning = Some(format!("it allows nothing; write {family}({specifier})"));
+                self.warning = Some((Code::DeadRule, format!("it allows nothing; write {family}({specifier})")));
                 Scope::Nothing
             }
             _ if specifier == "*" || (name == "WebFetch" && specifier == "domain:*") => Scope::WholeTool,
             Some(Kind::Shell(shell)) => {
                 let command = CommandPattern::new(shell, specifier);
                 if !self.is_restriction && command.has_star_for_subcommand() {
-                    self.warning = Some("a `*` before the subcommand also allows any options there".into());
+                    self.warning =
+                        Some((Code::BroadRule, "a `*` before the subcommand also allows any options there".into()));
                 }
                 Scope::Command(command)
             }
@@ -160,6 +164,7 @@ impl Pattern {
             }
             Some(Kind::Skill | Kind::Agent) => Scope::Names(self.names(specifier.trim_start_matches('/'))),
             _ if self.parameter.is_some() => Scope::Nothing,
+            None => return Err(format!("{name} takes no specifier{}", spelling::suggestion(name, tools::names()))),
             _ => return Err(format!("{name} takes no specifier")),
         };
         Ok(())

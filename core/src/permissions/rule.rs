@@ -6,6 +6,7 @@ use super::command::{CommandPattern, Shell};
 use super::path::{Access, Anchors, PathPattern};
 use super::pattern::{Pattern, Purpose, Scope};
 use super::tools::{self, Kind};
+use crate::diagnostic::Code;
 use crate::source::Origin;
 use crate::wire::Behavior;
 
@@ -31,8 +32,8 @@ impl Rule {
     }
 
     /// Why it may not do what its author meant.
-    pub fn warning(&self) -> Option<&str> {
-        self.pattern.warning.as_deref()
+    pub fn warning(&self) -> Option<&(Code, String)> {
+        self.pattern.warning.as_ref()
     }
 
     pub(super) fn is_restriction(&self) -> bool {

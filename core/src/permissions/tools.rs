@@ -21,36 +21,38 @@ pub(super) enum Kind {
     Plain,
 }
 
-pub(super) fn kind(tool: &str) -> Option<Kind> {
-    Some(match tool {
-        "Bash" | "Monitor" => Kind::Shell(Shell::Bash),
-        "PowerShell" => Kind::Shell(Shell::PowerShell),
-        "Read" => Kind::File(Access::Read, "file_path"),
-        "LSP" => Kind::File(Access::Read, "filePath"),
-        "Edit" | "MultiEdit" | "Write" => Kind::File(Access::Write, "file_path"),
-        "NotebookEdit" => Kind::File(Access::Write, "notebook_path"),
-        "Glob" | "Grep" => Kind::Search,
-        "WebFetch" => Kind::Fetch,
-        "Skill" => Kind::Skill,
-        "Agent" => Kind::Agent,
-        "BashOutput"
-        | "CronList"
-        | "EndConversation"
-        | "EnterPlanMode"
-        | "ListMcpResourcesTool"
-        | "ReadMcpResourceTool"
-        | "TaskCreate"
-        | "TaskGet"
-        | "TaskList"
-        | "TaskOutput"
-        | "TaskStop"
-        | "TaskUpdate"
-        | "TodoWrite"
-        | "ToolSearch" => Kind::Safe,
-        "AskUserQuestion" | "ExitPlanMode" => Kind::Question,
-        "CronCreate" | "CronDelete" | "EnterWorktree" | "ExitWorktree" | "KillShell" | "WebSearch" => Kind::Plain,
-        _ => return None,
-    })
+/// Declares the tools once, for a quick lookup and for a list of their names.
+macro_rules! tools {
+    ($($($name:literal)|+ => $kind:expr,)*) => {
+        pub(super) fn kind(tool: &str) -> Option<Kind> {
+            match tool {
+                $($($name)|+ => Some($kind),)*
+                _ => None,
+            }
+        }
+
+        pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+            [$($($name),+),*].into_iter()
+        }
+    };
+}
+
+tools! {
+    "Bash" | "Monitor" => Kind::Shell(Shell::Bash),
+    "PowerShell" => Kind::Shell(Shell::PowerShell),
+    "Read" => Kind::File(Access::Read, "file_path"),
+    "LSP" => Kind::File(Access::Read, "filePath"),
+    "Edit" | "MultiEdit" | "Write" => Kind::File(Access::Write, "file_path"),
+    "NotebookEdit" => Kind::File(Access::Write, "notebook_path"),
+    "Glob" | "Grep" => Kind::Search,
+    "WebFetch" => Kind::Fetch,
+    "Skill" => Kind::Skill,
+    "Agent" => Kind::Agent,
+    "BashOutput" | "CronList" | "EndConversation" | "EnterPlanMode" | "ListMcpResourcesTool" | "ReadMcpResourceTool"
+    | "TaskCreate" | "TaskGet" | "TaskList" | "TaskOutput" | "TaskStop" | "TaskUpdate" | "TodoWrite"
+    | "ToolSearch" => Kind::Safe,
+    "AskUserQuestion" | "ExitPlanMode" => Kind::Question,
+    "CronCreate" | "CronDelete" | "EnterWorktree" | "ExitWorktree" | "KillShell" | "WebSearch" => Kind::Plain,
 }
 
 /// `Task` is the old name of `Agent`.

@@ -3,7 +3,7 @@
 use semver::{Version, VersionReq};
 
 use super::Plugin;
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics};
 use crate::document::Entry;
 use crate::source::Standing;
 
@@ -38,7 +38,7 @@ pub(super) fn enforce(plugins: &mut [Plugin], diagnostics: &Diagnostics) {
         plugins.iter().enumerate().filter(|(_, plugin)| plugin.standing.is_active()).find_map(|(index, plugin)| {
             let dependencies = plugin.declarations("dependencies", diagnostics);
             let (entry, cause) = dependencies.iter().find_map(|entry| Some((entry, unmet(entry, plugins)?)))?;
-            entry.error(&cause);
+            entry.error(Code::MissingPlugin, &cause);
             Some((index, cause))
         })
     };

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use super::plugin::Candidate;
+use crate::diagnostic::Code;
 use crate::document::{Document, Entry};
 use crate::files;
 use crate::settings::{Layout, Settings};
@@ -54,7 +55,7 @@ impl<'a> Records<'a> {
             .get("version")
             .filter(|version| version.to_value() != 1 && version.to_value() != 2)
         {
-            version.warn("this version is not known; it is read as version 2");
+            version.warn(Code::Unsupported, "this version is not known; it is read as version 2");
         }
         let projects = [layout.anchors.start.clone(), layout.project_root()];
         Self { installed, marketplaces, catalogues: HashMap::new(), fault, projects, root, settings }
@@ -87,7 +88,10 @@ impl<'a> Records<'a> {
         let is_pattern = |entry: &Entry<'_>| {
             let is_pattern = text(entry, "source").is_some_and(|kind| kind.ends_with("Pattern"));
             if is_pattern {
-                entry.warn("patterns are not supported: this allows no marketplace, or blocks every one");
+                entry.warn(
+                    Code::Unsupported,
+                    "patterns are not supported: this allows no marketplace, or blocks every one",
+                );
             }
             is_pattern
         };
@@ -125,7 +129,11 @@ impl<'a> Records<'a> {
         let root = in_place.or(installed).filter(|root| root.is_dir());
         let standing = match (&root, &self.fault) {
             (None, None) => {
-                diagnostics.warn(&origin.place, format!("the plugin {id} is enabled, but not installed"));
+                diagnostics.warn(
+                    Code::MissingPlugin,
+                    &origin.place,
+                    format!("the plugin {id} is enabled, but not installed"),
+                );
                 return None;
             }
             (None, Some(fault)) => Standing::Invalid(fault.clone()),

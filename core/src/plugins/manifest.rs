@@ -1,5 +1,6 @@
 //! What a plugin's manifest and marketplace entry must look like.
 
+use crate::diagnostic::Code;
 use crate::document::Entry;
 
 /// The keys that name parts, and whether each also takes them inline.
@@ -16,7 +17,7 @@ pub(super) fn declares_components(manifest: &Entry<'_>) -> bool {
 pub(super) fn fault(manifest: &Entry<'_>) -> Option<String> {
     let mut first = None;
     let mut fail = |entry: &Entry<'_>, cause: &str| {
-        entry.error(format!("{cause}, so the plugin is not loaded"));
+        entry.error(Code::InvalidPlugin, format!("{cause}, so the plugin is not loaded"));
         first.get_or_insert_with(|| format!("{} is not valid", entry.place()));
     };
     if manifest.get("name").and_then(|name| name.text()).is_none_or(|name| name.trim().is_empty()) {
@@ -39,7 +40,9 @@ pub(super) fn fault(manifest: &Entry<'_>) -> Option<String> {
         .inspect(|entry| fail(entry, "it must be a list"));
 
     let present = |keys: &'static [&str]| keys.iter().filter_map(|key| manifest.get(key));
-    present(DESCRIPTIVE_TEXTS).filter(|entry| entry.text().is_none()).for_each(|entry| entry.warn("it should be text"));
-    present(UNSUPPORTED_KEYS).for_each(|entry| entry.warn("it is not supported, and is not loaded"));
+    present(DESCRIPTIVE_TEXTS)
+        .filter(|entry| entry.text().is_none())
+        .for_each(|entry| entry.warn(Code::InvalidValue, "it should be text"));
+    present(UNSUPPORTED_KEYS).for_each(|entry| entry.warn(Code::Unsupported, "it is not supported, and is not loaded"));
     first
 }

@@ -13,7 +13,7 @@ use installed::Records;
 use plugin::Candidate;
 pub(crate) use plugin::{Declared, Plugin};
 
-use crate::diagnostic::Place;
+use crate::diagnostic::{Code, Place};
 use crate::settings::{Layout, Settings};
 use crate::source::{Origin, Owner, Source, Standing};
 use crate::{files, parallel};
@@ -107,14 +107,17 @@ pub(crate) fn load(
             plugin.standing = Standing::Disabled(format!("{origin} turns it off"));
         } else if is_among_skills && (limits_origins || has_locked_part(plugin)) {
             let cause = "policy limits where plugins and their parts may come from";
-            settings
-                .diagnostics
-                .error(&Place::of(&plugin.bundle.root), format!("{cause}, so this plugin is not loaded"));
+            settings.diagnostics.error(
+                Code::IgnoredSetting,
+                &Place::of(&plugin.bundle.root),
+                format!("{cause}, so this plugin is not loaded"),
+            );
             plugin.standing = Standing::Disabled(cause.into());
         } else if is_among_skills && is_off_by_default && !switches.iter().any(|(id, ..)| *id == plugin.id) {
             plugin.standing = Standing::Disabled("its defaultEnabled is false".into());
         } else if is_inline && refuses_sideloading {
             settings.diagnostics.error(
+                Code::IgnoredSetting,
                 &Place::of(&plugin.bundle.root),
                 "policy sets disableSideloadFlags, so this plugin is not loaded",
             );

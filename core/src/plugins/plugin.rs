@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{manifest, user_config};
 use crate::bundle::Bundle;
-use crate::diagnostic::{Diagnostics, Place};
+use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::document::{Document, Entry, Unreadable};
 use crate::files;
 use crate::settings::Settings;
@@ -85,7 +85,7 @@ impl Plugin {
             manifest.as_ref().filter(|own| is_entry_whole && manifest::declares_components(&own.root(diagnostics)));
         let conflict = conflict
             .map(|_| "its marketplace entry has \"strict\": false, so its manifest may declare no parts".to_owned());
-        conflict.as_ref().inspect(|cause| diagnostics.error(&place, cause));
+        conflict.as_ref().inspect(|cause| diagnostics.error(Code::InvalidPlugin, &place, cause));
         let is_whole_marketplace = entry.as_ref().and_then(|entry| entry.root(diagnostics).get("source")?.spelled());
         let is_whole_marketplace = matches!(is_whole_marketplace.as_deref(), Some("." | "./"));
 
@@ -97,7 +97,11 @@ impl Plugin {
             standing = Standing::Invalid(cause);
         }
         for path in UNSUPPORTED_FILES.iter().map(|name| root.join(name)).filter(|path| path.exists()) {
-            diagnostics.warn(&Place::of(&path), "this part of the plugin is not supported, and is not loaded");
+            diagnostics.warn(
+                Code::Unsupported,
+                &Place::of(&path),
+                "this part of the plugin is not supported, and is not loaded",
+            );
         }
         let text = |key| manifests.iter().find_map(|manifest| manifest.root(diagnostics).get(key)?.spelled());
         let name = text("name").or(listed_name.clone()).unwrap_or_else(|| files::file_name(&root));
@@ -129,7 +133,7 @@ impl Plugin {
         let path = files::resolve(&self.bundle.root.join(entry.expect_text()?));
         let is_valid = path.starts_with(&self.bundle.root) && path.exists();
         if !is_valid {
-            entry.error("it does not exist, or lies outside the plugin");
+            entry.error(Code::InvalidPlugin, "it does not exist, or lies outside the plugin");
         }
         is_valid.then_some(path)
     }
@@ -166,7 +170,7 @@ impl Plugin {
         let commands = declared.iter().filter_map(Entry::members).flatten().filter_map(|(name, command)| {
             let has_content = command.get("content").is_some_and(|content| content.text().is_some());
             if !has_content {
-                command.error("a command needs \"content\", as text");
+                command.error(Code::InvalidPlugin, "a command needs \"content\", as text");
             }
             has_content.then(|| (name.to_owned(), command.to_value()))
         });

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::bundle::UserOption;
+use crate::diagnostic::Code;
 use crate::document::{Document, Entry};
 use crate::settings::Settings;
 use crate::source::Owner;
@@ -39,7 +40,7 @@ pub(super) fn load(manifests: &[Document], id: &str, settings: &Settings<'_>) ->
     let (mut options, mut unset) = (Vec::new(), Vec::new());
     for (key, declaration) in declared.flatten() {
         let is_valid = |value: &Entry<'_>| {
-            objection(&value.to_value(), &declaration).inspect(|cause| value.error(cause)).is_none()
+            objection(&value.to_value(), &declaration).inspect(|cause| value.error(Code::InvalidValue, cause)).is_none()
         };
         let stored = stored.iter().rev().find_map(|options| options.get(key).filter(is_valid));
         let is_stored = stored.is_some();
@@ -50,7 +51,10 @@ pub(super) fn load(manifests: &[Document], id: &str, settings: &Settings<'_>) ->
                 options.push(UserOption { key: key.to_owned(), value: values.join(","), is_stored, is_sensitive });
             }
             None if is_set(&declaration, "required") => {
-                declaration.warn(format!("it is required; set it in your own pluginConfigs[{id:?}].options"));
+                declaration.warn(
+                    Code::UnsetOption,
+                    format!("it is required; set it in your own pluginConfigs[{id:?}].options"),
+                );
                 unset.push(key.to_owned());
             }
             None => {}

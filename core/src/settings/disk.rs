@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics};
 use crate::document::{Document, Unreadable};
 use crate::source::Owner;
 
@@ -44,7 +44,9 @@ impl<'a> Disk<'a> {
         let earlier = self.earlier.get(path);
         let document = match earlier {
             _ if self.reread.covers(path, owner, earlier.is_some()) => Document::read(path, diagnostics),
-            Some(earlier) => earlier.clone().inspect_err(|fault| diagnostics.error(&fault.place, &fault.cause)),
+            Some(earlier) => {
+                earlier.clone().inspect_err(|fault| diagnostics.error(Code::InvalidFile, &fault.place, &fault.cause))
+            }
             None => return Ok(None),
         };
         self.read.borrow_mut().insert(path.to_owned(), document.clone());

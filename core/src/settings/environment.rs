@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::Settings;
+use crate::diagnostic::Code;
 use crate::document::Entry;
 use crate::source::Owner;
 
@@ -66,9 +67,9 @@ impl Environment {
                     .spelled()
                     .filter(|value| !value.contains('\0') && !name.is_empty() && !name.contains(['=', '\0']));
                 match value {
-                    None => entry.error("must be a variable with a text value"),
+                    None => entry.error(Code::InvalidValue, "must be a variable with a text value"),
                     Some(_) if origin.owner == Owner::Workspace && RESERVED.contains(&name) => {
-                        entry.warn("a project cannot set it")
+                        entry.warn(Code::IgnoredSetting, "a project cannot set it")
                     }
                     Some(value) => {
                         if origin.owner == Owner::Policy {

@@ -16,7 +16,7 @@ pub(crate) use layout::Layout;
 pub(crate) use permissions::PermissionSettings;
 pub(crate) use save::save;
 
-use crate::diagnostic::{Diagnostics, Place};
+use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::document::{Document, Entry, Unreadable};
 use crate::source::{Origin, Owner, Source, Trust};
 use crate::{Error, ErrorKind, Result, files};
@@ -67,7 +67,7 @@ impl<'a> Settings<'a> {
         let read = |path: &Path, owner| match disk.read(path, owner, diagnostics)? {
             Some(document) if document.is_blank() && last_good(path).is_some() => {
                 let cause = "it has become empty; write {} if that is meant";
-                diagnostics.error(&document.place, cause);
+                diagnostics.error(Code::InvalidFile, &document.place, cause);
                 Err(Unreadable { place: document.place, cause: cause.into() })
             }
             document => Ok(document),
@@ -93,7 +93,7 @@ impl<'a> Settings<'a> {
             settings.add(Source::Managed, document);
         }
         for (_, entry) in UNSUPPORTED_KEYS.iter().flat_map(|key| settings.everywhere(key)) {
-            entry.warn("it is not supported, and has no effect");
+            entry.warn(Code::Unsupported, "it is not supported, and has no effect");
         }
         Ok(settings)
     }

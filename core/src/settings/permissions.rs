@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Layout, Settings};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics, Severity};
 use crate::document::Entry;
 use crate::permissions::{Gap, Rule, RuleSet};
 use crate::source::{Origin, Owner, Source, Standing, Trust};
+use crate::spelling;
 use crate::wire::{Behavior, Mode, PermissionUpdate, UpdateType};
 
 const KNOWN_KEYS: &[&str] = &[
@@ -108,7 +109,7 @@ impl PermissionSettings {
         for (key, mode) in switches {
             for (_, entry) in settings.everywhere(key).filter(|(_, entry)| entry.to_value() != false) {
                 if entry.text() != Some("disable") {
-                    entry.warn("must be \"disable\"; it is read as that");
+                    entry.warn(Code::InvalidValue, "must be \"disable\"; it is read as that");
                 }
                 self.disabled_modes.push(mode);
             }
@@ -116,10 +117,10 @@ impl PermissionSettings {
         for (origin, entry) in settings.heeded("permissions.defaultMode") {
             match entry.expect_text().map(str::parse) {
                 Some(Ok(mode @ (Mode::Auto | Mode::BypassPermissions))) if origin.owner == Owner::Workspace => {
-                    entry.warn(format!("a project cannot select {mode}"));
+                    entry.warn(Code::IgnoredSetting, format!("a project cannot select {mode}"));
                 }
                 Some(Ok(mode)) => self.default_mode = mode,
-                Some(Err(error)) => entry.error(error),
+                Some(Err(error)) => entry.error(Code::InvalidValue, error),
                 None => {}
             }
         }
@@ -132,8 +133,15 @@ impl PermissionSettings {
                 self.gaps.push(Gap::everywhere(format!("the permissions in {} cannot be read", section.place())));
                 continue;
             };
-            for (_, entry) in members.iter().filter(|(key, _)| !KNOWN_KEYS.contains(key)) {
-                entry.warn("it is not a known key, and has no effect");
+            for (key, entry) in members.iter().filter(|(key, _)| !KNOWN_KEYS.contains(key)) {
+                let loses_guards = spelling::nearest(key, ["ask", "deny"]).is_some();
+                let severity = if loses_guards { Severity::Error } else { Severity::Warning };
+                let suggestion = spelling::suggestion(key, KNOWN_KEYS.iter().copied());
+                entry.report(
+                    severity,
+                    Code::UnknownKey,
+                    &format!("it is not a known key, and has no effect{suggestion}"),
+                );
             }
         }
         let lists = |key| sections.iter().flat_map(move |section| section.all(key));
@@ -158,10 +166,10 @@ impl PermissionSettings {
     fn read_rule(&mut self, text: &str, behavior: Behavior, origin: Origin, entry: &Entry<'_>, layout: &Layout) {
         let rule = self.compile(text, behavior, origin, layout);
         if let Standing::Invalid(cause) = &rule.standing {
-            entry.error(format!("{text:?} is skipped: {cause}"));
+            entry.error(Code::InvalidRule, format!("{text:?} is skipped: {cause}"));
             self.lose(behavior, text, &rule.origin);
-        } else if let Some(warning) = rule.compiled.as_ref().and_then(|rule| rule.warning()) {
-            entry.warn(format!("{text:?}: {warning}"));
+        } else if let Some((code, warning)) = rule.compiled.as_ref().and_then(|rule| rule.warning()) {
+            entry.warn(*code, format!("{text:?}: {warning}"));
         }
         self.rules.push(rule);
     }
@@ -225,7 +233,11 @@ impl PermissionSettings {
         for listed in self.rules.iter_mut().filter(|rule| rule.behavior == Behavior::Allow) {
             if let Some(rule) = listed.in_force().and_then(|rule| set.shadow_of(&rule)) {
                 let cause = format!("the {} rule {} in {} comes first", rule.behavior, rule.text, rule.origin);
-                diagnostics.warn(&listed.origin.place, format!("{:?} allows nothing: {cause}", listed.text));
+                diagnostics.warn(
+                    Code::ShadowedRule,
+                    &listed.origin.place,
+                    format!("{:?} allows nothing: {cause}", listed.text),
+                );
                 listed.standing = Standing::Shadowed(cause);
             }
         }

@@ -8,7 +8,7 @@ use super::Folder;
 use super::discover::{Found, Scan};
 use super::header::{Body, Header, Markdown};
 use crate::bundle::{self, Bundle};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics};
 use crate::document::Document;
 use crate::settings::Settings;
 use crate::source::{Origin, Owner, Standing};
@@ -57,7 +57,7 @@ impl Agent {
             Some(name) if name.contains(':') => Some("an agent's name may not hold a colon"),
             _ => description.is_none().then_some("an agent needs a \"description\" in its header"),
         };
-        objection.inspect(|cause| diagnostics.error(&origin.place, cause));
+        objection.inspect(|cause| diagnostics.error(Code::InvalidAgent, &origin.place, cause));
         let name = own_name.as_deref().unwrap_or(stem);
         let name = match &from.plugin {
             Some((prefix, _)) => {
@@ -66,7 +66,7 @@ impl Agent {
             None => name.to_owned(),
         };
         let ignored = NOT_FOR_PLUGINS.iter().filter(|_| from.plugin.is_some()).filter_map(|key| header.0.get(key));
-        ignored.for_each(|entry| entry.warn("it has no effect in a plugin's agent"));
+        ignored.for_each(|entry| entry.warn(Code::IgnoredSetting, "it has no effect in a plugin's agent"));
         let (tools, is_list) =
             (header.words("tools"), header.0.get("tools").is_some_and(|tools| tools.scalar().is_none()));
         let is_unreadable = fault.is_some() || unread.contains("ools") || unread.contains("PreToolUse");

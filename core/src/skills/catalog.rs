@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::{Folder, Scan, Skill};
+use crate::diagnostic::Code;
 use crate::settings::Settings;
 use crate::source::{Owner, Source, Standing};
 use crate::wire;
@@ -29,7 +30,8 @@ impl Switches {
     pub fn load(settings: &Settings<'_>) -> Self {
         let entries = settings.heeded("skillOverrides").filter_map(|(_, entry)| entry.expect_members()).flatten();
         let overrides = entries.filter_map(|(name, entry)| {
-            let value = wire::from_name("value", entry.expect_text()?).inspect_err(|error| entry.error(error));
+            let value = wire::from_name("value", entry.expect_text()?)
+                .inspect_err(|error| entry.error(Code::InvalidValue, error));
             Some((name.to_owned(), value.ok()?))
         });
         let bundled = settings.heeded("disableBundledSkills").next_back().and_then(|(_, entry)| entry.expect_bool());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::{Folder, Shape};
-use crate::diagnostic::{Diagnostics, Place};
+use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::settings::Reread;
 use crate::source::{Origin, Trust};
 use crate::{files, limits, parallel};
@@ -94,7 +94,7 @@ impl File {
 
 fn entries(path: &Path, diagnostics: &Diagnostics) -> Vec<(OsString, bool)> {
     files::entries(path).unwrap_or_else(|error| {
-        diagnostics.error(&Place::of(path), format!("the folder cannot be read: {error}"));
+        diagnostics.error(Code::InvalidFile, &Place::of(path), format!("the folder cannot be read: {error}"));
         Vec::new()
     })
 }
@@ -120,8 +120,11 @@ impl Walk<'_> {
         } else if path.join("SKILL.md").is_file() {
             self.found.push(File::skill(name, path));
         } else if prefix.matches(':').count() >= limits::COMMAND_DEPTH || self.seen.len() >= limits::COMMAND_FOLDERS {
-            self.diagnostics
-                .error(&Place::of(&path), "it is skipped: there are too many folders, or they are too deep");
+            self.diagnostics.error(
+                Code::InvalidFile,
+                &Place::of(&path),
+                "it is skipped: there are too many folders, or they are too deep",
+            );
         } else if !path.ends_with(".git") && !path.ends_with("node_modules") {
             self.folder(&path, &format!("{name}:"));
         }
@@ -206,7 +209,7 @@ impl Scan<'_> {
                     from.origin.at(Place::of(&file.path))
                 };
                 let (own, fault) = (Diagnostics::default(), text.as_ref().err().map(String::as_str));
-                fault.inspect(|cause| own.error(&origin.place, cause));
+                fault.inspect(|cause| own.error(Code::InvalidFile, &origin.place, cause));
                 let (folder, text) = (file.folder.as_deref(), text.clone().unwrap_or_default());
                 Some((parse(Found { name: &file.name, folder, real, text, fault, origin, from }, &own), own))
             };

@@ -2,7 +2,7 @@
 
 use serde_saphyr::DuplicateKeyPolicy;
 
-use crate::diagnostic::{Diagnostics, Place};
+use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::document::Node;
 use crate::limits;
 
@@ -84,6 +84,7 @@ pub(super) fn read<'a>(text: &'a str, place: &Place, diagnostics: &Diagnostics) 
         let fence = start.next().filter(|(_, line)| is_fence(line.trim_start()));
         if let Some((index, _)) = fence {
             diagnostics.warn(
+                Code::InvalidHeader,
                 &place.at(index as u32 + 1),
                 "a header must open with --- on the first line and close with another; this is read as body",
             );
@@ -107,6 +108,10 @@ pub(super) fn read<'a>(text: &'a str, place: &Place, diagnostics: &Diagnostics) 
         Ok(_) => (2, "it is not a map of keys".to_owned()),
         Err(error) => (error.location().map_or(1, |location| location.line() as u32), error.to_string()),
     };
-    diagnostics.error(&place.at(line), format!("the header is ignored, so the model cannot use this: {cause}"));
+    diagnostics.error(
+        Code::InvalidHeader,
+        &place.at(line),
+        format!("the header is ignored, so the model cannot use this: {cause}"),
+    );
     Frontmatter { header: Node::default(), body, is_lost: true, unread: header }
 }

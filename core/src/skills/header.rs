@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::frontmatter::{self, Frontmatter};
-use crate::diagnostic::{Diagnostics, Place};
+use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::document::{Document, Entry};
 
 /// A file's text after its header. It shares the text that was read.
@@ -88,7 +88,7 @@ impl Header<'_> {
             if let Some((meant, entry)) =
                 known.iter().find(|known| letters(known).eq(letters(key))).zip(self.0.get(key))
             {
-                entry.warn(format!("it has no effect; the key is {meant}"));
+                entry.warn(Code::UnknownKey, format!("it has no effect; the key is {meant}"));
             }
         }
     }

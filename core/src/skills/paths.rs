@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::header::Header;
+use crate::diagnostic::Code;
 use crate::limits;
 
 #[derive(Debug)]
@@ -20,7 +21,10 @@ impl PathFilter {
     pub(super) fn read(header: &Header<'_>) -> Option<Self> {
         let mut patterns = header.patterns("paths");
         if patterns.len() > limits::SKILL_PATHS {
-            header.0.get("paths")?.error(format!("only the first {} patterns count", limits::SKILL_PATHS));
+            header
+                .0
+                .get("paths")?
+                .error(Code::InvalidValue, format!("only the first {} patterns count", limits::SKILL_PATHS));
             patterns.truncate(limits::SKILL_PATHS);
         }
         patterns.iter().any(|pattern| pattern != "**").then(|| Self { patterns, compiled: OnceLock::new() })

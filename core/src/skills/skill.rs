@@ -7,7 +7,7 @@ use super::discover::Found;
 use super::header::{Body, Header, Markdown};
 use super::paths::PathFilter;
 use crate::bundle::Bundle;
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics};
 use crate::document::{Document, Entry};
 use crate::source::{Origin, Standing};
 use crate::wire::{Effort, Fork};
@@ -77,7 +77,7 @@ fn argument_hint(header: &Header<'_>) -> Option<String> {
 
 fn effort(header: &Header<'_>) -> Option<Effort> {
     let effort = header.text("effort")?.to_lowercase().parse();
-    effort.inspect_err(|error| drop(header.0.get("effort").inspect(|entry| entry.warn(error)))).ok()
+    effort.inspect_err(|error| drop(header.0.get("effort").inspect(|entry| entry.warn(Code::InvalidValue, error)))).ok()
 }
 
 /// Where the body has something like `$1.50` or `$2,000`, which an argument would replace.
@@ -98,6 +98,7 @@ impl Skill {
         if let Some(at) = price(body.text()) {
             let token = &body.text()[at..at + 2];
             diagnostics.warn(
+                Code::SkillArgument,
                 &origin.place.at(body.line_of(at)),
                 format!("an argument replaces {token}; write \\{token} to keep it"),
             );
@@ -105,7 +106,7 @@ impl Skill {
         let plugin = from.plugin.as_ref().map(|(_, bundle)| bundle.clone());
         let unset = plugin.as_ref().and_then(|plugin| plugin.lacks(body.text()));
         let unset = unset.map(|key| format!("the plugin's required option {key} is not set"));
-        unset.as_ref().inspect(|cause| diagnostics.error(&origin.place, cause));
+        unset.as_ref().inspect(|cause| diagnostics.error(Code::UnsetOption, &origin.place, cause));
 
         let (mut name, mut label) = (name.to_owned(), header.text("name").filter(|_| folder.is_some()));
         if let Some((prefix, bundle)) = &from.plugin {

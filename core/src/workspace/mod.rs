@@ -27,7 +27,7 @@ pub(crate) use snapshot::{Permissions, Snapshot};
 
 use tokio::sync::watch;
 
-use crate::diagnostic::{Diagnostic, Place, Severity};
+use crate::diagnostic::{Code, Diagnostic, Place, Severity};
 use crate::hooks::{CallbackOptions, Hook};
 use crate::mcp::Pool;
 use crate::runtime::{self, Board, Lingering, PerProcess, Turn, lock};
@@ -116,7 +116,14 @@ impl Shared {
     }
 
     pub fn notify(&self, message: String) {
-        let notice = Diagnostic { severity: Severity::Warning, message, file: None, line: None, column: None };
+        let notice = Diagnostic {
+            severity: Severity::Warning,
+            code: Code::Runtime,
+            message,
+            file: None,
+            line: None,
+            column: None,
+        };
         if !self.current().notices.contains(&notice) {
             self.change(|current| current.notices.push(notice));
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics};
 use crate::document::Unreadable;
 use crate::hooks::{self, Hook};
 use crate::plugins::{Declared, Plugin};
@@ -30,9 +30,10 @@ fn plugin_hooks(plugin: &Plugin, layout: &Layout, settings: &Settings<'_>) -> Ve
         }
         Declared::File(document) => {
             let root = document.root(diagnostics);
-            root.get("modules").inspect(|modules| modules.warn("mods are not run, and one of them may be a guard"));
+            root.get("modules")
+                .inspect(|modules| modules.warn(Code::Unsupported, "mods are not run, and one of them may be a guard"));
             if root.get("hooks").is_none() && root.get("modules").is_none() {
-                root.warn("nothing is loaded, since events belong under \"hooks\"");
+                root.warn(Code::InvalidHook, "nothing is loaded, since events belong under \"hooks\"");
             }
             root.all("hooks").iter().flat_map(|hooks| reader.read(hooks)).collect()
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::bundle::{self, Bundle};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics};
 use crate::document::Document;
 use crate::hooks::{self, Hook};
 use crate::limits;
@@ -45,7 +45,11 @@ impl Loader<'_> {
         let parse = |text: &String| {
             let rule =
                 Rule::parse(text, behavior, origin.clone(), &self.anchors.start, self.anchors).inspect_err(|cause| {
-                    self.diagnostics.error(&origin.place, format!("{key}: {text:?} is skipped: {cause}"));
+                    self.diagnostics.error(
+                        Code::InvalidRule,
+                        &origin.place,
+                        format!("{key}: {text:?} is skipped: {cause}"),
+                    );
                     gaps.extend(
                         (behavior == Behavior::Deny)
                             .then(|| Gap::of_rule(text, format!("{key} in {origin} cannot be read"))),
@@ -73,7 +77,7 @@ impl Loader<'_> {
             return hooks;
         }
         let cause = "there are too many hooks, or their matchers are too long";
-        root.error(format!("{cause}, so none is registered"));
+        root.error(Code::InvalidHook, format!("{cause}, so none is registered"));
         reader.misplaced(&root, cause)
     }
 

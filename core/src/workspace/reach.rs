@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Powers;
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics};
 use crate::hooks::Hook;
 use crate::permissions::{HostTool, canonical_tool, governs};
 use crate::settings::PermissionSettings;
@@ -27,7 +27,11 @@ pub(super) fn report<'a>(
     let known = tools.values().filter_map(HostTool::known_name).map(canonical_tool);
     let reachable: Vec<_> = known.chain(tools.keys().map(String::as_str)).chain(OURS.iter().copied()).collect();
     let warn = |place, guard: &str| {
-        diagnostics.warn(place, format!("{guard} can never apply: none of the tools that the host declares maps to it"))
+        diagnostics.warn(
+            Code::UnreachableGuard,
+            place,
+            format!("{guard} can never apply: none of the tools that the host declares maps to it"),
+        )
     };
     let own: Vec<_> = permissions.rules.iter().filter_map(|rule| rule.in_force()).collect();
     let later: Vec<_> = powers.clone().flat_map(|powers| powers.rules.iter().cloned()).collect();

@@ -7,6 +7,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use crate::bundle::{self, Bundle};
+use crate::diagnostic::Code;
 use crate::document::Entry;
 use crate::mcp::secrets::is_credential;
 use crate::settings::{Environment, Layout};
@@ -74,7 +75,7 @@ pub(super) fn expand(entry: &Entry<'_>, value_of: &dyn Fn(&str) -> Option<String
         let (name, default) = name_and_default(variable);
         let value = value_of(name).or(default.map(str::to_owned));
         if value.is_none() {
-            entry.warn(format!("${{{name}}} is not set"));
+            entry.warn(Code::UnsetVariable, format!("${{{name}}} is not set"));
         }
         value
     }))
@@ -127,7 +128,7 @@ impl Reader<'_> {
             value
         })?;
         if text.trim().len() != text.len() {
-            entry.warn("it begins or ends with white space, which is kept");
+            entry.warn(Code::InvalidValue, "it begins or ends with white space, which is kept");
         }
         Some(text)
     }
@@ -176,7 +177,7 @@ impl Reader<'_> {
         let headers = self.pairs(entry, "headers")?;
         let mut headers = headers.iter().map(|(name, value)| header(name, value)).collect::<Result<HeaderMap, _>>()?;
         for name in [ACCEPT, CONTENT_TYPE].into_iter().filter(|name| headers.remove(name).is_some()) {
-            entry.warn(format!("the header {name} is the protocol's own, and is ignored"));
+            entry.warn(Code::IgnoredSetting, format!("the header {name} is the protocol's own, and is ignored"));
         }
         let of_url = [Some(url.as_str()), Some(url.path()), url.query(), url.password()]
             .into_iter()
@@ -192,7 +193,7 @@ impl Reader<'_> {
         let command = server.get("headersHelper")?;
         let source = self.origin.source;
         if matches!(source, Source::Project | Source::Local) && self.trust != Trust::Trusted {
-            command.warn("it is not run until the workspace is trusted");
+            command.warn(Code::IgnoredSetting, "it is not run until the workspace is trusted");
             return None;
         }
         let cwd = match self.bundle {

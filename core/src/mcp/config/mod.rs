@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::setup::milliseconds;
 use crate::bundle::Bundle;
-use crate::diagnostic::Place;
+use crate::diagnostic::{Code, Place};
 use crate::document::{Document, Entry};
 use crate::permissions::mcp_name;
 use crate::plugins::{Declared, Plugin};
@@ -120,7 +120,7 @@ impl Loader<'_> {
                 Ok(Some(endpoint)) => (endpoint, Standing::Active),
                 Ok(None) => (Endpoint::Unusable, Standing::Disabled("it is not configured: its url is empty".into())),
                 Err(cause) => {
-                    entry.error(&cause);
+                    entry.error(Code::InvalidServer, &cause);
                     (Endpoint::Unusable, Standing::Invalid(cause))
                 }
             };
@@ -150,7 +150,7 @@ impl Loader<'_> {
             && root.get("mcpServers").is_none()
             && root.members().is_some_and(|members| !members.is_empty())
         {
-            root.warn("servers belong under \"mcpServers\"");
+            root.warn(Code::UnknownKey, "servers belong under \"mcpServers\"");
         }
         self.add_all(root.get("mcpServers"), &Origin::new(source, Place::default()), None);
     }

@@ -4,6 +4,7 @@ use url::Url;
 
 use super::entry::expand;
 use super::{Endpoint, ServerConfig, Sources};
+use crate::diagnostic::Code;
 use crate::document::Entry;
 use crate::permissions::UrlPattern;
 use crate::settings::{Environment, Settings};
@@ -48,7 +49,7 @@ impl Pattern {
             Some(Self::Url(UrlPattern::new(&if has_path { text } else { text + "/*" })))
         };
         name().or_else(command).or_else(url).unwrap_or_else(|| {
-            entry.error("must hold serverName, serverCommand or serverUrl");
+            entry.error(Code::InvalidValue, "must hold serverName, serverCommand or serverUrl");
             Self::Unreadable
         })
     }
