@@ -8,6 +8,15 @@ use std::time::{Duration, SystemTime};
 
 use crate::limits;
 
+/// What [`resolve`] gives if it cannot tell. It lies in no folder, and no call of the system takes it.
+pub(crate) const UNRESOLVED: &str = "/\0";
+const NAME_BYTES: usize = 255;
+
+/// Whether a command that we are asked about would fail in the same way. One that has descriptors to spare would not.
+pub(crate) fn is_out_of_reach(error: &io::Error) -> bool {
+    is_absent(error) || error.kind() == ErrorKind::PermissionDenied
+}
+
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
@@ -38,7 +47,9 @@ pub(crate) fn read_described(path: &Path, metadata: &fs::Metadata, limit: usize)
     if count as u64 != metadata.len() {
         file.read_to_end(&mut bytes)?;
     }
-    let mut text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
+    // UTF-16 without its mark can be valid UTF-8, with a NUL in each character.
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.bytes().take(2).any(|byte| byte == 0));
+    let mut text = text.ok_or_else(|| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
@@ -85,14 +96,18 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
         if name == ".." {
             real.pop();
         } else if name != "." {
-            real.push(name);
-            if hops < limits::SYMLINK_HOPS
-                && real.parent().is_some()
-                && let Ok(target) = fs::read_link(&real)
-            {
-                hops += 1;
-                real.pop();
-                pending.extend(reversed(&target));
+            real.push(&name);
+            match (hops < limits::SYMLINK_HOPS && real.parent().is_some()).then(|| fs::read_link(&real)) {
+                Some(Ok(target)) => {
+                    hops += 1;
+                    real.pop();
+                    pending.extend(reversed(&target));
+                }
+                // The system follows links to paths that are longer than any that it lets us look at.
+                Some(Err(error)) if error.kind() == ErrorKind::InvalidFilename && name.len() <= NAME_BYTES => {
+                    return UNRESOLVED.into();
+                }
+                _ => {}
             }
         }
     }

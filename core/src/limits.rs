@@ -9,15 +9,23 @@ pub const FOR_EVER: Duration = Duration::from_secs(365 * 86_400);
 
 /// A settings, manifest or MCP file. `~/.claude.json` grows to many megabytes in real homes.
 pub const JSON_FILE_BYTES: usize = 64 * MIB;
+/// The same if a project supplies it. It is read before anyone has trusted it.
+pub const PROJECT_JSON_BYTES: usize = 2 * MIB;
+pub const PROJECT_JSON_VALUES: usize = 20_000;
 pub const SKILL_FILE_BYTES: usize = 4 * MIB;
+/// All the skills, or all the agents, of a project that is not trusted. A small file counts as `LEAST_SKILL_BYTES`.
+pub const UNTRUSTED_SKILL_BYTES: usize = 64 * MIB;
+pub const LEAST_SKILL_BYTES: usize = 4096;
 /// Nesting of JSON from files, hooks, servers and the host.
 pub const JSON_DEPTH: usize = 128;
+pub const YAML_BYTES: usize = 256 << 10;
 pub const YAML_DEPTH: usize = 32;
 pub const YAML_NODES: usize = 20_000;
 pub const SKILL_PATHS: usize = 1000;
-/// The hooks that one skill or agent may register, and the characters of their matchers.
-pub const SKILL_HOOKS: usize = 1024;
-pub const SKILL_MATCHER_CHARS: usize = 16_384;
+pub const SKILL_ARGUMENT_NAMES: usize = 100;
+/// The hooks that one file may register, and the bytes of their matchers.
+pub const FILE_HOOKS: usize = 1024;
+pub const FILE_MATCHER_BYTES: usize = 32 << 10;
 /// Folders below `commands/` and `agents/`.
 pub const COMMAND_DEPTH: usize = 6;
 pub const COMMAND_FOLDERS: usize = 2000;
@@ -25,6 +33,8 @@ pub const COMMAND_FOLDERS: usize = 2000;
 pub const SHELL_BYTES: usize = MIB;
 /// Brackets and operators of a command, outside heredoc bodies.
 pub const SHELL_MARKS: usize = 8192;
+/// Words of a command, with those of each `sh -c` or `eval` in it counted again.
+pub const SHELL_WORDS: usize = 100_000;
 pub const SHELL_SUBSTITUTIONS: usize = 64;
 /// `sh -c` within `sh -c`, and wrappers within wrappers.
 pub const SHELL_NESTING: usize = 16;
@@ -33,6 +43,12 @@ pub const PATH_BYTES: usize = 4096;
 pub const SCANNED_FILES: usize = 50_000;
 pub const SYMLINK_HOPS: usize = 40;
 pub const REGEX_BACKTRACKS: usize = 100_000;
+/// What a matcher compiles to.
+pub const REGEX_BYTES: usize = 256 << 10;
+
+/// A workspace's command hooks and inline commands that run at once. Each takes up to four descriptors.
+pub const AWAITED_COMMANDS: usize = 128;
+pub const BACKGROUND_COMMANDS: usize = 64;
 
 /// Each output stream of a hook or inline command, and each MCP message.
 pub const OUTPUT_BYTES: usize = 16 * MIB;

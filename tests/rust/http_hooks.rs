@@ -91,7 +91,7 @@ impl Site {
     fn session(&self, file: &str, mut handler: Value) -> Session {
         handler["type"] = "http".into();
         self.project.write(file, hook("PreToolUse", handler));
-        self.project.open_with(|options| options.hooks.network = Some(self.network.clone())).start()
+        self.project.open_with(|options| options.network = Some(self.network.clone())).start()
     }
 
     fn call(&self, host: &str, path: &str) -> Decision {
@@ -211,7 +211,7 @@ fn a_proxy_is_used_only_if_the_host_names_it() {
     site.call("hooks.test", "a");
     let open = |trust| {
         site.project.open_with(|options| {
-            (options.hooks.proxy, options.hooks.network, options.trust) =
+            (options.hooks.proxy, options.network, options.trust) =
                 (Some(site.url("127.0.0.1", "")), Some(site.network.clone() as _), trust)
         })
     };

@@ -19,7 +19,7 @@ pub const MANAGED: &str = "managed/managed-settings.json";
 
 pub struct Project {
     pub root: PathBuf,
-    _folder: tempfile::TempDir,
+    _folder: Option<tempfile::TempDir>,
 }
 
 impl Project {
@@ -27,7 +27,12 @@ impl Project {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         ["home", "managed", "project"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
-        Self { root, _folder: folder }
+        Self { root, _folder: Some(folder) }
+    }
+
+    /// One that another process has made, and will remove.
+    pub fn at(root: PathBuf) -> Self {
+        Self { root, _folder: None }
     }
 
     pub fn with_rules(permissions: Value) -> Self {

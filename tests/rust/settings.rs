@@ -99,6 +99,7 @@ fn edits_count_only_after_a_reload_and_then_reach_live_sessions() {
 fn the_local_file_is_at_the_main_checkout_of_a_worktree() {
     let project = Project::new()
         .with("main/.git/worktrees/w/commondir", "../..\n")
+        .with("main/.git/worktrees/w/gitdir", "$ROOT/project/.git\n")
         .with("main/.claude/settings.local.json", json!({"permissions": {"deny": ["Bash(ls)"]}}))
         .with("project/.git", "gitdir: $ROOT/main/.git/worktrees/w\n")
         .with(LOCAL, json!({"permissions": {"deny": ["Bash(pwd)"]}}));

@@ -51,7 +51,8 @@ def answer(origin, path, form):
     """A status, a JSON body, and perhaps headers."""
     match path:
         case "/.well-known/oauth-protected-resource/mcp":
-            return 200, {"resource": f"{origin}/mcp", "authorization_servers": [origin]}
+            issuer = origin.replace("http://127.0.0.1", "https://issuer.test") if flag("issuer-by-name") else origin
+            return 200, {"resource": f"{origin}/mcp", "authorization_servers": [issuer]}
         case "/.well-known/oauth-authorization-server":
             names = {"authorization": "authorize", "token": "token", "registration": "register", "revocation": "revoke"}
             metadata = {f"{name}_endpoint": f"{origin}/{path}" for name, path in names.items()}

@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 NAMES = "echo fail hang die noisy broken half_emoji huge flood pids grow secret text_id no_id needs.person"
 tools = [
@@ -12,6 +14,8 @@ tools = [
 ]
 tools[-1]["_meta"] = {"anthropic/requiresUserInteraction": True}
 tools.append({"name": "no_schema"})
+# It is killed once it has written as much as this file says.
+bytes_left = int(Path("lifespan").read_text()) if Path("lifespan").exists() else sys.maxsize
 
 
 def log(line):
@@ -20,7 +24,13 @@ def log(line):
 
 
 def send(**message):
-    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+    global bytes_left
+    line = json.dumps({"jsonrpc": "2.0", **message}) + "\n"
+    print(line[:bytes_left], end="", flush=True)
+    bytes_left -= len(line)
+    if bytes_left <= 0:
+        log("killed")
+        os.kill(os.getpid(), signal.SIGKILL)
 
 
 def call(id, name, arguments):

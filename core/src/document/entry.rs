@@ -8,6 +8,8 @@ use super::{Content, Document, Node};
 use crate::diagnostic::{Code, Diagnostics, Place, Severity};
 use crate::wire;
 
+const SHOWN_KEY_BYTES: usize = 200;
+
 impl Document {
     pub fn root<'a>(&'a self, diagnostics: &'a Diagnostics) -> Entry<'a> {
         Entry { node: &self.root, path: String::new(), file: &self.place, diagnostics }
@@ -29,6 +31,8 @@ impl<'a> Entry<'a> {
     }
 
     fn member(&self, key: &str, node: &'a Node) -> Self {
+        // Each value below it gets a copy.
+        let key = &key[..key.floor_char_boundary(SHOWN_KEY_BYTES)];
         self.child(node, if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) })
     }
 

@@ -9,6 +9,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast};
 
 use super::{Content, Document, Node, Unreadable};
 use crate::diagnostic::{Code, Diagnostics, Place, Severity};
+use crate::source::Owner;
 use crate::{files, limits, wire};
 
 /// JSON, with the comments and trailing commas that people add to it.
@@ -75,9 +76,17 @@ impl JsonReader<'_> {
     }
 }
 
+fn count_values(value: &ast::Value<'_>) -> usize {
+    1 + match value {
+        ast::Value::Array(array) => array.elements.iter().map(count_values).sum(),
+        ast::Value::Object(object) => object.properties.iter().map(|member| count_values(&member.value)).sum(),
+        _ => 0,
+    }
+}
+
 impl Document {
     /// Reads a file that holds one JSON object. A blank file is an empty object; a missing one is `None`.
-    pub fn read(path: &Path, diagnostics: &Diagnostics) -> Result<Option<Self>, Unreadable> {
+    pub fn read(path: &Path, owner: Owner, diagnostics: &Diagnostics) -> Result<Option<Self>, Unreadable> {
         let place = Place::of(path);
         let fail = |place: Place, column, cause: &dyn Display| {
             diagnostics.report(
@@ -89,8 +98,9 @@ impl Document {
             );
             Unreadable { place, cause: cause.to_string() }
         };
-        let text =
-            files::read_text(path, limits::JSON_FILE_BYTES).map_err(|error| fail(place.clone(), None, &error))?;
+        let is_projects = owner == Owner::Workspace;
+        let limit = if is_projects { limits::PROJECT_JSON_BYTES } else { limits::JSON_FILE_BYTES };
+        let text = files::read_text(path, limit).map_err(|error| fail(place.clone(), None, &error))?;
         let Some(text) = text else { return Ok(None) };
         let text = wire::mend_surrogates(&text);
         let parse = |lenient| jsonc_parser::parse_to_ast(&text, &CollectOptions::default(), &json_syntax(lenient));
@@ -102,6 +112,9 @@ impl Document {
             diagnostics.warn(Code::LooseJson, &place.at(strict.line_display() as u32), advice);
             Ok(parsed)
         })?;
+        if is_projects && parsed.value.as_ref().is_some_and(|root| count_values(root) > limits::PROJECT_JSON_VALUES) {
+            return Err(fail(place, None, &format!("it holds more than {} values", limits::PROJECT_JSON_VALUES)));
+        }
         let mut reader = JsonReader { text: &text, place: &place, diagnostics, offset: 0, position: (1, 1) };
         let root = parsed.value.map(|value| reader.node(value)).unwrap_or_default();
         if !root.is_map() {

@@ -10,6 +10,7 @@ use super::script;
 use crate::bundle::Bundle;
 use crate::diagnostic::{Code, Place};
 use crate::document::Entry;
+use crate::limits;
 use crate::permissions::{Anchors, Condition};
 use crate::source::{Origin, Source};
 use crate::spelling;
@@ -26,8 +27,28 @@ pub(crate) struct Reader<'a> {
     pub rule_root: &'a Path,
 }
 
+/// Counted before any is made, since each gets a copy of its group's matcher.
+fn is_within_limits(values: &[Entry<'_>]) -> bool {
+    let groups = values.iter().filter_map(Entry::members).flatten().flat_map(|(_, groups)| groups.one_or_many());
+    let (count, bytes) = groups.fold((0, 0), |(count, bytes), group| {
+        let handlers = group.get("hooks").map_or(1, |hooks| hooks.one_or_many().len().max(1));
+        (count + handlers, bytes + handlers * group.get("matcher").and_then(|own| own.text()).map_or(0, str::len))
+    });
+    count <= limits::FILE_HOOKS && bytes <= limits::FILE_MATCHER_BYTES
+}
+
 impl Reader<'_> {
-    pub fn read(&self, hooks: &Entry<'_>) -> Vec<Hook> {
+    /// `values` are all those of one file, which may repeat the key.
+    pub fn read(&self, values: &[Entry<'_>]) -> Vec<Hook> {
+        if is_within_limits(values) {
+            return values.iter().flat_map(|hooks| self.events(hooks)).collect();
+        }
+        let cause = "there are too many hooks, or their matchers are too long";
+        values[0].error(Code::InvalidHook, format!("{cause}, so none is registered"));
+        values.iter().map(|hooks| self.misplaced(hooks, cause)).find(|guards| !guards.is_empty()).unwrap_or_default()
+    }
+
+    fn events(&self, hooks: &Entry<'_>) -> Vec<Hook> {
         let Some(events) = hooks.members() else {
             hooks.error(Code::InvalidHook, "must be an object");
             return self.misplaced(hooks, "\"hooks\" is not an object");
@@ -48,7 +69,7 @@ impl Reader<'_> {
     }
 
     /// Stands in for the guards that a value of the wrong shape seems to hold.
-    pub fn misplaced(&self, entry: &Entry<'_>, cause: &str) -> Vec<Hook> {
+    fn misplaced(&self, entry: &Entry<'_>, cause: &str) -> Vec<Hook> {
         let text = entry.to_value().to_string();
         let guards = Event::ALL.iter().filter(|event| event.is_guard() && text.contains(event.name()));
         guards.map(|&event| self.malformed(event, Matcher::default(), entry.place(), cause)).collect()

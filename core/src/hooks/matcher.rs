@@ -1,6 +1,6 @@
 //! A hook group's `matcher`: everything, exact names, or a regex.
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{Error, Regex, RegexBuilder};
 
 use crate::permissions::canonical_tool;
 use crate::wire::Event;
@@ -34,8 +34,14 @@ impl Matcher {
                     .collect(),
             )
         } else {
-            let regex = RegexBuilder::new(text).backtrack_limit(limits::REGEX_BACKTRACKS).build();
-            Form::Regex(Box::new(regex.map_err(|_| {
+            let regex = RegexBuilder::new(text)
+                .backtrack_limit(limits::REGEX_BACKTRACKS)
+                .delegate_size_limit(limits::REGEX_BYTES)
+                .build();
+            Form::Regex(Box::new(regex.map_err(|error| {
+                if let Error::CompileError(_) = error {
+                    return format!("{text:?} is too complex, or uses what is not supported: {error}");
+                }
                 let advice =
                     text.split_once('(').map(|(tool, _)| format!("; use {tool:?}, and put the rule in \"if\""));
                 format!("{text:?} is not a regex{}", advice.unwrap_or_default())

@@ -42,6 +42,8 @@ pub(crate) struct HookPolicy {
     pub is_consent_stale: bool,
     /// The widest circle whose `disableAllHooks` is true.
     disabled_by: Option<Owner>,
+    /// The circle of a file that cannot be read and may set that, and why.
+    held_by: Option<(Owner, String)>,
     managed_only: bool,
     plugin_only: bool,
     urls: Allowlist<UrlPattern>,
@@ -92,6 +94,7 @@ impl HookPolicy {
             trust: settings.trust,
             is_consent_stale,
             disabled_by: circles.into_iter().find(|owners| is_disabled_by(owners)).map(|owners| owners[0]),
+            held_by: settings.lost_switch.as_ref().map(|(owner, fault)| (*owner, fault.to_string())),
             managed_only: settings.lock("allowManagedHooksOnly"),
             plugin_only: settings.is_plugin_only("hooks"),
             urls: Allowlist::load(settings, "allowedHttpHookUrls", UrlPattern::new),
@@ -113,14 +116,14 @@ impl HookPolicy {
         if hook.is_callback() {
             return Standing::Active;
         }
-        let is_switched_off = self.disabled_by.is_some_and(|by| match by {
+        let is_within = |circle| match circle {
             Owner::Policy => true,
             Owner::User | Owner::Host => owner != Owner::Policy,
             Owner::Workspace => owner == Owner::Workspace,
-        });
+        };
         let is_from_plugin = hook.bundle.as_ref().is_some_and(|bundle| bundle.data.is_some());
         let is_bundled = owner == Owner::Host && hook.origin.source == Source::Skill;
-        if is_switched_off {
+        if self.disabled_by.is_some_and(is_within) {
             Standing::Disabled("disableAllHooks is set".into())
         } else if self.managed_only && owner != Owner::Policy {
             Standing::Disabled("policy sets allowManagedHooksOnly".into())
@@ -128,6 +131,9 @@ impl HookPolicy {
             Standing::Disabled("policy sets strictPluginOnlyCustomization".into())
         } else if !self.trust.admits(owner) {
             self.trust.hold()
+        } else if let Some((_, cause)) = self.held_by.as_ref().filter(|(by, _)| owner != Owner::Host && is_within(*by))
+        {
+            Standing::Held(cause.clone())
         } else {
             match &hook.handler {
                 Handler::Malformed(cause) => Standing::Invalid(cause.clone()),

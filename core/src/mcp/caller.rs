@@ -4,6 +4,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
 use serde_json::{Value, json};
 
+use crate::runtime::Waiter;
 use crate::{Answer, Service};
 
 /// The defaults are those of work that nobody waits for.
@@ -11,6 +12,10 @@ pub(crate) trait Caller: Sync {
     /// The session that a server's question may be put to.
     fn session(&self) -> Option<&str> {
         None
+    }
+
+    fn waiter(&self) -> Waiter {
+        Waiter::default()
     }
 
     fn offers(&self, _service: Service) -> bool {

@@ -10,7 +10,7 @@ use super::config::Endpoint;
 use super::options::McpOptions;
 use super::transport::hosted::Offers;
 use super::{ServerConfig, limits};
-use crate::runtime::{Board, Lingering};
+use crate::runtime::{Board, Lingering, Network};
 use crate::settings::Environment;
 use crate::wire::{Notice, NoticeKind};
 
@@ -25,6 +25,7 @@ const CHARS_PER_TOKEN: usize = 4;
 pub(crate) struct Surroundings {
     pub environment: Arc<Environment>,
     pub options: McpOptions,
+    pub network: Option<Arc<dyn Network>>,
     /// The start directory, then the additional ones.
     pub roots: Vec<PathBuf>,
     /// `~/.claude`.

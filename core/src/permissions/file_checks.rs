@@ -39,6 +39,9 @@ impl<'a> Gate<'a> {
 impl Assessor<'_> {
     /// Applies the deny and ask rules and the protected paths. Either form of a link is enough.
     pub fn restrict_path(&mut self, location: &Location, access: Access) {
+        if location.real.iter().any(|real| real.as_os_str() == crate::files::UNRESOLVED) {
+            note(&mut self.found.doubted, || "the path is too long to tell where it leads".into());
+        }
         for form in location.forms() {
             for rule in self.gate.restrictions_on(form, access) {
                 self.apply(rule, Some(&form.to_string_lossy()));
@@ -84,7 +87,9 @@ impl Assessor<'_> {
         let objection = match access {
             _ if !is_inside && !location.real.iter().all(is_readable) => "is outside the working directories",
             Access::Write if !gate.accepts_edits() => "would be changed, and no rule allows that",
-            Access::Read if scan == Scan::TooLarge => "is too large to check for files that a rule guards",
+            Access::Read if scan == Scan::Unfinished => {
+                "is too large, or cannot be read, to check for files that a rule guards"
+            }
             _ => return,
         };
         note(&mut self.found.unapproved, || format!("{} {objection}", location.name()));

@@ -14,7 +14,8 @@ use super::safety;
 pub(super) enum Scan {
     Clear,
     Guarded(PathBuf),
-    TooLarge,
+    /// It is too large, or could not be read.
+    Unfinished,
 }
 
 fn entries(folder: &Path, reach: &Reach) -> Walk {
@@ -52,10 +53,12 @@ impl Assessor<'_> {
         }
         let is_restricted = |path: &Path| !gate.restrictions_on(path, access).is_empty();
         for folder in location.real.iter().filter(|folder| folder.is_dir()) {
-            for entry in entries(folder, reach).flatten() {
-                if self.spend(1).is_none() {
-                    return Scan::TooLarge;
-                }
+            for entry in entries(folder, reach) {
+                let entry = match entry {
+                    Ok(entry) if self.spend(1).is_some() => entry,
+                    Err(error) if error.io_error().is_none_or(crate::files::is_out_of_reach) => continue,
+                    _ => return Scan::Unfinished,
+                };
                 let below = entry.path().strip_prefix(folder).unwrap_or(entry.path());
                 let leads_away = || !gate.anchors.locate(entry.path()).real.iter().all(|real| real.starts_with(folder));
                 if (spreads && safety::is_protected(below, &[]))

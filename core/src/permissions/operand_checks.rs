@@ -116,7 +116,7 @@ impl Assessor<'_> {
         Some(paths)
     }
 
-    /// The paths that a glob matches, or `None` if there are too many to look at.
+    /// The paths that a glob matches, or `None` if they cannot all be looked at.
     fn expand(&self, word: &Word, directory: &Path) -> Option<Vec<PathBuf>> {
         let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
         let mut paths = vec![directory.to_owned()];
@@ -128,7 +128,8 @@ impl Assessor<'_> {
             let pattern = Pattern::new(&pattern).ok()?;
             let mut matches = Vec::new();
             for folder in &paths {
-                let entries = files::list(folder).unwrap_or_default();
+                let entries =
+                    files::list(folder).map_or_else(|error| files::is_out_of_reach(&error).then(Vec::new), Some)?;
                 self.spend(entries.len() + 1)?;
                 matches.extend(
                     entries.into_iter().filter(|entry| pattern.matches_with(&files::file_name(entry), options)),

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 
-use crate::files;
+use crate::{files, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
@@ -88,8 +88,8 @@ pub(super) struct Reading {
 pub(super) struct PathPattern {
     /// The anchor with the pattern's leading literal folders: a path, never a pattern.
     bases: Vec<PathBuf>,
-    /// `None` matches the base and everything below it.
-    glob: Option<Pattern>,
+    /// One for each name below the base, with `None` for `**`. Without any, it matches the base itself.
+    segments: Vec<Option<Pattern>>,
     ignores_case: bool,
     /// It ends in `/` or `/**`, so a file of the same name is no match.
     needs_folder: bool,
@@ -135,6 +135,9 @@ fn lowercase(path: &Path) -> PathBuf {
 impl PathPattern {
     /// `root` is what a single leading `/` means in the rule's file.
     pub fn new(specifier: &str, reading: Reading, root: &Path, anchors: &Anchors) -> Result<Self, String> {
+        if specifier.len() > limits::PATH_BYTES {
+            return Err(format!("its path is longer than {} bytes", limits::PATH_BYTES));
+        }
         let (is_exemption, specifier) = specifier.strip_prefix('!').map_or((false, specifier), |rest| (true, rest));
         // An exemption widens what is allowed, so it is read narrowly.
         let is_wide = reading.is_wide && !is_exemption;
@@ -145,6 +148,7 @@ impl PathPattern {
         let (anchor, pattern) = anchored.unwrap_or((&anchors.start, specifier));
 
         let mut segments: Vec<_> = pattern.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
+        segments.dedup_by(|later, earlier| *later == "**" && later == earlier);
         let names_contents = segments.pop_if(|last| *last == "**").is_some();
         if anchored.is_none() && matches!(segments[..], [name] if name != "..") && (reading.floats || !names_contents) {
             segments.insert(0, "**");
@@ -170,24 +174,39 @@ impl PathPattern {
 
         let ignores_case = is_wide || cfg!(any(target_os = "macos", windows));
         let glob = if ignores_case { glob.to_lowercase() } else { glob };
-        let glob = (!glob.is_empty()).then(|| Pattern::new(&glob)).transpose().map_err(|error| error.msg.to_owned())?;
+        let segments = glob.split_terminator('/').map(|own| (own != "**").then(|| Pattern::new(own)).transpose());
+        let segments = segments.collect::<Result<_, _>>().map_err(|error| error.msg.to_owned())?;
         let bases = if ignores_case { bases.iter().map(|base| lowercase(base)).collect() } else { bases };
         let needs_folder = names_contents || pattern.ends_with('/');
-        Ok(Self { bases, glob, ignores_case, needs_folder, is_wide, is_exemption, needle })
+        Ok(Self { bases, segments, ignores_case, needs_folder, is_wide, is_exemption, needle })
     }
 
     /// A match on a folder covers what it holds.
     pub fn matches(&self, path: &Path) -> bool {
         let folded = self.ignores_case.then(|| lowercase(path));
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
         let is_of_its_kind = || !self.needs_folder || if self.is_wide { !path.is_file() } else { path.is_dir() };
-        self.bases.iter().filter_map(|base| folded.as_deref().unwrap_or(path).strip_prefix(base).ok()).any(|below| {
-            let is_named = |name: &Path| match &self.glob {
-                Some(glob) => !name.as_os_str().is_empty() && glob.matches_with(&name.to_string_lossy(), options),
-                None => name.as_os_str().is_empty(),
-            };
-            below.ancestors().skip(1).any(is_named) || (is_named(below) && is_of_its_kind())
-        })
+        self.bases
+            .iter()
+            .filter_map(|base| folded.as_deref().unwrap_or(path).strip_prefix(base).ok())
+            .any(|below| self.rest_of(below).is_some_and(|mut rest| rest.next().is_some() || is_of_its_kind()))
+    }
+
+    /// What is left of `below` after the shortest start of it that matches. Only the latest `**` is ever tried again,
+    /// since one glob for the whole path takes time exponential in its stars.
+    fn rest_of<'a>(&self, below: &'a Path) -> Option<std::path::Iter<'a>> {
+        let (mut segments, mut names, mut retry) = (self.segments.iter(), below.iter(), None);
+        while let Some(segment) = segments.next() {
+            match segment {
+                None => retry = Some((segments.clone(), names.clone())),
+                Some(pattern) if pattern.matches(&names.next()?.to_string_lossy()) => {}
+                Some(_) => {
+                    let (after, skipped) = retry.as_mut()?;
+                    skipped.next();
+                    (segments, names) = (after.clone(), skipped.clone());
+                }
+            }
+        }
+        Some(names)
     }
 
     /// Whether all that it matches lies below `folder`.

@@ -51,7 +51,8 @@ fn split(text: &str) -> Result<(&str, Option<&str>), String> {
     // `Bash(a) || Bash(b)` would otherwise read as one command pattern that matches nothing.
     let joins_rules = |(at, _): (usize, &str)| {
         let next = text[at + 1..].trim_start_matches([' ', '|', ',', '&']);
-        next.split_once('(').is_some_and(|(name, _)| tools::kind(name).is_some())
+        let (name, rest) = next.split_at(next.bytes().take_while(u8::is_ascii_alphabetic).count());
+        rest.starts_with('(') && tools::kind(name).is_some()
     };
     if text.match_indices(')').any(joins_rules) {
         return Err("it holds more than one rule".into());
@@ -201,7 +202,7 @@ impl Pattern {
         };
         name.starts_with("mcp__")
             && server.is_some_and(names_server)
-            && (self.tool.matches(tool) || name.get(5..) == server || self.server.as_deref() == server)
+            && (self.tool.matches(tool) || self.server.as_deref() == server)
     }
 
     /// Whether it matches by the tool's name, a parameter, a domain or a name. Commands and files have their own checks.

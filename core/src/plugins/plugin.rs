@@ -72,8 +72,8 @@ impl Plugin {
     pub(super) fn load(candidate: Candidate, plugins_root: &Path, settings: &Settings<'_>) -> Self {
         let Candidate { root, name: listed_name, marketplace, owner, entry, installed_version, mut standing } =
             candidate;
-        let (root, diagnostics) = (files::resolve(&root), settings.diagnostics);
         let manifest = settings.read(&root.join(".claude-plugin/plugin.json"), owner);
+        let (root, diagnostics) = (files::resolve(&root), settings.diagnostics);
         let unreadable = manifest.as_ref().err().cloned();
         let manifest = manifest.ok().flatten();
         let place = manifest.as_ref().map_or_else(|| Place::of(&root), |manifest| manifest.place.clone());
@@ -182,11 +182,11 @@ impl Plugin {
         let diagnostics = settings.diagnostics;
         let (inline, named): (Vec<_>, Vec<_>) =
             self.declarations(key, diagnostics).into_iter().partition(Entry::is_map);
-        let mut paths = vec![files::resolve(&self.bundle.root.join(default))];
+        let mut paths = vec![self.bundle.root.join(default)];
         let mut declared = Vec::new();
         for entry in named {
             match self.path(&entry) {
-                Some(path) if !paths.contains(&path) => paths.push(path),
+                Some(path) if !paths.contains(&path) && path != files::resolve(&paths[0]) => paths.push(path),
                 Some(_) => {}
                 None => declared.push(Declared::Unreadable(Unreadable {
                     place: entry.place(),

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use reqwest::{ClientBuilder, NoProxy, Proxy, Response, redirect};
 use rustls::pki_types::pem::PemObject;
@@ -12,6 +13,8 @@ use crate::limits;
 use crate::settings::Environment;
 use crate::source::Owner;
 
+/// Common servers close an idle connection after five seconds. A request sent just then fails, and cannot be sent again.
+const KEEP_ALIVE: Duration = Duration::from_secs(4);
 const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
 
 /// The lower-case spelling wins.
@@ -44,7 +47,12 @@ fn private_key(file: &str, passphrase: Option<&str>) -> Result<PrivateKeyDer<'st
 pub(crate) fn tls(environment: &Environment, owner: Owner) -> Result<ClientConfig, String> {
     static SYSTEM: OnceLock<Vec<CertificateDer<'static>>> = OnceLock::new();
     let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(SYSTEM.get_or_init(|| rustls_native_certs::load_native_certs().certs).clone());
+    // Finding none is not remembered, since we may only have been short of descriptors.
+    let system = SYSTEM.get().cloned().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs);
+    if !system.is_empty() {
+        SYSTEM.get_or_init(|| system.clone());
+    }
+    roots.add_parsable_certificates(system);
     let variable = |name| variable(environment, name, owner);
     if let Some(file) = variable("NODE_EXTRA_CA_CERTS") {
         roots.add_parsable_certificates(certificates("NODE_EXTRA_CA_CERTS", file)?);
@@ -69,6 +77,7 @@ pub(crate) fn direct(environment: &Environment, owner: Owner) -> Result<ClientBu
         .user_agent(concat!("agentcore/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
         .retry(reqwest::retry::never())
+        .pool_idle_timeout(KEEP_ALIVE)
         .no_proxy())
 }
 

@@ -5,7 +5,9 @@ mod capture;
 pub(crate) mod http;
 mod leftovers;
 mod model;
+mod network;
 mod process;
+mod room;
 mod spawn;
 mod turn;
 mod watcher;
@@ -23,13 +25,15 @@ pub(crate) use capture::{Captured, Lingering, capture};
 pub(crate) use leftovers::ScratchFile;
 pub(crate) use model::ModelClient;
 pub use model::{ModelApi, Provider};
+pub(crate) use network::Guarded;
+pub use network::Network;
 pub(crate) use process::Child;
+pub(crate) use room::Room;
 pub(crate) use spawn::{Command, Pipes};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
-pub(crate) use turn::Turn;
+pub(crate) use turn::{Held, Turn, Waiter};
 pub(crate) use watcher::Watcher;
-pub use webhook::Network;
 pub(crate) use webhook::Webhooks;
 
 /// What belongs to one process. After `fork` the child starts its own, and leaves its parent's alone.

@@ -82,6 +82,8 @@ impl Command<'_> {
 
     /// Starts it in a session of its own, with no terminal and with default signal handling.
     pub fn spawn(&self) -> io::Result<(Child, Pipes)> {
+        // Without the background thread, nothing would wait for it.
+        super::runtime()?;
         let program = c_string(&[self.program()?.as_os_str()])?;
         let cwd = c_string(&[self.cwd.as_os_str()])?;
         let argv = self.argv.iter().map(|word| c_string(&[word.as_ref()])).collect::<io::Result<Vec<_>>>()?;

@@ -1,66 +1,16 @@
-//! Posts for http hooks. The address guard sits inside name resolution, and the client connects to exactly the
-//! addresses that it passed, so a name cannot give one answer to the check and another to the connection.
+//! Posts for http hooks, behind the address guard.
 
-use std::fmt::Debug;
-use std::io;
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Proxy};
 use url::{Host, Url};
 
-use super::http;
+use super::{Guarded, Network, http};
 use crate::hooks::AddressGuard;
 use crate::settings::Environment;
 use crate::source::Owner;
-
-/// How http hooks find their servers, for a host with a resolver or routing of its own. Both methods are called on a
-/// background thread.
-pub trait Network: Debug + Send + Sync {
-    /// It may block.
-    fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>>;
-
-    /// The address to connect to for one that has passed the guard.
-    fn route(&self, address: IpAddr) -> IpAddr {
-        address
-    }
-}
-
-#[derive(Debug)]
-struct System;
-
-impl Network for System {
-    fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
-        Ok((name, 0).to_socket_addrs()?.map(|address| address.ip()).collect())
-    }
-}
-
-#[derive(Clone)]
-struct Guarded {
-    guard: AddressGuard,
-    network: Arc<dyn Network>,
-}
-
-impl Guarded {
-    /// One bad address refuses them all.
-    fn admit(&self, addresses: &[IpAddr], name: Option<&str>) -> Result<Vec<IpAddr>, String> {
-        addresses.iter().try_for_each(|&address| self.guard.check(address, name))?;
-        Ok(addresses.iter().map(|&address| self.network.route(address)).collect())
-    }
-}
-
-impl Resolve for Guarded {
-    fn resolve(&self, name: Name) -> Resolving {
-        let this = self.clone();
-        let lookup = tokio::task::spawn_blocking(move || {
-            let found = this.network.resolve(name.as_str()).map_err(|error| error.to_string())?;
-            this.admit(&found, Some(name.as_str()))
-        });
-        Box::pin(async { Ok(Box::new(lookup.await??.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs) })
-    }
-}
 
 /// The clients of one snapshot, each made on first need.
 pub(crate) struct Webhooks {
@@ -68,7 +18,7 @@ pub(crate) struct Webhooks {
     proxy: Option<String>,
     environment: Arc<Environment>,
     /// By whether it is for policy's hooks, then by whether it uses the proxy.
-    clients: [[OnceLock<Result<Client, String>>; 2]; 2],
+    clients: [[OnceLock<Client>; 2]; 2],
 }
 
 impl Webhooks {
@@ -78,7 +28,7 @@ impl Webhooks {
         proxy: Option<String>,
         environment: Arc<Environment>,
     ) -> Self {
-        let guarded = Guarded { guard, network: network.unwrap_or_else(|| Arc::new(System)) };
+        let guarded = Guarded::new(network, move |address, name| guard.check(address, name));
         Self { guarded, proxy, environment, clients: Default::default() }
     }
 
@@ -92,7 +42,8 @@ impl Webhooks {
             };
             builder.build().map_err(http::cause)
         };
-        self.clients[usize::from(owner == Owner::Policy)][usize::from(proxy.is_some())].get_or_init(build).clone()
+        let slot = &self.clients[usize::from(owner == Owner::Policy)][usize::from(proxy.is_some())];
+        slot.get().cloned().map_or_else(|| build().map(|client| slot.get_or_init(|| client).clone()), Ok)
     }
 
     /// On the background thread only. Gives the body of a 2xx answer. No error holds a header's value.

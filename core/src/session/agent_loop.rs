@@ -113,9 +113,10 @@ impl Context {
             .model_api
             .as_ref()
             .ok_or("the host has given no model; see the option model_api")?;
-        let client = snapshot
-            .model
-            .with(|made| made.get_or_insert_with(|| ModelClient::new(api, &snapshot.environment)).clone())?;
+        let client = snapshot.model.with(|made| {
+            let client = made.take().map_or_else(|| ModelClient::new(api, &snapshot.environment), Ok);
+            client.map(|client| made.insert(client).clone())
+        })?;
         Task::run(client.complete(request)).await.map_err(|error| error.to_string())?
     }
 

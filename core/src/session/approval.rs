@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 use futures::future::select;
 use serde_json::{Value, json};
@@ -18,6 +19,8 @@ use crate::{Argument, HostFunction, Result, Service};
 /// After this many refusals by the classifier, in a row or in all, the user is asked again.
 const REFUSALS_IN_A_ROW: u32 = 3;
 const REFUSALS_IN_ALL: u32 = 20;
+/// How long a call waits for the answer to one like it, whose prompt may be what made this call.
+const PATIENCE: Duration = Duration::from_secs(60);
 const APPROVED: &str = "the user approved it";
 
 #[derive(Default)]
@@ -171,7 +174,7 @@ impl Context {
             decision.settle(Behavior::Allow, Some(APPROVED.into()));
         } else if decision.behavior == Behavior::Ask {
             let turn = self.session.0.family.prompts.turn(&decision.suggestions);
-            let _turn = turn.take(self.port.is_blocking()).await;
+            let _turn = turn.take(self.port.waiter(), PATIENCE).await;
             let now = Self { view: self.session.view()?, ..self.clone() };
             // Only a call that merely lacked a rule has suggestions, so no hook's advice is lost here.
             if !decision.suggestions.is_empty() && decision.parts.is_empty() && !Arc::ptr_eq(&now.view, &self.view) {

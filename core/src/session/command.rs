@@ -1,6 +1,5 @@
 //! Starts the processes of command hooks and inline shell, with the environment that they expect.
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
@@ -11,7 +10,7 @@ use super::Context;
 use super::dispatch::Firing;
 use crate::bundle;
 use crate::hooks::{CommandHandler, Ending, Exit, Hook};
-use crate::runtime::{self, Captured, Command};
+use crate::runtime::{Captured, Command};
 use crate::source::Owner;
 
 /// A host that itself runs under Claude Code has these, and they are not about our hooks.
@@ -26,6 +25,7 @@ pub(super) struct Launch<'a> {
     pub input: Arc<str>,
     pub timeout: Duration,
     pub merges_output: bool,
+    pub is_background: bool,
 }
 
 pub(super) fn shell(program: &str, uses_powershell: bool, text: &str) -> Vec<String> {
@@ -38,14 +38,14 @@ pub(super) fn shell(program: &str, uses_powershell: bool, text: &str) -> Vec<Str
 }
 
 impl Context {
-    /// The process starts now. The future, which belongs on the background thread, sees it to its end.
+    /// The process starts now if there is room. The future, which belongs on the background thread, sees it to its end.
     pub(super) fn launch(&self, launch: Launch<'_>) -> io::Result<impl Future<Output = io::Result<Captured>> + use<>> {
         let anchors = &self.view.workspace.layout.anchors;
         let usual = [launch.cwd, &anchors.start].into_iter().chain(self.view.workspace.layout.repository.as_deref());
         let cwd = usual
             .chain([&*anchors.home])
             .find(|folder| folder.is_dir())
-            .map_or_else(|| std::env::temp_dir().into(), Cow::from);
+            .map_or_else(std::env::temp_dir, Path::to_owned);
         let mut variables = vec![
             ("CLAUDECODE".into(), "1".into()),
             ("CLAUDE_CODE_CHILD_SESSION".into(), "1".into()),
@@ -56,23 +56,16 @@ impl Context {
         variables
             .extend(self.session.options().effort.map(|effort| ("CLAUDE_EFFORT".into(), effort.to_string().into())));
         variables.extend(launch.variables);
-        let is_withheld = |name: &[u8]| WITHHELD_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
-        let inherited = self
-            .view
-            .snapshot
-            .environment
-            .variables(launch.owner)
-            .filter(|(name, _)| !is_withheld(name.as_encoded_bytes()));
-        let command = Command {
-            argv: self.view.workspace.options.hooks.wrapper.iter().cloned().chain(launch.argv).collect(),
-            cwd: &cwd,
-            inherited: inherited.collect(),
-            variables,
-            merges_output: launch.merges_output,
+        let (workspace, environment) = (&self.view.workspace, self.view.snapshot.environment.clone());
+        let argv = workspace.options.hooks.wrapper.iter().cloned().chain(launch.argv).collect();
+        let Launch { owner, merges_output, .. } = launch;
+        let spawn = move || {
+            let is_withheld = |name: &[u8]| WITHHELD_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
+            let inherited = environment.variables(owner).filter(|(name, _)| !is_withheld(name.as_encoded_bytes()));
+            Command { argv, cwd: &cwd, inherited: inherited.collect(), variables, merges_output }.spawn()
         };
-        let ticket = self.view.workspace.lingering.with(|lingering| lingering.ticket());
-        let (child, pipes) = command.spawn()?;
-        Ok(runtime::capture(child, pipes, launch.input, launch.timeout, ticket))
+        let (room, ticket) = (workspace.room.with(|room| room.clone()), workspace.lingering.with(|own| own.ticket()));
+        room.run(launch.is_background, spawn, launch.input, launch.timeout, ticket)
     }
 
     /// Starts a command hook now. The future, which belongs on the background thread, gives how it ended.
@@ -108,6 +101,7 @@ impl Context {
             input,
             timeout,
             merges_output: false,
+            is_background: hook.background().is_some(),
         })?;
         Ok(async move {
             let ending = ending(running.await, timeout);

@@ -38,12 +38,18 @@ impl Files {
 }
 
 impl Session {
+    fn transcript(&self) -> io::Result<PathBuf> {
+        if let Some(path) = self.options().transcript_path.as_ref().filter(|_| self.agent_id().is_none()) {
+            return Ok(path.clone());
+        }
+        let mut transcript = lock(&self.0.files.transcript);
+        let file = transcript.take().map_or_else(|| ScratchFile::new(".jsonl"), Ok)?;
+        Ok(transcript.insert(file).path().to_owned())
+    }
+
+    /// Hooks run even if there is no room for one.
     pub(super) fn transcript_path(&self) -> PathBuf {
-        self.options().transcript_path.clone().filter(|_| self.agent_id().is_none()).unwrap_or_else(|| {
-            let mut transcript = lock(&self.0.files.transcript);
-            *transcript = transcript.take().or_else(|| ScratchFile::new(".jsonl").ok());
-            transcript.as_ref().map_or_else(|| "/dev/null".into(), |file| file.path().to_owned())
-        })
+        self.transcript().unwrap_or_else(|_| "/dev/null".into())
     }
 
     /// Writes a file that only the user can read. `extension` has no dot.
@@ -113,9 +119,14 @@ impl Session {
             "cwd": self.view()?.cwd().to_string_lossy(),
             "timestamp": humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
         });
-        let path = self.transcript_path();
+        let path =
+            self.transcript().map_err(|error| Error::new(ErrorKind::Internal, format!("the transcript: {error}")))?;
         let file = fs::OpenOptions::new().create(true).append(true).open(&path);
-        let written = file.and_then(|mut file| file.write_all(format!("{entry}\n").as_bytes()));
+        let written = file.and_then(|mut file| {
+            // Half a line would spoil the next one too.
+            let length = file.metadata()?.len();
+            file.write_all(format!("{entry}\n").as_bytes()).inspect_err(|_| drop(file.set_len(length)))
+        });
         written.map_err(|error| Error::new(ErrorKind::Internal, format!("{}: {error}", path.display())))
     }
 }

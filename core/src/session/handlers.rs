@@ -94,8 +94,13 @@ impl Context {
         };
         let headers = handler.headers(value_of).map(|(name, value)| (name.to_owned(), value)).collect();
         let new = || {
-            let (guard, options) = (snapshot.hook_policy.addresses.clone(), &workspace.options.hooks);
-            Arc::new(Webhooks::new(guard, options.network.clone(), options.proxy.clone(), snapshot.environment.clone()))
+            let (guard, options) = (snapshot.hook_policy.addresses.clone(), &workspace.options);
+            Arc::new(Webhooks::new(
+                guard,
+                options.network.clone(),
+                options.hooks.proxy.clone(),
+                snapshot.environment.clone(),
+            ))
         };
         let webhooks = snapshot.webhooks.with(|made| made.get_or_insert_with(new).clone());
         let (url, line, mut ticket) =

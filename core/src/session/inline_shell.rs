@@ -90,6 +90,7 @@ impl Context {
             input: "".into(),
             timeout: SHELL_TIMEOUT,
             merges_output: true,
+            is_background: false,
         };
         let running = self.launch(launch).map_err(|error| error.to_string())?;
         let captured = Task::run(running).await.flatten().map_err(|error| error.to_string())?;

@@ -16,7 +16,7 @@ use futures::FutureExt;
 use futures::channel::oneshot::{self, Receiver, Sender};
 use futures::future::BoxFuture;
 
-use crate::runtime::lock;
+use crate::runtime::{Waiter, lock};
 use crate::{Answer, Argument, Error, HostFunction, Result};
 
 /// A call to a [`HostFunction::Foreign`].
@@ -57,9 +57,8 @@ impl Port {
         receiver
     }
 
-    /// Whether the driver blocks its thread while the operation waits.
-    pub fn is_blocking(&self) -> bool {
-        self.0.is_blocking.load(Ordering::Relaxed)
+    pub fn waiter(&self) -> Waiter {
+        Waiter { operation: Arc::as_ptr(&self.0).addr(), is_blocking: self.0.is_blocking.load(Ordering::Relaxed) }
     }
 
     /// Until every queued call has been made.

@@ -47,7 +47,9 @@ impl Context {
             ));
             outcome.blocked = false;
         }
-        let next = outcome.blocked.then_some(Continuations { in_a_row: in_a_row + 1, in_all: in_all + 1 });
+        let next = outcome
+            .blocked
+            .then_some(Continuations { in_a_row: in_a_row.saturating_add(1), in_all: in_all.saturating_add(1) });
         if next.is_some() || in_all > 0 {
             self.session.change(|live| match next {
                 Some(next) => drop(live.state.stops.insert(counter.to_owned(), next)),

@@ -89,7 +89,7 @@ impl Context {
         let mut root = Self { view: root.view()?, session: root, port: self.port.clone() };
         // No call is decided on the old rules while another is taking the new ones in.
         let turn = workspace.catching_up.with(|turn| turn.clone());
-        if let Some(_turn) = runtime::within(PATIENCE, turn.take(self.port.is_blocking())).await.flatten() {
+        if let Some(_turn) = turn.take(self.port.waiter(), PATIENCE).await {
             if workspace.settled_rings.load(Ordering::Acquire) < rings {
                 root.take_in_edits().await?;
             }

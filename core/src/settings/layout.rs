@@ -20,12 +20,15 @@ pub(crate) struct Layout {
     sources: Vec<Source>,
 }
 
-/// The checkout that a linked worktree belongs to.
+/// The checkout that a linked worktree belongs to. That must name it in turn, or any folder could pose as a part of another
+/// project, and get its servers and its local settings.
 fn main_checkout(root: &Path) -> Option<PathBuf> {
     let read = |path: PathBuf| files::read_text(&path, GIT_POINTER_BYTES).ok().flatten();
     let own = root.join(read(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
     let common = files::resolve(&own.join(read(own.join("commondir"))?.trim()));
-    common.ends_with(".git").then(|| common.parent().map(Path::to_owned))?
+    let is_listed = files::resolve(&own).parent() == Some(&common.join("worktrees"))
+        && files::resolve(&own.join(read(own.join("gitdir"))?.trim())) == root.join(".git");
+    (is_listed && common.ends_with(".git")).then(|| common.parent().map(Path::to_owned))?
 }
 
 impl Layout {
@@ -44,6 +47,11 @@ impl Layout {
     pub fn upwards(&self) -> impl Iterator<Item = &Path> {
         let start = &*self.anchors.start;
         start.ancestors().take_while(move |folder| *folder == start || files::has_same_owner(folder, start))
+    }
+
+    /// What a project that is not trusted may supply files from.
+    pub fn boundary(&self) -> &Path {
+        self.repository.as_ref().filter(|root| **root != self.anchors.home).unwrap_or(&self.anchors.start)
     }
 
     /// The folder that stands for the whole project, worktrees included.

@@ -19,7 +19,7 @@ pub(crate) use save::save;
 use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::document::{Document, Entry, Unreadable};
 use crate::source::{Origin, Owner, Source, Trust};
-use crate::{Error, ErrorKind, Result, files};
+use crate::{Error, ErrorKind, Result, files, limits};
 
 /// Keys that change what may run in Claude Code, and that we do not act on.
 const UNSUPPORTED_KEYS: &[&str] = &["managedSourcesBehavior", "parentSettingsBehavior", "policyHelper", "sandbox"];
@@ -34,6 +34,8 @@ pub(crate) struct Settings<'a> {
     pub files: Vec<SettingsFile>,
     /// Files that may have held deny rules or guards.
     pub unreadable: Vec<Unreadable>,
+    /// The first of them that may say `disableAllHooks`, with its owner.
+    pub lost_switch: Option<(Owner, Unreadable)>,
     pub trust: Trust,
     pub diagnostics: &'a Diagnostics,
     pub disk: &'a Disk<'a>,
@@ -60,7 +62,8 @@ impl<'a> Settings<'a> {
         diagnostics: &'a Diagnostics,
         disk: &'a Disk<'a>,
     ) -> Result<Self> {
-        let mut settings = Self { files: Vec::new(), unreadable: Vec::new(), trust, diagnostics, disk };
+        let mut settings =
+            Self { files: Vec::new(), unreadable: Vec::new(), lost_switch: None, trust, diagnostics, disk };
         let last_good = |path: &Path| {
             previous.iter().map(|file| &file.document).find(|old| old.place == Place::of(path) && !old.is_blank())
         };
@@ -74,6 +77,13 @@ impl<'a> Settings<'a> {
         };
         for (source, path) in layout.settings_files() {
             let document = read(&path, source.into()).unwrap_or_else(|unreadable| {
+                let may_disable = || {
+                    let text = files::read_text(&path, limits::JSON_FILE_BYTES);
+                    text.map_or(true, |text| text.is_some_and(|text| text.contains("disableAllHooks")))
+                };
+                if trust.heeds(source.into()) && last_good(&path).is_none() && may_disable() {
+                    settings.lost_switch.get_or_insert((source.into(), unreadable.clone()));
+                }
                 settings.unreadable.push(unreadable);
                 last_good(&path).cloned()
             });

@@ -10,6 +10,8 @@ use crate::document::json_syntax;
 use crate::wire::{PermissionUpdate, UpdateType};
 use crate::{Error, ErrorKind, Result, files, limits};
 
+const DRAFT: &str = ".settings-draft";
+
 pub(crate) fn save(path: &Path, update: &PermissionUpdate) -> Result<()> {
     // Through a link, so that a file kept among the user's dotfiles stays there.
     rewrite(&files::resolve(path), update).map_err(|error| {
@@ -38,7 +40,9 @@ fn rewrite_locked(path: &Path, folder: &Path, update: &PermissionUpdate) -> io::
         .and_then(|permissions| edit(&permissions, update))
         .ok_or_else(|| io::Error::other("its permissions have an unexpected shape"))?;
 
-    let mut file = tempfile::Builder::new().prefix(".settings-").tempfile_in(folder)?;
+    // Always the same name, so that what a killed process has left goes with the next save.
+    drop(fs::remove_file(folder.join(DRAFT)));
+    let mut file = tempfile::Builder::new().prefix(DRAFT).rand_bytes(0).tempfile_in(folder)?;
     if old.is_some() {
         let permissions = fs::metadata(path)?.permissions();
         if permissions.readonly() {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::{Folder, Shape};
@@ -66,7 +67,8 @@ impl File {
         Self { folder: Some(folder.clone()), ..Self::command(name, folder.join("SKILL.md")) }
     }
 
-    fn read(&self, from: &Folder, trust: Trust, limit: usize) -> Option<Content> {
+    /// `untrusted_bytes` counts what has been read of a project that is not trusted.
+    fn read(&self, from: &Folder, trust: Trust, limit: usize, untrusted_bytes: &AtomicUsize) -> Option<Content> {
         let own = self.path.symlink_metadata();
         let plain = self.likely.as_ref().zip(own.as_ref().ok().filter(|metadata| !metadata.is_symlink()));
         let real = plain.map_or_else(|| files::resolve(&self.path), |(likely, _)| likely.clone());
@@ -79,6 +81,15 @@ impl File {
                 real,
                 text: Err(format!("it is a link to another kind of file, and the workspace is {trust}")),
             });
+        }
+        if !trust.heeds(from.origin.owner) && own.is_ok() {
+            let size =
+                real.metadata().map_or(0, |own| own.len().min(limit as u64) as usize).max(limits::LEAST_SKILL_BYTES);
+            if untrusted_bytes.fetch_add(size, Ordering::Relaxed) > limits::UNTRUSTED_SKILL_BYTES {
+                let size = limits::UNTRUSTED_SKILL_BYTES >> 20;
+                let text = Err(format!("the workspace is {trust}, and has more than {size} MiB of such files"));
+                return Some(Content { real, text });
+            }
         }
         let text = match plain {
             Some((_, metadata)) => files::read_described(&self.path, metadata, limit),
@@ -194,7 +205,7 @@ impl Scan<'_> {
         mut folders: Vec<Folder>,
         parse: impl Fn(Found<'_>, &Diagnostics) -> T + Sync,
     ) -> Vec<T> {
-        let (trust, max_bytes) = (self.trust, self.max_bytes);
+        let (trust, max_bytes, untrusted_bytes) = (self.trust, self.max_bytes, AtomicUsize::new(0));
         // A workspace that is not trusted shadows nothing.
         folders.sort_by_key(|folder| !trust.heeds(folder.origin.owner));
         let shelves: Vec<_> = folders.iter().map(|folder| (folder, self.shelf(folder))).collect();
@@ -202,7 +213,8 @@ impl Scan<'_> {
             shelves.iter().flat_map(|(from, shelf)| shelf.iter().map(move |file| (*from, file))).collect();
         let parsed = parallel::chunks(&files, |chunk| {
             let parse = |&(from, file): &(&Folder, &File)| {
-                let Content { real, text } = file.content.get_or_init(|| file.read(from, trust, max_bytes)).as_ref()?;
+                let Content { real, text } =
+                    file.content.get_or_init(|| file.read(from, trust, max_bytes, &untrusted_bytes)).as_ref()?;
                 let origin = if file.path == Path::new("") {
                     from.origin.clone()
                 } else {

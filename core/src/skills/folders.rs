@@ -83,10 +83,6 @@ impl<'a> Base<'a> {
     }
 }
 
-fn project_boundary(layout: &Layout) -> &Path {
-    layout.repository.as_ref().filter(|root| **root != layout.anchors.home).unwrap_or(&layout.anchors.start)
-}
-
 /// Managed comes first.
 fn bases<'a>(
     layout: &'a Layout,
@@ -100,7 +96,7 @@ fn bases<'a>(
             && (options.up_to_home || layout.repository.as_ref().is_none_or(|root| folder.starts_with(root)))
     };
     let projects = layout.upwards().take_while(is_in_project).filter(|_| layout.loads(Source::Project));
-    let mut bases: Vec<_> = projects.map(|folder| Base::of_project(folder, project_boundary(layout))).collect();
+    let mut bases: Vec<_> = projects.map(|folder| Base::of_project(folder, layout.boundary())).collect();
     if layout.loads(Source::User) {
         let user = Base { source: Source::User, own: layout.config.clone(), parent: Some(home), boundary: home };
         bases.insert(if is_project_first { bases.len() } else { 0 }, user);
@@ -124,7 +120,7 @@ pub(crate) fn skill_folders(layout: &Layout, added: &[PathBuf], options: &SkillO
 
 /// Those of a folder below the start directory.
 pub(crate) fn nested_folders(layout: &Layout, folder: &Path, options: &SkillOptions) -> Vec<Folder> {
-    Base::of_project(folder, project_boundary(layout)).skills(options).collect()
+    Base::of_project(folder, layout.boundary()).skills(options).collect()
 }
 
 /// The host's `given` definitions rank just below policy's.

@@ -44,7 +44,7 @@ fn parse(yaml: &str) -> Result<Node, serde_saphyr::Error> {
         duplicate_keys: DuplicateKeyPolicy::LastWins,
         strict_booleans: true,
         with_snippet: false,
-        budget: serde_saphyr::budget! { max_depth: limits::YAML_DEPTH, max_nodes: limits::YAML_NODES, max_events: 2 * limits::YAML_NODES },
+        budget: serde_saphyr::budget! { max_total_scalar_bytes: limits::YAML_BYTES, max_depth: limits::YAML_DEPTH, max_nodes: limits::YAML_NODES, max_events: 2 * limits::YAML_NODES },
     };
     serde_saphyr::from_str_with_options(yaml, options)
 }

@@ -9,6 +9,7 @@ use super::paths::PathFilter;
 use crate::bundle::Bundle;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::document::{Document, Entry};
+use crate::limits;
 use crate::source::{Origin, Standing};
 use crate::wire::{Effort, Fork};
 
@@ -126,7 +127,7 @@ impl Skill {
             description: description.unwrap_or_else(|| summary(body.text())),
             when_to_use: header.text("when_to_use"),
             argument_hint: argument_hint(&header),
-            argument_names: header.words("arguments"),
+            argument_names: header.words("arguments").into_iter().take(limits::SKILL_ARGUMENT_NAMES).collect(),
             allowed_tools: header.words("allowed-tools"),
             disallowed_tools: header.words("disallowed-tools"),
             hooks: header.0.get("hooks").map(|hooks| hooks.detach()),

@@ -30,7 +30,7 @@ use tokio::sync::watch;
 use crate::diagnostic::{Code, Diagnostic, Place, Severity};
 use crate::hooks::{CallbackOptions, Hook};
 use crate::mcp::Pool;
-use crate::runtime::{self, Board, Lingering, PerProcess, Turn, lock};
+use crate::runtime::{self, Board, Lingering, PerProcess, Room, Turn, lock};
 use crate::session::{Operation, Session, SessionOptions};
 use crate::settings::{self, Layout, Reread};
 use crate::source::Origin;
@@ -77,6 +77,7 @@ pub(crate) struct Shared {
     /// Notices for every session.
     pub board: Board,
     pub lingering: PerProcess<Lingering>,
+    pub room: PerProcess<Room>,
     /// The hooks of events that nobody waits for.
     pub unawaited: PerProcess<Lingering>,
     /// How often the watcher has seen something.
@@ -195,6 +196,7 @@ impl Workspace {
             pool: Pool::new(board.clone()),
             board,
             lingering: PerProcess::default(),
+            room: PerProcess::default(),
             unawaited: PerProcess::default(),
             rings,
             settled_rings: AtomicU64::new(0),

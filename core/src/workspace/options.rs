@@ -24,8 +24,6 @@ pub struct HookOptions {
     pub wrapper: Vec<String>,
     /// A proxy for http hooks. It resolves names itself, so the address guard sees only addresses in the URL.
     pub proxy: Option<String>,
-    #[serde(skip)]
-    pub network: Option<Arc<dyn Network>>,
 }
 
 /// How to open a workspace.
@@ -69,6 +67,8 @@ pub struct WorkspaceOptions {
     pub withhold_env: Vec<String>,
     /// Additions to the tables of read-only commands and wrappers.
     pub programs: Programs,
+    #[serde(skip)]
+    pub network: Option<Arc<dyn Network>>,
 }
 
 fn absolute(option: &str, path: &Path) -> Result<PathBuf> {

@@ -26,7 +26,7 @@ fn plugin_hooks(plugin: &Plugin, layout: &Layout, settings: &Settings<'_>) -> Ve
         Declared::Unreadable(Unreadable { place, cause }) => vec![reader.unreadable(place, &cause)],
         Declared::Inline(document) => {
             let root = document.root(diagnostics);
-            reader.read(&root.get("hooks").unwrap_or(root))
+            reader.read(&[root.get("hooks").unwrap_or(root)])
         }
         Declared::File(document) => {
             let root = document.root(diagnostics);
@@ -35,7 +35,7 @@ fn plugin_hooks(plugin: &Plugin, layout: &Layout, settings: &Settings<'_>) -> Ve
             if root.get("hooks").is_none() && root.get("modules").is_none() {
                 root.warn(Code::InvalidHook, "nothing is loaded, since events belong under \"hooks\"");
             }
-            root.all("hooks").iter().flat_map(|hooks| reader.read(hooks)).collect()
+            reader.read(&root.all("hooks"))
         }
     };
     let hooks = plugin.documents("hooks", "hooks/hooks.json", settings).into_iter().flat_map(read);
@@ -55,7 +55,7 @@ pub(super) fn hooks(settings: &Settings<'_>, plugins: &[Plugin], layout: &Layout
             anchors: &layout.anchors,
             rule_root: layout.rule_root(origin.source),
         };
-        hooks.extend(root.all("hooks").iter().flat_map(|entry| reader.read(entry)));
+        hooks.extend(reader.read(&root.all("hooks")));
     }
     hooks.extend(plugins.iter().flat_map(|plugin| plugin_hooks(plugin, layout, settings)));
     hooks.into_iter().map(Arc::new).collect()

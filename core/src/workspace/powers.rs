@@ -6,7 +6,6 @@ use crate::bundle::{self, Bundle};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::document::Document;
 use crate::hooks::{self, Hook};
-use crate::limits;
 use crate::permissions::{Anchors, Confinement, Gap, Rule};
 use crate::settings::PermissionSettings;
 use crate::skills::{Agent, Skill};
@@ -70,15 +69,7 @@ impl Loader<'_> {
         let bundle = bundle();
         let reader =
             hooks::Reader { origin, bundle: bundle.as_ref(), anchors: self.anchors, rule_root: &self.anchors.start };
-        let root = document.root(self.diagnostics);
-        let hooks = reader.read(&root);
-        let matcher_chars: usize = hooks.iter().map(|hook| hook.matcher.text.chars().count()).sum();
-        if hooks.len() <= limits::SKILL_HOOKS && matcher_chars <= limits::SKILL_MATCHER_CHARS {
-            return hooks;
-        }
-        let cause = "there are too many hooks, or their matchers are too long";
-        root.error(Code::InvalidHook, format!("{cause}, so none is registered"));
-        reader.misplaced(&root, cause)
+        reader.read(&[document.root(self.diagnostics)])
     }
 
     fn lost_guards(origin: &Origin) -> Gap {

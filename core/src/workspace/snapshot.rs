@@ -32,7 +32,7 @@ pub(crate) struct Snapshot {
     pub hook_table: HookTable,
     pub hook_policy: HookPolicy,
     pub webhooks: PerProcess<Option<Arc<Webhooks>>>,
-    pub model: PerProcess<Option<Result<ModelClient, String>>>,
+    pub model: PerProcess<Option<ModelClient>>,
     pub catalog: Catalog,
     /// One for each skill of the catalog.
     pub powers: Vec<Powers>,
@@ -85,7 +85,7 @@ pub(super) fn load(
     let (files, documents, shelves): &(Vec<_>, Documents, Shelves) = &nothing;
     let (files, documents, earlier) =
         previous.map_or((files, documents, shelves), |old| (&old.settings_files, &old.documents, &old.shelves));
-    let disk = Disk::new(documents, reread);
+    let disk = Disk::new(documents, reread, (trust != Trust::Trusted).then(|| layout.boundary()));
     let given = options.settings.clone().map(Into::into);
     let settings = Settings::load(layout, files, given.as_ref(), trust, &diagnostics, &disk)?;
     let environment = Environment::load(&settings, &layout.anchors.home, &options.withhold_env);

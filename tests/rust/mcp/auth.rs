@@ -15,7 +15,7 @@ use super::{MCP, assert_fails, assert_works, calls, count, echo, record, remote,
 use crate::project::{Project, Start, USER, call, eventually, text};
 
 /// Follows the page's redirect to the callback.
-fn with_browser(session: Session) -> Session {
+pub fn with_browser(session: Session) -> Session {
     let browse = |page: &Value| {
         let visit = ureq::get(page["url"].as_str().unwrap()).config().proxy(None).build().call();
         visit.map(|_| Value::Null).map_err(|error| error.to_string())
@@ -34,12 +34,12 @@ fn state(session: &Session) -> ServerState {
     session.servers().unwrap()[0].state
 }
 
-fn token_file(project: &Project) -> Option<PathBuf> {
+pub fn token_file(project: &Project) -> Option<PathBuf> {
     let mut files = fs::read_dir(project.path("home/.claude/agentcore/tokens")).ok()?.map(|file| file.unwrap().path());
     files.find(|file| file.extension().is_some_and(|extension| extension == "json"))
 }
 
-fn stored(project: &Project) -> String {
+pub fn stored(project: &Project) -> String {
     fs::read_to_string(token_file(project).unwrap()).unwrap()
 }
 

@@ -4,6 +4,7 @@ mod auth;
 mod config;
 mod content;
 mod elicitation;
+mod faults;
 mod hosted;
 mod lists;
 mod notices;

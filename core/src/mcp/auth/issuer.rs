@@ -1,10 +1,8 @@
 //! Finds a server's authorization server, and talks to it. The server names that address, so it is not trusted.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, OAuthAddressPolicy, OAuthHttpClient, OAuthHttpClientFuture,
     OAuthHttpRequest, WWWAuthenticateParams,
@@ -13,7 +11,7 @@ use url::{Host, Url};
 
 use super::Credentials;
 use crate::mcp::limits;
-use crate::runtime::http;
+use crate::runtime::{Guarded, http};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -28,28 +26,6 @@ pub(super) fn is_secure(url: &Url) -> bool {
     url.scheme() == "https" || url.scheme() == "http" && is_loopback
 }
 
-/// Keeps a server from pointing us at the network that we stand in.
-struct Resolver {
-    policy: OAuthAddressPolicy,
-    /// Names that the user or the host chose: the server's own, and those of proxies.
-    chosen: Vec<String>,
-}
-
-impl Resolve for Resolver {
-    fn resolve(&self, name: Name) -> Resolving {
-        let (policy, is_chosen) = (self.policy, self.chosen.iter().any(|own| own == name.as_str()));
-        Box::pin(async move {
-            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let allowed: Vec<SocketAddr> =
-                found.filter(|address| is_chosen || policy.allows_resolved_ip(address.ip())).collect();
-            if allowed.is_empty() {
-                return Err("it is on a private address, which needs the option allow_private_issuers".into());
-            }
-            Ok(Box::new(allowed.into_iter()) as Addrs)
-        })
-    }
-}
-
 /// It follows no redirect; `rmcp` follows those of discovery itself.
 pub(super) struct Client {
     http: reqwest::Client,
@@ -62,8 +38,15 @@ impl Client {
         let (setup, policy) = (&credentials.setup, OAuthAddressPolicy::new(trusted));
         let (environment, owner) = (setup.environment(), setup.config.origin.owner);
         let policy = if setup.options().allow_private_issuers { policy.allowing_private_addresses() } else { policy };
-        let chosen = http::proxy_hosts(environment, owner).chain(trusted.host_str().map(str::to_owned)).collect();
-        let builder = http::proxied(environment, owner)?.dns_resolver(Resolver { policy, chosen });
+        // Only names that the user or the host chose may lead into the network that we stand in.
+        let chosen: Vec<_> =
+            http::proxy_hosts(environment, owner).chain(trusted.host_str().map(str::to_owned)).collect();
+        let resolver = Guarded::new(setup.surroundings.network.clone(), move |address, name| {
+            let is_allowed = policy.allows_resolved_ip(address) || chosen.iter().any(|own| Some(&**own) == name);
+            let cause = "it is on a private address, which needs the option allow_private_issuers";
+            is_allowed.then_some(()).ok_or_else(|| cause.into())
+        });
+        let builder = http::proxied(environment, owner)?.dns_resolver(resolver);
         Ok(Self { http: builder.timeout(TIMEOUT).build().map_err(http::cause)?, policy })
     }
 

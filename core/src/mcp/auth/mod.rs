@@ -26,11 +26,11 @@ use super::fault::Challenge;
 use super::setup::Setup;
 use super::{Caller, limits};
 use crate::Service;
-use crate::runtime::{Task, http, lock};
+use crate::runtime::{Held, Task, Turn, http, lock};
 
 const TCP_TIMEOUT: Duration = Duration::from_secs(10);
-/// Common servers close an idle connection after five seconds. A call sent just then fails, and cannot be sent again.
-const KEEP_ALIVE: Duration = Duration::from_secs(4);
+/// Longer than a sign-in may take.
+const TURN_PATIENCE: Duration = Duration::from_secs(6 * 60);
 /// A token is renewed this many seconds before it expires, or halfway through a shorter life.
 const EXPIRY_MARGIN: u64 = 30;
 /// Enough for the credentials in use and those that calls in flight may have.
@@ -87,7 +87,7 @@ pub(super) struct Credentials {
     client: OnceLock<reqwest::Client>,
     state: Mutex<State>,
     /// Calls that are refused together share one renewal.
-    turn: tokio::sync::Mutex<()>,
+    turn: Turn,
     /// Locked while a refresh is under way, which may outlast its caller and so the turn.
     unsaved: Arc<tokio::sync::Mutex<Option<tokens::Rotation>>>,
 }
@@ -136,12 +136,8 @@ impl Credentials {
             return Ok(client.clone());
         }
         let builder = http::proxied(self.setup.environment(), self.setup.config.origin.owner)?;
-        let client = builder
-            .redirect(same_origin_redirects())
-            .connect_timeout(TCP_TIMEOUT)
-            .pool_idle_timeout(KEEP_ALIVE)
-            .build()
-            .map_err(http::cause)?;
+        let client =
+            builder.redirect(same_origin_redirects()).connect_timeout(TCP_TIMEOUT).build().map_err(http::cause)?;
         Ok(self.client.get_or_init(|| client).clone())
     }
 
@@ -248,9 +244,15 @@ impl Credentials {
         Ok(supplied)
     }
 
+    async fn take_turn(&self, caller: &dyn Caller) -> Result<Held<'_>, String> {
+        let cause =
+            "its credentials are being renewed; make no call to it from inside authenticate, secrets or open_url";
+        self.turn.take(caller.waiter(), TURN_PATIENCE).await.ok_or_else(|| cause.into())
+    }
+
     /// Loads the credentials, or renews a token that is about to expire. If that fails, the server's answer decides.
     pub async fn prepare(self: &Arc<Self>, caller: &dyn Caller) -> Result<(), String> {
-        let _turn = self.turn.lock().await;
+        let _turn = self.take_turn(caller).await?;
         if !self.are_due() {
             return Ok(());
         }
@@ -284,7 +286,10 @@ impl Credentials {
         if !may_renew {
             return Renewal::NeedsUser("it refuses the renewed credentials too".into());
         }
-        let _turn = self.turn.lock().await;
+        let _turn = match self.take_turn(caller).await {
+            Ok(turn) => turn,
+            Err(cause) => return Renewal::Failed(cause),
+        };
         match challenge.generation {
             refused if refused != self.headers().1 => Renewal::Renewed,
             _ if self.lacks_scope(&challenge) => self.step_up(caller, &challenge).await,

@@ -14,7 +14,8 @@ use crate::runtime::{self, lock};
 
 pub(super) const SIGN_IN: &str = "sign in to it";
 
-/// A refresh that the host's store does not hold yet. Only a caller can reach that store.
+/// A refresh that the store does not hold yet: the disk refused it, or it is the host's, which only a caller can reach.
+#[derive(Clone)]
 pub(super) struct Rotation {
     old: Record,
     new: Record,
@@ -33,12 +34,14 @@ fn run_out() -> Renewal {
 impl Credentials {
     /// Waits for a refresh that is under way, and saves what it got unless the record has changed since.
     async fn load(&self, store: &Store<'_>) -> Result<Option<Record>, String> {
-        let mut unsaved = self.unsaved.lock().await;
+        // Not locked while the host's store is called, which may call back in.
+        let unsaved = self.unsaved.lock().await.clone();
         let mut stored = store.load().await?;
-        if let Some(rotation) = unsaved.as_ref().filter(|rotation| stored.as_ref() == Some(&rotation.old)) {
+        if let Some(rotation) = unsaved.filter(|rotation| stored.as_ref() == Some(&rotation.old)) {
             self.hide(rotation.new.secrets());
             store.save(&rotation.new).await?;
-            stored = unsaved.take().map(|rotation| rotation.new);
+            self.unsaved.lock().await.take_if(|latest| latest.new == rotation.new);
+            stored = Some(rotation.new);
         }
         Ok(stored.inspect(|record| self.hide(record.secrets())))
     }
@@ -77,25 +80,24 @@ impl Credentials {
         let mut unsaved = self.unsaved.clone().lock_owned().await;
         let work = async move {
             let refreshed = oauth::refresh(&credentials, old.clone()).await;
-            let mut saved = Ok(());
             match (&refreshed, file) {
-                (Ok(new), Some(file)) => saved = file.save(new),
-                (Ok(new), None) => *unsaved = Some(Rotation { old, new: new.clone() }),
+                (Ok(new), Some(file)) if file.save(new).is_ok() => {}
+                (Ok(new), _) => *unsaved = Some(Rotation { old, new: new.clone() }),
                 (Err(RefreshError::Spent), _) => lock(&credentials.state).spent = Some(old),
                 (Err(RefreshError::Transient(_)), _) => {}
             }
             drop((turn, unsaved));
-            drop(done.send((refreshed, saved)));
+            drop(done.send(refreshed));
         };
         runtime::detach(work).map_err(|error| error.to_string())?;
         match refreshed.await.map_err(|error| error.to_string())? {
-            (Ok(record), saved) => {
+            Ok(record) => {
                 self.adopt(&record);
-                if store.file().is_some() { saved } else { self.load(store).await.map(drop) }.map(|()| Renewal::Renewed)
+                self.load(store).await.map(|_| Renewal::Renewed)
             }
-            (Err(RefreshError::Transient(cause)), _) => Err(format!("its token cannot be refreshed now: {cause}")),
+            Err(RefreshError::Transient(cause)) => Err(format!("its token cannot be refreshed now: {cause}")),
             // Another process may have spent the same refresh token, and saved what it got.
-            (Err(RefreshError::Spent), _) => Ok(match self.load(store).await? {
+            Err(RefreshError::Spent) => Ok(match self.load(store).await? {
                 Some(newer) if newer.access_token != record.access_token => self.adopt(&newer),
                 _ => run_out(),
             }),
@@ -179,7 +181,7 @@ impl Credentials {
     /// The tokens are forgotten even if the issuer cannot be told.
     pub async fn logout(self: &Arc<Self>, caller: &dyn Caller) -> Result<(), String> {
         let store = Store::of(self, caller);
-        let own_turn = self.turn.lock().await;
+        let own_turn = self.take_turn(caller).await?;
         let (mut record, mut turn) = (self.load(&store).await?, None);
         if record.is_some() {
             turn = store.take_turn().await?;

@@ -32,6 +32,9 @@ pub(super) fn with_tree(source: &str, visit: impl FnOnce(&[Node]) + Send) -> Res
     {
         return Err("too many brackets and operators");
     }
+    if blanks > limits::SHELL_WORDS && source.split_ascii_whitespace().count() > limits::SHELL_WORDS {
+        return Err("too many words");
+    }
     // Arithmetic recurses on every operator. Inside `((` they are marks too.
     let has_arithmetic = source.contains("((") || source.contains("(\\\n");
     if has_arithmetic && source.len() > limits::SHELL_MARKS {

@@ -7,6 +7,7 @@ use futures::future::{BoxFuture, ready};
 use serde_json::{Value, json};
 
 use crate::mcp::{Caller, Server};
+use crate::runtime::Waiter;
 use crate::session::Context;
 use crate::wire::{Progress, Stage};
 use crate::{Answer, Argument, Service};
@@ -39,6 +40,10 @@ impl Context {
 impl Caller for SessionCaller<'_> {
     fn session(&self) -> Option<&str> {
         Some(self.context.session.id())
+    }
+
+    fn waiter(&self) -> Waiter {
+        self.context.port.waiter()
     }
 
     fn offers(&self, service: Service) -> bool {

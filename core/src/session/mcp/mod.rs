@@ -51,6 +51,7 @@ impl View {
         Ok(workspace.pool.server(still, || Surroundings {
             environment: current.snapshot.environment.clone(),
             options: workspace.options.mcp.clone(),
+            network: workspace.options.network.clone(),
             roots: [self.start().to_owned()].into_iter().chain(workspace.options.add_dirs.clone()).collect(),
             config_dir: workspace.layout.config.clone(),
         }))

@@ -31,6 +31,7 @@ pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
         loop_variables: Vec::new(),
         bodies: Vec::new(),
         depth: 0,
+        words_left: limits::SHELL_WORDS,
         is_indirect: false,
         reopens_output: false,
     };
@@ -49,6 +50,7 @@ struct Walker<'a> {
     loop_variables: Vec<String>,
     bodies: Vec<Body>,
     depth: usize,
+    words_left: usize,
     is_indirect: bool,
     /// It writes to `/dev/stdout` or `/dev/stderr`.
     reopens_output: bool,
@@ -235,6 +237,10 @@ impl Walker<'_> {
         if part.words.is_empty() {
             return;
         }
+        let Some(left) = self.words_left.checked_sub(part.words.len()) else {
+            return self.script.mark_unknown("too many words");
+        };
+        self.words_left = left;
         part.is_indirect = self.is_indirect;
         let inners = layers::peel(&mut part, assignments, self.setting.programs);
         if let Some(&start) = part.programs.last() {
