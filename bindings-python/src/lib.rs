@@ -19,6 +19,12 @@ fn raise(error: agentcore::Error) -> PyErr {
     Error::new_err((error.kind.to_string(), error.message))
 }
 
+/// Runs the command line with these words after its name, and gives the exit status.
+#[pyfunction]
+fn run_cli(py: Python<'_>, words: Vec<std::ffi::OsString>) -> u8 {
+    py.detach(|| agentcore_cli::run(words))
+}
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
@@ -26,6 +32,7 @@ mod _native {
         doorbell::Doorbell,
         operation::Operation,
         results::{Decision, Outcome},
+        run_cli,
         session::Session,
         transport::Transport,
         workspace::Workspace,

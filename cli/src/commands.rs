@@ -1,95 +1,61 @@
-//! Carries out one command in one session.
-
-use std::io::{self, Write};
-use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+//! Carries out one command.
 
 use agentcore::{
-    Behavior, Error, ErrorKind, HostFunction, Object, Operation, Result, ServerState, Service, Session, SessionOptions,
-    State, Step, ToolCall, Workspace, WorkspaceOptions,
+    Behavior, Decision, HostFunction, Result, ServerState, Service, Session, SessionOptions, Severity, State, Trust,
+    Workspace,
 };
+use clap::CommandFactory;
 use serde::Serialize;
-use serde_json::{Value, json};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use serde_json::json;
 
-use crate::arguments::{Call, Command, Options};
-use crate::{show, sign_in};
+use crate::arguments::{self, Check, Cli, Command, Options, SessionCommand};
+use crate::progress::{HookRun, Watcher};
+use crate::show::{self, Places};
+use crate::terminal::Text;
+use crate::{cases, interrupt, sign_in, state_file};
 
 pub struct Reply {
-    pub json: Value,
-    pub text: String,
+    pub json: serde_json::Value,
+    pub text: Text,
     /// For stderr.
-    pub notes: Vec<String>,
+    pub notes: Text,
     pub is_yes: bool,
 }
 
-fn reply<T: Serialize>(result: &T, show: impl Fn(&T) -> String, is_yes: bool) -> Reply {
-    Reply { json: json!(result), text: show(result), notes: Vec::new(), is_yes }
-}
-
-fn object(argument: &str) -> Result<Object> {
-    let text = if argument == "-" {
-        &io::read_to_string(io::stdin()).map_err(|error| Error::invalid_input(format!("stdin: {error}")))?
-    } else {
-        argument
-    };
-    agentcore::parse_json("the JSON argument", text)
-}
-
-fn tool_call(call: Call) -> Result<ToolCall> {
-    ToolCall::new(call.tool, object(&call.input)?.into())
-}
-
-/// Hooks and servers run in sessions of their own, where Ctrl-C does not reach them, so it is passed on by cancelling.
-fn wait<T: 'static>(mut operation: Operation<T>) -> Result<T> {
-    let is_interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGHUP, SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, is_interrupted.clone())
-            .map_err(|error| Error::new(ErrorKind::Internal, error))?;
-    }
-    while !is_interrupted.load(Ordering::Relaxed) {
-        if let Step::Done(result) = operation.step_within(Duration::from_millis(50)) {
-            return result;
-        }
-    }
-    Err(Error::new(ErrorKind::Closed, "interrupted"))
-}
-
-fn state_error(file: &Path, error: io::Error) -> Error {
-    Error::invalid_input(format!("{}: {error}", file.display()))
-}
-
-fn read_state(file: &Path) -> Result<Option<String>> {
-    match std::fs::read_to_string(file) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        text => Ok(Some(text.map_err(|error| state_error(file, error))?).filter(|text| !text.is_empty())),
-    }
-}
-
-fn write_state(file: &Path, state: &str) -> io::Result<()> {
-    let file = std::path::absolute(file)?;
-    let mut fresh = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
-    fresh.write_all(state.as_bytes())?;
-    fresh.persist(file).map(drop).map_err(Into::into)
+pub fn reply(result: impl Serialize, text: Text, is_yes: bool) -> Reply {
+    Reply { json: json!(result), text, notes: Text::default(), is_yes }
 }
 
 pub fn run(command: Command, options: &Options) -> Result<Reply> {
-    let workspace = Workspace::open(WorkspaceOptions {
-        cwd: options.cwd.clone(),
-        trust: options.trust,
-        approved: options.approved.clone(),
-        home: options.home.clone(),
-        managed_dir: options.managed_dir.clone(),
-        add_dirs: options.add_dir.clone(),
-        plugin_dirs: options.plugin_dir.clone(),
-        approved_servers: options.approve_server.clone(),
-        ..WorkspaceOptions::default()
-    })?;
+    match command {
+        Command::Check(arguments) => check(&arguments, options),
+        Command::Test(arguments) => cases::test(&arguments, options),
+        Command::InSession(command) => in_session(command, options),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "agentcore", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            Ok(reply(json!({"text": script}), Text::block(&script), true))
+        }
+    }
+}
+
+fn check(arguments: &Check, options: &Options) -> Result<Reply> {
+    if let Some(code) = arguments.explain {
+        return Ok(reply(json!({"code": code, "meaning": code.meaning(), "help": code.fix()}), show::code(code), true));
+    }
+    let mut found = agentcore::check(&options.workspace(Trust::Untrusted), &arguments.paths)?;
+    found.diagnostics.retain(|finding| !arguments.allow.contains(&finding.diagnostic.code));
+    let fails =
+        found.diagnostics.iter().any(|finding| arguments.strict || finding.diagnostic.severity == Severity::Error);
+    Ok(reply(&found, show::check(&found, &Places::new(options)), !fails))
+}
+
+fn in_session(command: SessionCommand, options: &Options) -> Result<Reply> {
+    let workspace = Workspace::open(options.workspace(Trust::Untrusted))?;
     let session = workspace.session(SessionOptions {
         mode: options.mode,
-        state: options.state.as_deref().map(read_state).transpose()?.flatten(),
+        state: options.state.as_deref().map(state_file::read).transpose()?.flatten(),
         // What it prints names these files, and it exits at once.
         output_dir: Some(std::env::temp_dir()),
         ..SessionOptions::default()
@@ -97,59 +63,77 @@ pub fn run(command: Command, options: &Options) -> Result<Reply> {
     if options.yes {
         session.serve(Service::Approve, HostFunction::approver(|_| true));
     }
-    let reply = answer(command, &workspace, &session);
+    let reply = answer(command, &workspace, &session, &Places::new(options));
     workspace.close().wait()?;
     if let Some(file) = &options.state {
-        write_state(file, &session.save()?).map_err(|error| state_error(file, error))?;
+        state_file::write(file, &session.save()?)?;
     }
     reply
 }
 
-fn answer(command: Command, workspace: &Workspace, session: &Session) -> Result<Reply> {
-    let decided =
-        |decision: agentcore::Decision| reply(&decision, show::decision, decision.behavior == Behavior::Allow);
+fn answer(command: SessionCommand, workspace: &Workspace, session: &Session, places: &Places) -> Result<Reply> {
+    let watcher = Watcher::of(session);
+    let decided = |decision: Decision, runs: Option<Vec<HookRun>>| -> Result<Reply> {
+        let parts = session.command_parts(&decision)?;
+        let text = show::decision(&decision, &parts, runs.as_deref(), places);
+        let text = Text::paragraphs([text, show::caveats(&workspace.inventory())]);
+        let mut reply = reply(&decision, text, decision.behavior == Behavior::Allow);
+        reply.json["command_parts"] = json!(parts);
+        reply.json["hook_runs"] = json!(runs.unwrap_or_default());
+        Ok(reply)
+    };
     Ok(match command {
-        Command::List => reply(&workspace.inventory(), show::inventory, true),
-        Command::Review => reply(&workspace.review()?, show::review, true),
-        Command::Authorize(call) => decided(wait(session.authorize(tool_call(call)?))?),
-        Command::Explain(call) => decided(session.explain(tool_call(call)?)?),
-        Command::Emit { event, fields } => {
-            let outcome = wait(session.emit(event, object(&fields)?))?;
-            reply(
-                &outcome,
-                show::outcome,
-                !outcome.blocked && !outcome.stopped && outcome.permission <= Some(Behavior::Allow),
-            )
+        SessionCommand::List { kind } => {
+            let inventory = workspace.inventory();
+            reply(show::inventory_json(&inventory, kind), show::inventory(&inventory, kind, places), true)
         }
-        Command::Listing => {
+        SessionCommand::Review => {
+            let review = workspace.review()?;
+            reply(show::without_credentials(json!(review)), show::review(&review, places), true)
+        }
+        SessionCommand::Explain(call) => decided(session.explain(call.read()?)?, None)?,
+        SessionCommand::Authorize(call) => {
+            let decision = watcher.wait("the hooks", session.authorize(call.read()?))?;
+            decided(decision, Some(watcher.hook_runs()))?
+        }
+        SessionCommand::Emit { event, fields } => {
+            let outcome = watcher.wait("the hooks", session.emit(event, arguments::object(fields)?))?;
+            let is_yes = !outcome.blocked && !outcome.stopped && outcome.permission <= Some(Behavior::Allow);
+            let text = show::outcome(&outcome, &watcher.hook_runs(), places);
+            reply(&outcome, Text::paragraphs([text, show::caveats(&workspace.inventory())]), is_yes)
+        }
+        SessionCommand::Listing => {
             let text = session.skill_listing()?;
-            reply(&json!({"text": text}), |_| text.clone(), true)
+            reply(json!({"text": text}), Text::block(&text), true)
         }
-        Command::Skill { name, args, by } => {
-            reply(&wait(session.invoke_skill(&name, &args, by))?, |skill| skill.text.clone(), true)
+        SessionCommand::Skill { name, args, by } => {
+            let skill = watcher.wait("the skill", session.invoke_skill(&name, &args, by))?;
+            reply(&skill, Text::block(&skill.text), true)
         }
-        Command::Tools => {
-            let tools = wait(session.tools())?;
+        SessionCommand::Tools => {
+            let tools = watcher.wait("the servers", session.tools())?;
             let servers = workspace.inventory().servers.into_iter().filter(|server| server.state != State::Shadowed);
             let notes = servers
-                .filter_map(|server| Some(format!("note: no tools from {}: {}", server.name, server.reason?)))
-                .collect();
-            Reply { notes, ..reply(&tools, |tools| show::tools(tools), true) }
+                .filter_map(|server| Some(format!("note: no tools from {}: {}", server.name, server.reason?).into()));
+            Reply { notes: Text::lines(notes), ..reply(&tools, show::tools(&tools), true) }
         }
-        Command::Call(call) => {
-            let result = wait(session.call_tool(tool_call(call)?, None))?;
-            reply(&result, show::tool_result, !result.error)
+        SessionCommand::Call(call) => {
+            let result = watcher.wait("the server", session.call_tool(call.read()?, None))?;
+            reply(&result, show::tool_result(&result, places), !result.error)
         }
-        Command::Servers => {
-            let servers = wait(session.connect_all())?;
+        SessionCommand::Servers => {
+            let servers = watcher.wait("the servers", session.connect_all())?;
             let is_well =
                 servers.iter().all(|server| !matches!(server.state, ServerState::Failed | ServerState::NeedsAuth));
-            reply(&servers, |servers| servers.iter().map(show::server).collect::<Vec<_>>().join("\n"), is_well)
+            reply(&servers, Text::lines(servers.iter().map(show::server)), is_well)
         }
-        Command::Login { server, paste } => {
+        SessionCommand::Login { server, paste } => {
             sign_in::prepare(session, paste);
-            reply(&wait(session.login(&server))?, show::server, true)
+            let status = interrupt::wait(session.login(&server), || {})?;
+            reply(&status, show::server(&status), true)
         }
-        Command::Logout { server } => reply(&wait(session.logout(&server))?, |_| format!("{server}: signed out"), true),
+        SessionCommand::Logout { server } => {
+            reply(watcher.wait("the server", session.logout(&server))?, format!("{server}: signed out").into(), true)
+        }
     })
 }

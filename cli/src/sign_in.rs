@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use agentcore::{HostFunction, Service, Session};
 use serde_json::{Value, json};
 
-use crate::{print, show};
+use crate::terminal::{self, Text};
 
 fn open_browser(url: &str) {
     let default = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
@@ -22,12 +22,12 @@ fn open_browser(url: &str) {
 pub fn prepare(session: &Session, pastes: bool) {
     let open = move |page: &Value| {
         let url = page["url"].as_str().unwrap_or_default();
-        print(io::stderr(), &show::printable(&format!("Sign in on this page:\n{url}")));
+        terminal::note(&Text::lines(["Sign in on this page:".into(), url.into()]));
         if !pastes {
             open_browser(url);
             return Ok(Value::Null);
         }
-        print(io::stderr(), "Then paste the address that the browser was sent to:");
+        terminal::note(&"Then paste the address that the browser was sent to:".into());
         let pasted = io::stdin().lock().lines().next().and_then(Result::ok).filter(|line| !line.trim().is_empty());
         Ok(pasted.ok_or("nothing was pasted")?.into())
     };

@@ -88,7 +88,11 @@ impl Diagnostics {
     }
 
     pub fn append(&self, other: Self) {
-        self.0.borrow_mut().extend(other.into_vec());
+        self.extend(other.into_vec());
+    }
+
+    pub fn extend(&self, more: impl IntoIterator<Item = Diagnostic>) {
+        self.0.borrow_mut().extend(more);
     }
 
     pub fn into_vec(self) -> Vec<Diagnostic> {

@@ -27,6 +27,7 @@
 
 mod bundle;
 mod code;
+mod credentials;
 mod diagnostic;
 mod document;
 mod error;
@@ -51,6 +52,7 @@ mod wire;
 #[cfg(feature = "runtime")]
 mod workspace;
 
+pub use credentials::hide_credentials;
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Result};
 pub use hooks::{CallbackOptions, OnFailure};
@@ -62,7 +64,9 @@ pub use permissions::{HostTool, Programs};
 #[cfg(feature = "runtime")]
 pub use runtime::{ModelApi, Network, Provider};
 #[cfg(feature = "runtime")]
-pub use session::{AgentOptions, HostCall, Invoker, Operation, Plan, Session, SessionOptions, Step, ToolCall};
+pub use session::{
+    AgentOptions, CommandPart, HostCall, Invoker, Operation, Plan, Session, SessionOptions, Step, ToolCall,
+};
 pub use skills::{BundledSkill, SkillOptions};
 pub use source::{Source, Trust};
 pub use wire::{
@@ -72,8 +76,8 @@ pub use wire::{
 };
 #[cfg(feature = "runtime")]
 pub use workspace::{
-    AgentEntry, CallbackId, HookEntry, HookOptions, Inventory, PluginEntry, Review, ReviewItem, ReviewKind, RuleEntry,
-    ServerEntry, SkillEntry, State, Workspace, WorkspaceOptions,
+    AgentEntry, CallbackId, Check, Effect, Excerpt, Finding, HookEntry, HookOptions, Inventory, PluginEntry, Review,
+    ReviewItem, ReviewKind, RuleEntry, ServerEntry, SkillEntry, State, Workspace, WorkspaceOptions, check,
 };
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

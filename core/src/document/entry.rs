@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Content, Document, Node};
 use crate::diagnostic::{Code, Diagnostics, Place, Severity};
-use crate::wire;
+use crate::{spelling, wire};
 
 const SHOWN_KEY_BYTES: usize = 200;
 
@@ -137,6 +137,15 @@ impl<'a> Entry<'a> {
         let separator = if self.path.is_empty() { "" } else { ": " };
         let column = self.node.position.map(|(_, column)| column);
         self.diagnostics.report(severity, code, &self.place(), column, format!("{}{separator}{message}", self.path));
+    }
+
+    /// Warns of each key that is not among `known`, but close to one.
+    pub fn report_misspelt_keys(&self, known: &[&str]) {
+        for (key, entry) in self.members().unwrap_or_default().iter().filter(|(key, _)| !known.contains(key)) {
+            if let Some(meant) = spelling::nearest(key, known.iter().copied()) {
+                entry.warn(Code::UnknownKey, format!("it has no effect; did you mean {meant}?"));
+            }
+        }
     }
 
     pub fn warn(&self, code: Code, message: impl Display) {

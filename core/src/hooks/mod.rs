@@ -7,6 +7,7 @@ mod ending;
 mod fold;
 mod handler;
 mod hook;
+pub(crate) mod lint;
 mod matcher;
 mod output;
 mod plan;

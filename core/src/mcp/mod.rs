@@ -27,7 +27,7 @@ mod upkeep;
 
 pub(crate) use caller::Caller;
 pub(crate) use catalog::{Catalog, Prompt, ServerSkill, ServerTool};
-pub(crate) use config::{ServerConfig, Sources, load};
+pub(crate) use config::{ServerConfig, Sources, lint, load};
 pub(crate) use pool::Pool;
 pub(crate) use server::Server;
 pub(crate) use setup::Surroundings;

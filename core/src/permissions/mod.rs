@@ -1,6 +1,7 @@
 //! Permission rules, and the fixed order in which they, the hooks' advice and the mode decide a call.
 
 mod assess;
+mod breakdown;
 mod call;
 mod command;
 mod condition;
@@ -9,6 +10,7 @@ mod domain;
 mod file_checks;
 mod folder_scan;
 mod host_tools;
+pub(crate) mod lint;
 mod operand_checks;
 mod path;
 mod pattern;
@@ -33,6 +35,6 @@ pub(crate) use path::Anchors;
 pub(crate) use rule::Rule;
 pub(crate) use rule_set::{Gap, RuleSet};
 pub use shell::Programs;
-pub(crate) use tools::{canonical_tool, mcp_name, path_field, skill_name};
+pub(crate) use tools::{canonical_tool, mcp_name, names as tool_names, path_field, skill_name};
 pub(crate) use url_pattern::UrlPattern;
 pub(crate) use verdict::{Advice, Asked, Verdict};

@@ -31,7 +31,7 @@ macro_rules! tools {
             }
         }
 
-        pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+        pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
             [$($($name),+),*].into_iter()
         }
     };

@@ -35,7 +35,7 @@ fn listed<'a>(catalogue: &Entry<'a>, name: &str) -> Option<Entry<'a>> {
 }
 
 /// Where an entry's folder is within its marketplace: `./path`, or a bare name under `pluginRoot`.
-fn relative_source(catalogue: &Entry<'_>, entry: &Entry<'_>) -> Option<PathBuf> {
+pub(crate) fn relative_source(catalogue: &Entry<'_>, entry: &Entry<'_>) -> Option<PathBuf> {
     let source = text(entry, "source")?;
     let base =
         if source == "." || source.starts_with("./") { "" } else { text(&catalogue.get("metadata")?, "pluginRoot")? };

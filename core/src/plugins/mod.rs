@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use installed::Records;
+pub(crate) use installed::relative_source;
 use plugin::Candidate;
 pub(crate) use plugin::{Declared, Plugin};
 

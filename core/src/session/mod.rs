@@ -4,6 +4,7 @@ mod agent_loop;
 mod agents;
 mod approval;
 mod attachments;
+mod breakdown;
 mod command;
 mod discovery;
 mod dispatch;
@@ -39,6 +40,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use agents::Role;
+pub use breakdown::CommandPart;
 pub use emit::Plan;
 pub use gate::ToolCall;
 use operation::Port;

@@ -3,6 +3,7 @@
 mod disk;
 mod environment;
 mod layout;
+pub(crate) mod lint;
 mod permissions;
 mod save;
 

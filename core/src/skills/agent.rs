@@ -31,7 +31,7 @@ pub(crate) struct Agent {
     pub hooks: Option<Document>,
     /// Its file or header could not be read, and may have restricted it.
     pub has_lost_guards: bool,
-    header: Document,
+    pub(super) header: Document,
     body: Body,
     pub plugin: Option<Arc<Bundle>>,
     pub origin: Origin,

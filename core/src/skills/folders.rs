@@ -54,6 +54,11 @@ impl Folder {
         Self { path, shape, origin: Origin::new(source, Place::default()), boundary: boundary.to_owned(), plugin: None }
     }
 
+    /// One that no project or plugin holds.
+    pub fn alone(path: PathBuf, shape: Shape) -> Self {
+        Self::new(path.clone(), shape, Source::Project, &path)
+    }
+
     fn given(shape: Shape, source: Source) -> Self {
         Self::new(PathBuf::new(), shape, source, Path::new(""))
     }

@@ -74,6 +74,13 @@ fn repair(header: &str) -> String {
         .collect()
 }
 
+/// The first line that is not YAML, in a header that can be read only once it is repaired.
+pub(super) fn repaired_line(text: &str) -> Option<u32> {
+    let (header, _) = split(text).filter(|(header, _)| header.lines().count() <= REPAIRED_LINES)?;
+    let line = parse(header).err()?.location().map_or(1, |location| location.line() as u32);
+    parse(&repair(header)).is_ok().then_some(line)
+}
+
 pub(super) fn read<'a>(text: &'a str, place: &Place, diagnostics: &Diagnostics) -> Frontmatter<'a> {
     let Some((header, body)) = split(text) else {
         let mut start = text

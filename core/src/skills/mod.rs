@@ -7,6 +7,7 @@ mod folders;
 mod frontmatter;
 mod header;
 mod inline;
+pub(crate) mod lint;
 mod listing;
 mod options;
 mod paths;

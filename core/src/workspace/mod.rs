@@ -1,5 +1,6 @@
 //! What is on disk, loaded and frozen, and the processes that its sessions share.
 
+mod check;
 mod edits;
 mod inventory;
 mod loosening;
@@ -17,12 +18,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+pub use check::{Check, Excerpt, Finding, check};
 pub(crate) use edits::content_folders;
 pub use inventory::{AgentEntry, HookEntry, Inventory, PluginEntry, RuleEntry, ServerEntry, SkillEntry, State};
 pub(crate) use nested::Nested;
 pub use options::{HookOptions, WorkspaceOptions};
 pub(crate) use powers::Powers;
-pub use review::{Review, ReviewItem, ReviewKind};
+pub use review::{Effect, Review, ReviewItem, ReviewKind};
 pub(crate) use snapshot::{Permissions, Snapshot};
 
 use tokio::sync::watch;

@@ -25,7 +25,7 @@ pub(crate) struct Nested {
     pub(super) diagnostics: Vec<Diagnostic>,
 }
 
-fn is_git_ignored(start: &Path, folder: &Path) -> bool {
+pub(super) fn is_git_ignored(start: &Path, folder: &Path) -> bool {
     let target = folder.to_owned();
     let mut walk = WalkBuilder::new(start);
     walk.hidden(false).ignore(false).git_global(false).require_git(false);

@@ -41,11 +41,29 @@ pub enum ReviewKind {
     Link,
 }
 
+/// What trusting an item leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    /// It starts a program, a tool or a model.
+    Run,
+    /// It reaches a URL.
+    Contact,
+    /// It lets the agent do or read more without a question.
+    Grant,
+    /// It changes a setting or a variable.
+    Set,
+}
+
 /// One thing that only a trusted workspace may do.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ReviewItem {
     pub kind: ReviewKind,
+    pub effect: Effect,
+    /// As the digest covers it.
     pub text: String,
+    /// The same for people, with a command or URL in front of its other keys.
+    pub summary: String,
     pub file: Option<Arc<str>>,
     pub line: Option<u32>,
 }
@@ -59,7 +77,28 @@ pub struct Review {
 }
 
 fn item(kind: ReviewKind, text: impl Into<String>, place: &Place) -> ReviewItem {
-    ReviewItem { kind, text: text.into(), file: place.file.clone(), line: place.line }
+    let effect = match kind {
+        ReviewKind::Hook | ReviewKind::Server | ReviewKind::Command => Effect::Run,
+        ReviewKind::Grant | ReviewKind::Directory | ReviewKind::Link => Effect::Grant,
+        ReviewKind::Env | ReviewKind::Setting => Effect::Set,
+    };
+    let text = text.into();
+    ReviewItem { kind, effect, summary: text.clone(), text, file: place.file.clone(), line: place.line }
+}
+
+/// For a hook or a server. The summary leaves out nothing that the definition holds.
+fn defined_item(kind: ReviewKind, name: &str, definition: &Value, place: &Place) -> ReviewItem {
+    let shown = without_headers(definition);
+    let whole = item(kind, format!("{name} {shown}"), place);
+    let Value::Object(mut keys) = shown else { return whole };
+    let is_local = keys.get("type").is_none_or(|kind| kind == "command" || kind == "stdio");
+    let is_contact = !is_local && keys.contains_key("url") && !keys.contains_key("headersHelper");
+    let main =
+        keys.shift_remove(if is_local { "command" } else { "url" }).map(|main| format!(" {}", wire::spell(&main)));
+    keys.retain(|key, _| key != "type" || !is_local);
+    let others = (!keys.is_empty()).then(|| format!("  {}", Value::from(keys)));
+    let summary = format!("{name}:{}{}", main.unwrap_or_default(), others.unwrap_or_default());
+    ReviewItem { effect: if is_contact { Effect::Contact } else { Effect::Run }, summary, ..whole }
 }
 
 fn is_own(origin: &Origin) -> bool {
@@ -93,11 +132,8 @@ pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
 
     entries.extend(snapshot.all_hooks().filter(|hook| is_own(&hook.origin) && !hook.definition.is_null()).map(
         |hook| {
-            item(
-                ReviewKind::Hook,
-                format!("{}({}) {}", hook.event, hook.matcher.text, without_headers(&hook.definition)),
-                &hook.origin.place,
-            )
+            let name = format!("{}({})", hook.event, hook.matcher.text);
+            defined_item(ReviewKind::Hook, &name, &hook.definition, &hook.origin.place)
         },
     ));
     for skill in snapshot.catalog.skills.iter().filter(|skill| is_own(&skill.origin)) {
@@ -118,13 +154,11 @@ pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
         }));
     }
     let servers: Vec<_> = snapshot.servers.iter().filter(|server| is_own(&server.origin)).collect();
-    entries.extend(servers.iter().map(|server| {
-        item(
-            ReviewKind::Server,
-            format!("{} {}", server.name, without_headers(&server.definition)),
-            &server.origin.place,
-        )
-    }));
+    entries.extend(
+        servers
+            .iter()
+            .map(|server| defined_item(ReviewKind::Server, &server.name, &server.definition, &server.origin.place)),
+    );
 
     // Neither the order of entries nor their lines are part of the consent.
     let mut covered: Vec<_> =

@@ -46,7 +46,7 @@ pub(crate) struct Snapshot {
     /// Folders whose files are loaded as configuration, and so are protected.
     pub configuration: Vec<PathBuf>,
     pub(super) settings_files: Vec<SettingsFile>,
-    documents: Documents,
+    pub(super) documents: Documents,
     shelves: Shelves,
     pub(super) reviewed_settings: Vec<ReviewItem>,
     pub diagnostics: Vec<Diagnostic>,

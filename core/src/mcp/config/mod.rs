@@ -1,6 +1,7 @@
 //! Which servers there are: every scope's entries, merged, expanded and gated.
 
 mod entry;
+pub(crate) mod lint;
 mod policy;
 
 use std::collections::HashMap;

@@ -1,0 +1,61 @@
+//! The fresh folders of a case that brings its own files.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Component, Path, PathBuf};
+
+use agentcore::{Trust, WorkspaceOptions};
+use tempfile::TempDir;
+
+use super::case::Case;
+
+/// It is removed when it is dropped.
+pub struct Sandbox {
+    pub root: PathBuf,
+    _folder: TempDir,
+}
+
+impl Sandbox {
+    pub fn new() -> io::Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let root = folder.path().canonicalize()?;
+        ["home", "project", "managed"].iter().try_for_each(|name| fs::create_dir(root.join(name)))?;
+        Ok(Self { root, _folder: folder })
+    }
+
+    /// Makes the folders above `name`, and gives its path.
+    fn place(&self, name: &str) -> io::Result<PathBuf> {
+        let path = self.root.join(name);
+        let has_no_way_up = path.components().all(|part| part != Component::ParentDir);
+        let existing = path.ancestors().find_map(|above| above.canonicalize().ok());
+        if !has_no_way_up || !existing.is_some_and(|real| real.starts_with(&self.root)) {
+            return Err(io::Error::other(format!("{name} lies outside the case's folder")));
+        }
+        fs::create_dir_all(path.parent().unwrap_or(Path::new("/"))).map(|()| path)
+    }
+
+    pub fn lay_out(&self, case: &Case) -> io::Result<()> {
+        for (name, content) in case.files.iter().flatten() {
+            let (path, text) = (self.place(name)?, content.as_str().map_or_else(|| content.to_string(), str::to_owned));
+            fs::write(&path, &text)?;
+            fs::set_permissions(path, fs::Permissions::from_mode(if text.starts_with("#!") { 0o755 } else { 0o644 }))?;
+        }
+        case.symlinks.iter().flatten().try_for_each(|(name, target)| symlink(target, self.place(name)?))
+    }
+
+    /// Nothing of the user's own configuration reaches it.
+    pub fn options(&self, trust: Trust) -> WorkspaceOptions {
+        let folder = |name| Some(self.root.join(name));
+        let variables = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        WorkspaceOptions {
+            cwd: folder("project"),
+            home: folder("home"),
+            managed_dir: folder("managed"),
+            config_dir: std::env::var_os("CLAUDE_CONFIG_DIR").and(folder("home/.claude")),
+            withhold_env: variables.filter(|name| name.starts_with("CLAUDE")).collect(),
+            trust,
+            ..WorkspaceOptions::default()
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Results as text for people.
+
+mod check;
+mod decision;
+mod inventory;
+mod results;
+mod review;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use agentcore::{Source, hide_credentials};
+pub use check::{check, code};
+pub use decision::{decision, outcome};
+pub use inventory::{caveats, inventory, inventory_json};
+pub use results::{server, tool_result, tools};
+pub use review::review;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::arguments::Options;
+use crate::terminal::{FAINT, Text};
+
+const SUMMARY_CHARS: usize = 100;
+
+/// Spells paths as short as they can be typed.
+pub struct Places {
+    here: Option<PathBuf>,
+    home: Option<PathBuf>,
+}
+
+impl Places {
+    pub fn new(options: &Options) -> Self {
+        // A home of the caller's choosing is not what the shell means by `~`.
+        Self { here: std::env::current_dir().ok(), home: std::env::home_dir().filter(|_| options.home.is_none()) }
+    }
+
+    /// Shortens the paths in `text`, and hides its credentials.
+    pub fn tidy(&self, text: &str) -> String {
+        let folders = [(&self.here, ""), (&self.home, "~/")].into_iter();
+        let folders = folders
+            .filter_map(|(folder, short)| Some((folder.as_deref().filter(|folder| *folder != Path::new("/"))?, short)));
+        let shortened = folders.fold(format!(" {text}"), |text, (folder, short)| {
+            text.replace(&format!(" {}/", folder.display()), &format!(" {short}"))
+        });
+        hide_credentials(&shortened[1..])
+    }
+
+    fn of(&self, source: Source, file: &Option<Arc<str>>, line: Option<u32>) -> Text {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        Text::styled(FAINT, file.as_ref().map_or_else(|| source.to_string(), |file| self.tidy(file) + &line))
+    }
+}
+
+/// An enum's name on the wire.
+fn name(value: impl Serialize) -> String {
+    json!(value).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Its first line, cut to `limit` characters, with its credentials hidden.
+fn cut(text: &str, limit: usize) -> String {
+    let text = hide_credentials(text.trim());
+    let line: String = text.lines().next().unwrap_or_default().chars().take(limit).collect();
+    if line.len() < text.len() { line + "…" } else { line }
+}
+
+fn summary(text: &str) -> String {
+    cut(text, SUMMARY_CHARS)
+}
+
+/// For a listing of configuration: hides the credentials in the fields of its entries that quote a file.
+pub fn without_credentials(mut listing: Value) -> Value {
+    let lists = listing.as_object_mut().into_iter().flatten().filter_map(|(_, list)| list.as_array_mut());
+    for (key, value) in lists.flatten().filter_map(Value::as_object_mut).flatten() {
+        if let ("handler" | "message" | "reason" | "rule" | "summary" | "text", Value::String(text)) = (&**key, value) {
+            *text = hide_credentials(text);
+        }
+    }
+    listing
+}

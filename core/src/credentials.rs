@@ -1,0 +1,90 @@
+//! Finds what looks like a credential in text that a person wrote.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use fancy_regex::Regex;
+
+pub(crate) const HIDDEN: &str = "[hidden]";
+const NAME: &str = "(?i:key|token|secret|password|passwd|passphrase|auth|authorization|credentials?|cookie|[_-]pat)";
+/// It holds nothing that a shell acts on, and is no path, so hiding it hides no command.
+const WORD: &str = r#"[^\s"'\\$`|;&<>(){}\[\],./~-][^\s"'\\$`|;&<>(){},]{3,}"#;
+const SCHEME: &str = "(?:(?i:bearer|basic|token) +)?";
+const ISSUED: &str =
+    r"(?:^|[^\w-])((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|eyJ|npm_|hf_)[\w.-]{16,})";
+const PLACEHOLDERS: &[&str] = &[
+    "your",
+    "xxx",
+    "example",
+    "placeholder",
+    "changeme",
+    "change-me",
+    "replace",
+    "dummy",
+    "here",
+    "...",
+    "***",
+    "<",
+    "{{",
+];
+
+fn compile(patterns: &[&str]) -> Vec<Regex> {
+    patterns.iter().map(|pattern| Regex::new(pattern).expect("the patterns are constants")).collect()
+}
+
+/// In each, the first group is the credential.
+static SIGNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    compile(&[
+        ISSUED,
+        &format!(r#"{NAME}"\s*:\s*"{SCHEME}((?:[^"\\$]|\\.){{4,}})""#),
+        &format!(r#"{NAME}(?:\\?["']\s*:\s*|: +|=)\\?["']?{SCHEME}({WORD})"#),
+        &format!(r#"--[\w-]*{NAME}(?:",\s*"| +\\?["']?)({WORD})"#),
+        &format!("Bearer +({WORD})"),
+        r#"://[^/\s:@"]*:([^/\s@"$]+)@"#,
+    ])
+});
+
+/// A long run of letters and digits in a URL's path, as webhooks have.
+static KEY_IN_URL: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(&[r#"://[^\s"']*[/=]([A-Za-z0-9]{24,}[\w-]*)"#]));
+
+fn spans<'a>(signs: &'a [Regex], text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    signs
+        .iter()
+        .flat_map(move |sign| sign.captures_iter(text).flatten().filter_map(|found| Some(found.get(1)?.range())))
+}
+
+/// Whether `text` holds a value that seems to be a real credential, and not a stand-in for one.
+pub(crate) fn holds_credential(text: &str) -> bool {
+    spans(&SIGNS, text).map(|span| &text[span]).any(|value| {
+        let lower = value.to_lowercase();
+        let is_name_or_path = value.starts_with(['/', '.', '~']) || value.contains("://") || value.contains(' ');
+        let is_random = value.contains(|c: char| c.is_ascii_digit()) || value.len() >= 24;
+        value.len() >= 8 && is_random && !is_name_or_path && !PLACEHOLDERS.iter().any(|word| lower.contains(word))
+    })
+}
+
+/// Where `text` may hold a credential, in order and without overlaps. `known` are values that count in any case.
+pub(crate) fn suspects(text: &str, known: &[&str]) -> Vec<Range<usize>> {
+    let known = known.iter().flat_map(|value| text.match_indices(value).map(|(at, found)| at..at + found.len()));
+    let mut all: Vec<_> = spans(&SIGNS, text).chain(spans(&KEY_IN_URL, text)).chain(known).collect();
+    all.sort_by_key(|span| span.start);
+    all.dedup_by(|later, earlier| {
+        let overlaps = later.start <= earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    all
+}
+
+pub(crate) fn hide(text: &str, spans: &[Range<usize>]) -> String {
+    let starts = [0].into_iter().chain(spans.iter().map(|span| span.end));
+    let ends = spans.iter().map(|span| span.start).chain([text.len()]);
+    starts.zip(ends).map(|(start, end)| &text[start..end]).collect::<Vec<_>>().join(HIDDEN)
+}
+
+/// A command, rule or entry as it may be shown: tokens, passwords and values named like them are `[hidden]`.
+pub fn hide_credentials(text: &str) -> String {
+    hide(text, &suspects(text, &[]))
+}

@@ -1,0 +1,120 @@
+//! Takes each part of a snapshot to its lints.
+
+use std::ffi::OsStr;
+
+use super::{Survey, secrets};
+use crate::diagnostic::{Code, Place};
+use crate::document::Entry;
+use crate::settings::Layout;
+use crate::source::{Origin, Owner, Standing};
+use crate::workspace::{Permissions, Snapshot};
+use crate::{WorkspaceOptions, hooks, mcp, permissions, settings, skills};
+
+const MANIFEST_KEYS: &[&str] = &[
+    "agents",
+    "commands",
+    "dependencies",
+    "description",
+    "hooks",
+    "mcpServers",
+    "name",
+    "skills",
+    "userConfig",
+    "version",
+];
+
+impl Survey {
+    pub(super) fn lint(
+        &mut self,
+        snapshot: &Snapshot,
+        permissions: &Permissions,
+        options: &WorkspaceOptions,
+        layout: &Layout,
+    ) {
+        let host_tools: Vec<_> = options.tools.keys().map(String::as_str).collect();
+        self.json_files(snapshot, layout, &host_tools);
+        self.markdown_files(snapshot, &host_tools);
+        self.programs(snapshot, layout);
+        self.shadows(snapshot);
+        let rules: Vec<_> = permissions.settings.rules.iter().filter_map(|rule| rule.in_force()).collect();
+        permissions::lint::rules(&rules, |rule| layout.rule_root(rule.origin.source), &self.diagnostics);
+    }
+
+    fn json_files(&mut self, snapshot: &Snapshot, layout: &Layout, host_tools: &[&str]) {
+        for file in &snapshot.settings_files {
+            settings::lint::keys(&file.document.root(&self.diagnostics), &file.origin);
+        }
+        for (path, read) in snapshot.documents.iter().filter(|(_, read)| !matches!(read, Ok(None))) {
+            self.note(&Place::of(path));
+            let Ok(Some(document)) = read else { continue };
+            let root = document.root(&self.diagnostics);
+            // A manifest may wrap its hooks as a file does, and a plugin's servers need no wrapping.
+            let unwrapped =
+                |entry: &Entry<'_>| hooks::lint::written(&entry.get("hooks").unwrap_or(entry.clone()), host_tools);
+            root.all("hooks").iter().flat_map(Entry::one_or_many).for_each(|entry| unwrapped(&entry));
+            let bare = path.ends_with(".mcp.json").then(|| root.clone());
+            root.get("mcpServers").or(bare).inspect(mcp::lint::written);
+            if path.ends_with(".claude-plugin/plugin.json") {
+                root.report_misspelt_keys(MANIFEST_KEYS);
+            }
+            self.private.extend(
+                secrets::private_values(&root.to_value()).into_iter().map(|value| (document.place.clone(), value)),
+            );
+            if secrets::is_shared(path, snapshot, layout) {
+                secrets::report(&root);
+            }
+        }
+    }
+
+    fn markdown_files(&mut self, snapshot: &Snapshot, host_tools: &[&str]) {
+        for (skill, powers) in snapshot.catalog.skills.iter().zip(&snapshot.powers) {
+            self.note(&skill.origin.place);
+            skills::lint::skill(skill, &self.diagnostics);
+            if let Some(entry) = skill.header.root(&self.diagnostics).get("allowed-tools")
+                && powers.rules.iter().any(|rule| rule.opens_the_shell())
+            {
+                entry.warn(Code::BroadRule, "it allows every command while the skill is active, and restricts nothing");
+            }
+        }
+        for (agent, _) in &snapshot.agents {
+            self.note(&agent.origin.place);
+            skills::lint::agent(agent, &self.diagnostics);
+        }
+        let of_skills = snapshot.catalog.skills.iter().map(|skill| &skill.hooks);
+        for document in of_skills.chain(snapshot.agents.iter().map(|(agent, _)| &agent.hooks)).flatten() {
+            hooks::lint::written(&document.root(&self.diagnostics), host_tools);
+        }
+    }
+
+    fn programs(&self, snapshot: &Snapshot, layout: &Layout) {
+        let finder = |owner: Owner| {
+            move |name: &OsStr| {
+                which::which_in(name, snapshot.environment.get("PATH", owner), &layout.anchors.start).is_ok()
+            }
+        };
+        for hook in snapshot.all_hooks() {
+            hooks::lint::program(hook, finder(hook.origin.owner), &self.diagnostics);
+        }
+        for server in snapshot.servers.iter().filter(|server| !matches!(server.standing, Standing::Disabled(_))) {
+            mcp::lint::program(server, finder(server.origin.owner), &self.diagnostics);
+        }
+    }
+
+    fn shadows(&self, snapshot: &Snapshot) {
+        let report = |kind: &str, name: &str, origin: &Origin, standing: &Standing| {
+            if let Standing::Shadowed(cause) = standing {
+                self.diagnostics.warn(
+                    Code::ShadowedName,
+                    &origin.place,
+                    format!("the {kind} {name} is not used: {cause}"),
+                );
+            }
+        };
+        snapshot.catalog.skills.iter().for_each(|skill| report("skill", &skill.name, &skill.origin, &skill.standing));
+        snapshot.agents.iter().for_each(|(agent, _)| report("agent", &agent.name, &agent.origin, &agent.standing));
+        snapshot.plugins.iter().for_each(|plugin| report("plugin", &plugin.id, &plugin.origin, &plugin.standing));
+        // Plugins that need the same server each bring it, and are meant to share it.
+        let servers = snapshot.servers.iter().filter(|server| server.origin.source != crate::Source::Plugin);
+        servers.for_each(|server| report("server", &server.name, &server.origin, &server.standing));
+    }
+}

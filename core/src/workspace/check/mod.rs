@@ -1,0 +1,159 @@
+//! Lints what is on disk: all that loading reports, and what is worth its time only when someone asks.
+
+mod excerpt;
+mod lints;
+mod secrets;
+mod target;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+pub use excerpt::Excerpt;
+use serde::Serialize;
+use target::Target;
+
+use super::WorkspaceOptions;
+use super::powers::Loader;
+use super::snapshot::{self, Consent};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Place};
+use crate::document::Document;
+use crate::settings::{self, Layout, Reread};
+use crate::skills::{Catalog, Folder, Scan, Shelves};
+use crate::source::Trust;
+use crate::{Error, Result, limits};
+
+/// A diagnostic, with what a person needs to act on it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub diagnostic: Diagnostic,
+    /// The fix.
+    pub help: String,
+    pub excerpt: Option<Excerpt>,
+}
+
+/// What [`check`] found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Check {
+    /// By file and line. They show no credential.
+    pub diagnostics: Vec<Finding>,
+    /// The files that were read.
+    pub files: BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct Survey {
+    diagnostics: Diagnostics,
+    files: BTreeSet<String>,
+    /// Values of `env` and `headers`, each with its file.
+    private: Vec<(Place, String)>,
+}
+
+impl Survey {
+    fn note(&mut self, place: &Place) {
+        self.files.extend(place.file.as_deref().map(str::to_owned));
+    }
+
+    /// Gives whether they can all be read. If not, nothing else loads.
+    fn managed_files(&mut self, layout: &Layout) -> Result<bool> {
+        let files = settings::managed_files(&layout.managed)?;
+        let broken: Vec<_> = files.iter().filter_map(|file| Document::read(file, &self.diagnostics).err()).collect();
+        broken.iter().for_each(|file| self.note(&file.place));
+        Ok(broken.is_empty())
+    }
+
+    fn take(&mut self, target: Target) -> Result<()> {
+        let Target { mut options, skills, marketplace } = target;
+        if marketplace.exists() {
+            self.note(&Place::of(&marketplace));
+            options.plugin_dirs.extend(target::listed_plugins(&marketplace, &self.diagnostics));
+        }
+        let layout = options.settle()?;
+        if !self.managed_files(&layout)? {
+            return Ok(());
+        }
+        let (mut snapshot, permissions) =
+            snapshot::load(&options, &layout, None, Reread::Everything, Consent::Reviewed)?;
+        self.diagnostics.extend(std::mem::take(&mut snapshot.diagnostics));
+        if let Some((path, shape)) = skills {
+            let (diagnostics, own) = (&self.diagnostics, Diagnostics::default());
+            let (earlier, shelves, max_bytes) = (&Shelves::new(), Shelves::new(), limits::SKILL_FILE_BYTES);
+            let mut scan = Scan {
+                trust: Trust::Trusted,
+                max_bytes,
+                earlier,
+                reread: Reread::Everything,
+                diagnostics: &own,
+                shelves,
+            };
+            let loaded: HashSet<_> = snapshot.catalog.skills.iter().map(|skill| skill.real.clone()).collect();
+            let catalog = Catalog::load(vec![Folder::alone(path, shape)], &mut scan, &snapshot.skill_switches);
+            // In its plugin or project a skill has its variables, so that load of it counts.
+            if !catalog.skills.iter().any(|skill| loaded.contains(&skill.real)) {
+                diagnostics.append(own);
+                let loader = Loader { permissions: &permissions.settings, anchors: &layout.anchors, diagnostics };
+                snapshot.powers.extend(catalog.skills.iter().map(|skill| loader.skill(skill, true, false)));
+                snapshot.catalog.skills.extend(catalog.skills);
+            }
+        }
+        self.lint(&snapshot, &permissions, &options, &layout);
+        Ok(())
+    }
+
+    fn keep_within(&mut self, path: &Path) {
+        let is_within = |file: &str| Path::new(file).starts_with(path);
+        self.files.retain(|file| is_within(file));
+        let all = std::mem::take(&mut self.diagnostics).into_vec();
+        self.diagnostics.extend(all.into_iter().filter(|fault| fault.file.as_deref().is_some_and(is_within)));
+    }
+
+    fn into_check(self) -> Check {
+        let mut all = self.diagnostics.into_vec();
+        all.sort_by(|a, b| {
+            (&a.file, a.line, a.column, a.code, &a.message).cmp(&(&b.file, b.line, b.column, b.code, &b.message))
+        });
+        // Loading and a lint may both find a misspelt key, and plugins may share a file.
+        all.dedup_by(|b, a| {
+            a == b
+                || (a.code == Code::UnknownKey
+                    && a.column.is_some()
+                    && (&a.file, a.line, a.column, a.code) == (&b.file, b.line, b.column, b.code))
+        });
+        // A header that cannot be read lacks every key.
+        let unread: HashSet<_> =
+            all.iter().filter(|fault| fault.code == Code::InvalidHeader).map(|fault| fault.file.clone()).collect();
+        all.retain(|fault| {
+            !matches!(fault.code, Code::SkillFormat | Code::InvalidAgent) || !unread.contains(&fault.file)
+        });
+        let by_file = all.chunk_by(|a, b| a.file == b.file).flat_map(|faults| {
+            let private = self.private.iter().filter(|(place, _)| place.file == faults[0].file);
+            excerpt::findings(faults, &private.map(|(_, value)| &**value).collect::<Vec<_>>())
+        });
+        Check { diagnostics: by_file.collect(), files: self.files }
+    }
+}
+
+/// Lints configuration as if it were trusted, and runs nothing.
+///
+/// Without `paths`, that is all that `options` would load, and the start directory itself if it is a plugin, a
+/// marketplace or a skill. Otherwise it is what lies in `paths`: such folders, projects, or files of theirs.
+pub fn check(options: &WorkspaceOptions, paths: &[PathBuf]) -> Result<Check> {
+    let mut whole = Survey::default();
+    if paths.is_empty() {
+        whole.take(Target::of_workspace(options)?)?;
+    }
+    for path in paths {
+        let (mut survey, (target, real)) = (Survey::default(), Target::of_path(options, path)?);
+        survey.take(target)?;
+        survey.keep_within(&real);
+        let faults = survey.diagnostics.into_vec();
+        if survey.files.is_empty() && faults.is_empty() {
+            let cause = "no settings, plugin or skill would be loaded from there";
+            return Err(Error::invalid_input(format!("{}: {cause}", path.display())));
+        }
+        whole.diagnostics.extend(faults);
+        whole.files.extend(survey.files);
+        whole.private.extend(survey.private);
+    }
+    Ok(whole.into_check())
+}
