@@ -1,4 +1,4 @@
-//! The one table of what can be wrong with a file. `docs/codes.md` comes from it.
+//! The one table of what can be wrong with a file. `docs/codes.md` is tested against it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -31,6 +31,7 @@ macro_rules! codes {
 codes! {
     InvalidFile "A file or folder cannot be read. If it may hold guards, calls ask until it can"
         => "repair it, or remove it",
+    UnreadFile "A file looks like configuration, and lies where nothing reads it" => "move it, or remove it",
     LooseJson "A JSON file has comments or trailing commas, so Claude Code skips all of it"
         => "remove the comments and trailing commas",
     DuplicateKey "A key appears twice in one object" => "merge the two values under one key",

@@ -48,9 +48,11 @@ static SIGNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 static KEY_IN_URL: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(&[r#"://[^\s"']*[/=]([A-Za-z0-9]{24,}[\w-]*)"#]));
 
 fn spans<'a>(signs: &'a [Regex], text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-    signs
-        .iter()
-        .flat_map(move |sign| sign.captures_iter(text).flatten().filter_map(|found| Some(found.get(1)?.range())))
+    let found = signs.iter().flat_map(move |sign| sign.captures_iter(text).map_while(Result::ok));
+    let values = found.filter_map(|found| found.get(1));
+    values
+        .filter(|value| !["bearer", "basic", "token"].contains(&&*value.as_str().trim().to_lowercase()))
+        .map(|value| value.range())
 }
 
 /// Whether `text` holds a value that seems to be a real credential, and not a stand-in for one.

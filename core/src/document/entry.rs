@@ -139,10 +139,15 @@ impl<'a> Entry<'a> {
         self.diagnostics.report(severity, code, &self.place(), column, format!("{}{separator}{message}", self.path));
     }
 
+    /// The one of `known` that `key` is a misspelling of. Beside that one, it is a key of the author's own.
+    pub fn meant_key<'k>(&self, key: &str, known: &[&'k str]) -> Option<&'k str> {
+        spelling::nearest(key, known.iter().copied()).filter(|meant| self.get(meant).is_none())
+    }
+
     /// Warns of each key that is not among `known`, but close to one.
     pub fn report_misspelt_keys(&self, known: &[&str]) {
         for (key, entry) in self.members().unwrap_or_default().iter().filter(|(key, _)| !known.contains(key)) {
-            if let Some(meant) = spelling::nearest(key, known.iter().copied()) {
+            if let Some(meant) = self.meant_key(key, known) {
                 entry.warn(Code::UnknownKey, format!("it has no effect; did you mean {meant}?"));
             }
         }

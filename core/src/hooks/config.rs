@@ -50,7 +50,7 @@ impl Reader<'_> {
 
     fn events(&self, hooks: &Entry<'_>) -> Vec<Hook> {
         let Some(events) = hooks.members() else {
-            hooks.error(Code::InvalidHook, "must be an object");
+            hooks.error(Code::InvalidHook, "\"hooks\" must be an object whose keys are events");
             return self.misplaced(hooks, "\"hooks\" is not an object");
         };
         let mut found = Vec::new();

@@ -8,7 +8,7 @@ use super::Folder;
 use super::discover::{Found, Scan};
 use super::header::{Body, Header, Markdown};
 use crate::bundle::{self, Bundle};
-use crate::diagnostic::{Code, Diagnostics};
+use crate::diagnostic::{Code, Diagnostics, Severity};
 use crate::document::Document;
 use crate::settings::Settings;
 use crate::source::{Origin, Owner, Standing};
@@ -31,7 +31,7 @@ pub(crate) struct Agent {
     pub hooks: Option<Document>,
     /// Its file or header could not be read, and may have restricted it.
     pub has_lost_guards: bool,
-    pub(super) header: Document,
+    pub header: Document,
     body: Body,
     pub plugin: Option<Arc<Bundle>>,
     pub origin: Origin,
@@ -57,7 +57,9 @@ impl Agent {
             Some(name) if name.contains(':') => Some("an agent's name may not hold a colon"),
             _ => description.is_none().then_some("an agent needs a \"description\" in its header"),
         };
-        objection.inspect(|cause| diagnostics.error(Code::InvalidAgent, &origin.place, cause));
+        // A file without any header, such as a README, may not be meant as an agent.
+        let severity = if document.is_blank() && unread.is_empty() { Severity::Warning } else { Severity::Error };
+        objection.inspect(|cause| diagnostics.report(severity, Code::InvalidAgent, &origin.place, None, cause));
         let name = own_name.as_deref().unwrap_or(stem);
         let name = match &from.plugin {
             Some((prefix, _)) => {

@@ -6,7 +6,7 @@ use super::header::Header;
 use super::{Agent, Skill, frontmatter};
 use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::source::Standing;
-use crate::{files, limits, spelling};
+use crate::{files, limits};
 
 /// Those of the open format, and those that Claude Code adds.
 #[rustfmt::skip]
@@ -64,7 +64,8 @@ fn open_format(skill: &Skill, folder: &Path, header: &Header<'_>, diagnostics: &
     {
         metadata.warn(Code::SkillFormat, "it must map names to text");
     }
-    let is_foreign = |key: &&str| *key != "tools" && spelling::nearest(key, SKILL_KEYS.iter().copied()).is_none();
+    let is_foreign =
+        |key: &&str| *key != "tools" && !SKILL_KEYS.contains(key) && header.0.meant_key(key, SKILL_KEYS).is_none();
     let foreign: Vec<_> = header.0.keys().filter(is_foreign).collect();
     if let Some(first) = foreign.first().and_then(|key| header.0.get(key)) {
         let cause = format!("keys of your own belong under metadata: {}", foreign.join(", "));

@@ -41,8 +41,10 @@ fn span(line: &str, fault: &Diagnostic) -> Range<usize> {
     let Some(column) = fault.column else {
         // Such a message starts with what it is about.
         let first = &fault.message[..if fault.message.starts_with('"') { value_length(&fault.message) } else { 0 }];
-        let named = if fault.code == Code::SkillArgument { "$1" } else { first };
-        let found = line.find(named).filter(|_| !named.is_empty()).map(|at| at..at + named.len());
+        let argument = || fault.message.split([' ', ';']).find(|word| word.starts_with('$')).unwrap_or_default();
+        let named = if fault.code == Code::SkillArgument { argument() } else { first };
+        let is_whole = |at: &usize| !named.is_empty() && !line[at + named.len()..].starts_with(char::is_alphanumeric);
+        let found = line.match_indices(named).map(|(at, _)| at).find(is_whole).map(|at| at..at + named.len());
         return found.unwrap_or(line.trim_end().len() - line.trim().len()..line.trim_end().len());
     };
     let at = line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at);

@@ -33,7 +33,11 @@ impl Survey {
     ) {
         let host_tools: Vec<_> = options.tools.keys().map(String::as_str).collect();
         self.json_files(snapshot, layout, &host_tools);
-        self.markdown_files(snapshot, &host_tools);
+        self.markdown_files(snapshot, layout, &host_tools);
+        self.strays(
+            &layout.anchors.start,
+            snapshot.plugins.iter().filter(|plugin| plugin.standing.is_active()).map(|plugin| &*plugin.bundle.root),
+        );
         self.programs(snapshot, layout);
         self.shadows(snapshot);
         let rules: Vec<_> = permissions.settings.rules.iter().filter_map(|rule| rule.in_force()).collect();
@@ -66,7 +70,7 @@ impl Survey {
         }
     }
 
-    fn markdown_files(&mut self, snapshot: &Snapshot, host_tools: &[&str]) {
+    fn markdown_files(&mut self, snapshot: &Snapshot, layout: &Layout, host_tools: &[&str]) {
         for (skill, powers) in snapshot.catalog.skills.iter().zip(&snapshot.powers) {
             self.note(&skill.origin.place);
             skills::lint::skill(skill, &self.diagnostics);
@@ -79,6 +83,11 @@ impl Survey {
         for (agent, _) in &snapshot.agents {
             self.note(&agent.origin.place);
             skills::lint::agent(agent, &self.diagnostics);
+            // Loading passes over those of a plugin's agent, which its author will want to move.
+            if let Some(entry) = agent.header.root(&self.diagnostics).get("hooks").filter(|_| agent.hooks.is_none()) {
+                let (anchors, bundle) = (&layout.anchors, agent.plugin.as_ref());
+                hooks::Reader { origin: &agent.origin, bundle, anchors, rule_root: &anchors.start }.read(&entry);
+            }
         }
         let of_skills = snapshot.catalog.skills.iter().map(|skill| &skill.hooks);
         for document in of_skills.chain(snapshot.agents.iter().map(|(agent, _)| &agent.hooks)).flatten() {

@@ -3,6 +3,7 @@
 mod excerpt;
 mod lints;
 mod secrets;
+mod strays;
 mod target;
 
 use std::collections::{BTreeSet, HashSet};
@@ -14,13 +15,13 @@ use target::Target;
 
 use super::WorkspaceOptions;
 use super::powers::Loader;
-use super::snapshot::{self, Consent};
+use super::snapshot::{self, Consent, Permissions, Snapshot};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Place};
 use crate::document::Document;
 use crate::settings::{self, Layout, Reread};
 use crate::skills::{Catalog, Folder, Scan, Shelves};
 use crate::source::Trust;
-use crate::{Error, Result, limits};
+use crate::{Error, Result, files, limits};
 
 /// A diagnostic, with what a person needs to act on it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -56,8 +57,8 @@ impl Survey {
 
     /// Gives whether they can all be read. If not, nothing else loads.
     fn managed_files(&mut self, layout: &Layout) -> Result<bool> {
-        let files = settings::managed_files(&layout.managed)?;
-        let broken: Vec<_> = files.iter().filter_map(|file| Document::read(file, &self.diagnostics).err()).collect();
+        let managed = settings::managed_files(&layout.managed)?;
+        let broken: Vec<_> = managed.iter().filter_map(|file| Document::read(file, &self.diagnostics).err()).collect();
         broken.iter().for_each(|file| self.note(&file.place));
         Ok(broken.is_empty())
     }
@@ -69,39 +70,40 @@ impl Survey {
             options.plugin_dirs.extend(target::listed_plugins(&marketplace, &self.diagnostics));
         }
         let layout = options.settle()?;
+        let mut seen = HashSet::new();
+        options.plugin_dirs.retain(|folder| seen.insert(folder.clone()));
         if !self.managed_files(&layout)? {
             return Ok(());
         }
         let (mut snapshot, permissions) =
             snapshot::load(&options, &layout, None, Reread::Everything, Consent::Reviewed)?;
         self.diagnostics.extend(std::mem::take(&mut snapshot.diagnostics));
-        if let Some((path, shape)) = skills {
-            let (diagnostics, own) = (&self.diagnostics, Diagnostics::default());
-            let (earlier, shelves, max_bytes) = (&Shelves::new(), Shelves::new(), limits::SKILL_FILE_BYTES);
-            let mut scan = Scan {
-                trust: Trust::Trusted,
-                max_bytes,
-                earlier,
-                reread: Reread::Everything,
-                diagnostics: &own,
-                shelves,
-            };
-            let loaded: HashSet<_> = snapshot.catalog.skills.iter().map(|skill| skill.real.clone()).collect();
-            let catalog = Catalog::load(vec![Folder::alone(path, shape)], &mut scan, &snapshot.skill_switches);
-            // In its plugin or project a skill has its variables, so that load of it counts.
-            if !catalog.skills.iter().any(|skill| loaded.contains(&skill.real)) {
-                diagnostics.append(own);
-                let loader = Loader { permissions: &permissions.settings, anchors: &layout.anchors, diagnostics };
-                snapshot.powers.extend(catalog.skills.iter().map(|skill| loader.skill(skill, true, false)));
-                snapshot.catalog.skills.extend(catalog.skills);
-            }
+        if let Some(folder) = skills {
+            self.add_skills(folder, &mut snapshot, &permissions, &layout);
         }
         self.lint(&snapshot, &permissions, &options, &layout);
         Ok(())
     }
 
+    /// In its plugin or project a skill has its variables, so one that is loaded already is left as it is.
+    fn add_skills(&self, folder: Folder, snapshot: &mut Snapshot, permissions: &Permissions, layout: &Layout) {
+        let (own, earlier, max_bytes) = (Diagnostics::default(), &Shelves::new(), limits::SKILL_FILE_BYTES);
+        let (trust, reread) = (Trust::Trusted, Reread::Everything);
+        let mut scan = Scan { trust, max_bytes, earlier, reread, diagnostics: &own, shelves: Shelves::new() };
+        let mut skills = Catalog::load(vec![folder], &mut scan, &snapshot.skill_switches).skills;
+        let loaded: HashSet<_> = snapshot.catalog.skills.iter().map(|skill| &skill.real).collect();
+        skills.retain(|skill| !loaded.contains(&skill.real));
+        let files: HashSet<_> = skills.iter().map(|skill| &skill.origin.place.file).collect();
+        self.diagnostics.extend(own.into_vec().into_iter().filter(|fault| files.contains(&fault.file)));
+        let loader =
+            Loader { permissions: &permissions.settings, anchors: &layout.anchors, diagnostics: &self.diagnostics };
+        snapshot.powers.extend(skills.iter().map(|skill| loader.skill(skill, true, false)));
+        snapshot.catalog.skills.extend(skills);
+    }
+
     fn keep_within(&mut self, path: &Path) {
-        let is_within = |file: &str| Path::new(file).starts_with(path);
+        let is_within =
+            |file: &str| Path::new(file).starts_with(path) || files::resolve(file.as_ref()).starts_with(path);
         self.files.retain(|file| is_within(file));
         let all = std::mem::take(&mut self.diagnostics).into_vec();
         self.diagnostics.extend(all.into_iter().filter(|fault| fault.file.as_deref().is_some_and(is_within)));
