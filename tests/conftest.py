@@ -4,6 +4,7 @@ import subprocess
 import time
 
 import pytest
+from built import CLI
 
 
 class Project:
@@ -50,3 +51,18 @@ def project(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("CLAUDE")]:
         monkeypatch.delenv(name)
     return Project(tmp_path.resolve())
+
+
+@pytest.fixture
+def command(project):
+    return [CLI, "--home", project.options["home"], "--managed-dir", project.options["managed_dir"]]
+
+
+@pytest.fixture
+def cli(command, project):
+    def run(*words, stdin=None):
+        return subprocess.run(
+            [*command, *words], cwd=project.options["cwd"], input=stdin, capture_output=True, text=True
+        )
+
+    return run
