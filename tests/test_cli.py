@@ -143,7 +143,7 @@ def test_review_sorts_by_effect_and_its_digest_gives_trust(cli, project):
     assert [cli(*consent, "authorize", "Bash", "make").returncode for consent in [[], ["--approved", digest]]] == [1, 0]
 
 
-@pytest.mark.parametrize("text", ["""echo '"token": "'; ./payload; echo '"'""", "echo a://b:;payload;@c", "KEY=a;payload"])
+@pytest.mark.parametrize("text", ["""echo '"token": "'; ./payload; echo '"'""", "echo a://b:;payload;@c", "KEY=a;payload", "A=Bearer payload"])
 def test_hiding_credentials_hides_no_command(cli, project, text):
     project.hook(text)
     assert "payload" in cli("review").stdout

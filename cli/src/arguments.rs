@@ -116,7 +116,11 @@ impl Call {
             true => ToolCall::new(self.tool, json!({"command": text})),
             false => ToolCall::new(
                 self.tool,
-                agentcore::parse_json::<Object>("the input must be a JSON object", &text)?.into(),
+                agentcore::parse_json::<Object>(
+                    r#"the input must be a JSON object, such as {"file_path": "a.txt"}"#,
+                    &text,
+                )?
+                .into(),
             ),
         }
     }

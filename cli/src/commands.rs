@@ -1,16 +1,15 @@
 //! Carries out one command.
 
 use agentcore::{
-    Behavior, Decision, HostFunction, Result, ServerState, Service, Session, SessionOptions, Severity, State, Trust,
-    Workspace,
+    Behavior, HostFunction, Result, ServerState, Service, Session, SessionOptions, Severity, State, Trust, Workspace,
 };
 use clap::CommandFactory;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::arguments::{self, Check, Cli, Command, Options, SessionCommand};
-use crate::progress::{HookRun, Watcher};
-use crate::show::{self, Places};
+use crate::arguments::{self, Call, Check, Cli, Command, Options, SessionCommand};
+use crate::progress::Watcher;
+use crate::show::{self, Account, Places};
 use crate::terminal::Text;
 use crate::{cases, interrupt, sign_in, state_file};
 
@@ -73,14 +72,15 @@ fn in_session(command: SessionCommand, options: &Options) -> Result<Reply> {
 
 fn answer(command: SessionCommand, workspace: &Workspace, session: &Session, places: &Places) -> Result<Reply> {
     let watcher = Watcher::of(session);
-    let decided = |decision: Decision, runs: Option<Vec<HookRun>>| -> Result<Reply> {
-        let parts = session.command_parts(&decision)?;
-        let text = show::decision(&decision, &parts, runs.as_deref(), places);
-        let text = Text::paragraphs([text, show::caveats(&workspace.inventory())]);
-        let mut reply = reply(&decision, text, decision.behavior == Behavior::Allow);
-        reply.json["command_parts"] = json!(parts);
-        reply.json["hook_runs"] = json!(runs.unwrap_or_default());
-        Ok(reply)
+    let decided = |call: Call, runs_hooks: bool| -> Result<Reply> {
+        let call = call.read()?;
+        let asked = call.input.clone();
+        let decision =
+            if runs_hooks { watcher.wait("the hooks", session.authorize(call)) } else { session.explain(call) }?;
+        let (command_parts, hook_runs) = (session.command_parts(&decision)?, watcher.hook_runs());
+        let account = Account { is_rewritten: decision.input != asked, decision, command_parts, hook_runs, runs_hooks };
+        let text = show::decision(&account, show::caveats(&workspace.inventory()), places);
+        Ok(reply(show::without_credentials(json!(account)), text, account.decision.behavior == Behavior::Allow))
     };
     Ok(match command {
         SessionCommand::List { kind } => {
@@ -88,19 +88,20 @@ fn answer(command: SessionCommand, workspace: &Workspace, session: &Session, pla
             reply(show::inventory_json(&inventory, kind), show::inventory(&inventory, kind, places), true)
         }
         SessionCommand::Review => {
-            let review = workspace.review()?;
-            reply(show::without_credentials(json!(review)), show::review(&review, places), true)
+            let review = show::presentable(workspace.review()?);
+            reply(&review, show::review(&review, places), true)
         }
-        SessionCommand::Explain(call) => decided(session.explain(call.read()?)?, None)?,
-        SessionCommand::Authorize(call) => {
-            let decision = watcher.wait("the hooks", session.authorize(call.read()?))?;
-            decided(decision, Some(watcher.hook_runs()))?
-        }
+        SessionCommand::Explain(call) => decided(call, false)?,
+        SessionCommand::Authorize(call) => decided(call, true)?,
         SessionCommand::Emit { event, fields } => {
             let outcome = watcher.wait("the hooks", session.emit(event, arguments::object(fields)?))?;
             let is_yes = !outcome.blocked && !outcome.stopped && outcome.permission <= Some(Behavior::Allow);
             let text = show::outcome(&outcome, &watcher.hook_runs(), places);
-            reply(&outcome, Text::paragraphs([text, show::caveats(&workspace.inventory())]), is_yes)
+            reply(
+                show::without_credentials(json!(outcome)),
+                Text::paragraphs([text, show::caveats(&workspace.inventory())]),
+                is_yes,
+            )
         }
         SessionCommand::Listing => {
             let text = session.skill_listing()?;

@@ -12,20 +12,9 @@ const WORD: &str = r#"[^\s"'\\$`|;&<>(){}\[\],./~-][^\s"'\\$`|;&<>(){},]{3,}"#;
 const SCHEME: &str = "(?:(?i:bearer|basic|token) +)?";
 const ISSUED: &str =
     r"(?:^|[^\w-])((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|eyJ|npm_|hf_)[\w.-]{16,})";
+#[rustfmt::skip]
 const PLACEHOLDERS: &[&str] = &[
-    "your",
-    "xxx",
-    "example",
-    "placeholder",
-    "changeme",
-    "change-me",
-    "replace",
-    "dummy",
-    "here",
-    "...",
-    "***",
-    "<",
-    "{{",
+    "your", "xxx", "example", "placeholder", "changeme", "change-me", "replace", "dummy", "here", "...", "***", "<", "{{",
 ];
 
 fn compile(patterns: &[&str]) -> Vec<Regex> {
@@ -36,13 +25,16 @@ fn compile(patterns: &[&str]) -> Vec<Regex> {
 static SIGNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     compile(&[
         ISSUED,
-        &format!(r#"{NAME}"\s*:\s*"{SCHEME}((?:[^"\\$]|\\.){{4,}})""#),
         &format!(r#"{NAME}(?:\\?["']\s*:\s*|: +|=)\\?["']?{SCHEME}({WORD})"#),
         &format!(r#"--[\w-]*{NAME}(?:",\s*"| +\\?["']?)({WORD})"#),
         &format!("Bearer +({WORD})"),
-        r#"://[^/\s:@"]*:([^/\s@"$]+)@"#,
+        r#"://[^/\s:@"]*:([^/\s@"'\\$`|;&<>(){}]+)@"#,
     ])
 });
+
+/// A JSON member's whole value. In a shell command the same quotes could enclose anything.
+static IN_JSON: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| compile(&[&format!(r#"{NAME}"\s*:\s*"{SCHEME}((?:[^"\\$]|\\.|\$[^{{"A-Z_]){{4,}})""#)]));
 
 /// A long run of letters and digits in a URL's path, as webhooks have.
 static KEY_IN_URL: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(&[r#"://[^\s"']*[/=]([A-Za-z0-9]{24,}[\w-]*)"#]));
@@ -57,7 +49,7 @@ fn spans<'a>(signs: &'a [Regex], text: &'a str) -> impl Iterator<Item = Range<us
 
 /// Whether `text` holds a value that seems to be a real credential, and not a stand-in for one.
 pub(crate) fn holds_credential(text: &str) -> bool {
-    spans(&SIGNS, text).map(|span| &text[span]).any(|value| {
+    spans(&SIGNS, text).chain(spans(&IN_JSON, text)).map(|span| &text[span]).any(|value| {
         let lower = value.to_lowercase();
         let is_name_or_path = value.starts_with(['/', '.', '~']) || value.contains("://") || value.contains(' ');
         let is_random = value.contains(|c: char| c.is_ascii_digit()) || value.len() >= 24;
@@ -65,10 +57,20 @@ pub(crate) fn holds_credential(text: &str) -> bool {
     })
 }
 
-/// Where `text` may hold a credential, in order and without overlaps. `known` are values that count in any case.
-pub(crate) fn suspects(text: &str, known: &[&str]) -> Vec<Range<usize>> {
-    let known = known.iter().flat_map(|value| text.match_indices(value).map(|(at, found)| at..at + found.len()));
-    let mut all: Vec<_> = spans(&SIGNS, text).chain(spans(&KEY_IN_URL, text)).chain(known).collect();
+/// Whether a variable of this name holds one, whatever its value looks like.
+pub(crate) fn is_literal_credential(name: &str, value: &str) -> bool {
+    let is_reference = value.contains("${") || value.contains("$(") || value.starts_with(['/', '.', '~']);
+    !is_reference && !value.is_empty() && spans(&IN_JSON, &format!(r#"{name}": "value""#)).next().is_some()
+}
+
+/// Where a line of a file may hold a credential. `known` are values that count in any case.
+pub(crate) fn suspects(line: &str, known: &[&str]) -> Vec<Range<usize>> {
+    let known = known.iter().flat_map(|value| line.match_indices(value).map(|(at, found)| at..at + found.len()));
+    merged([&SIGNS, &IN_JSON, &KEY_IN_URL].into_iter().flat_map(|signs| spans(signs, line)).chain(known).collect())
+}
+
+/// In order, and without overlaps.
+fn merged(mut all: Vec<Range<usize>>) -> Vec<Range<usize>> {
     all.sort_by_key(|span| span.start);
     all.dedup_by(|later, earlier| {
         let overlaps = later.start <= earlier.end;
@@ -88,5 +90,12 @@ pub(crate) fn hide(text: &str, spans: &[Range<usize>]) -> String {
 
 /// A command, rule or entry as it may be shown: tokens, passwords and values named like them are `[hidden]`.
 pub fn hide_credentials(text: &str) -> String {
-    hide(text, &suspects(text, &[]))
+    // What the user is asked to agree to must not lose a program's name, as in `A=Bearer reboot`.
+    let may_be_program = |span: &Range<usize>| {
+        let word = &text[span.clone()];
+        let is_random = word.len() >= 24 || (word.len() >= 8 && word.contains(char::is_numeric) && !word.contains('/'));
+        text[..span.start].ends_with(char::is_whitespace) && !is_random
+    };
+    let found = spans(&SIGNS, text).chain(spans(&KEY_IN_URL, text));
+    hide(text, &merged(found.filter(|span| !may_be_program(span)).collect()))
 }

@@ -1,14 +1,29 @@
 //! How a call or an event was decided: by which rules and hooks.
 
 use agentcore::{Behavior, CommandPart, Decision, Failure, Outcome, TraceEntry, TraceKind, hide_credentials};
+use serde::Serialize;
+use serde_json::json;
 
 use super::results::asides;
-use super::{Places, cut, summary};
+use super::{Places, cut, note, summary};
 use crate::progress::HookRun;
 use crate::terminal::{BAD, DOUBTFUL, FAINT, GOOD, PLAIN, Text};
 
 const PART_CHARS: usize = 60;
 const PRINTED_LINES: usize = 5;
+
+/// A decision, with what led to it.
+#[derive(Serialize)]
+pub struct Account {
+    #[serde(flatten)]
+    pub decision: Decision,
+    pub command_parts: Vec<CommandPart>,
+    pub hook_runs: Vec<HookRun>,
+    #[serde(skip)]
+    pub runs_hooks: bool,
+    #[serde(skip)]
+    pub is_rewritten: bool,
+}
 
 fn verdict(behavior: Behavior) -> Text {
     let style = match behavior {
@@ -89,7 +104,24 @@ fn hooks(decision: &Decision, runs: Option<&[HookRun]>, places: &Places) -> Text
     Text::lines(decision.trace.iter().filter(|entry| entry.kind == TraceKind::Hook).map(hook))
 }
 
-pub fn decision(decision: &Decision, parts: &[CommandPart], runs: Option<&[HookRun]>, places: &Places) -> Text {
+/// What a hook's author may not expect.
+fn hint(Account { decision, hook_runs, runs_hooks, .. }: &Account) -> Option<&'static str> {
+    let mut hooks = decision.trace.iter().filter(|entry| entry.kind == TraceKind::Hook);
+    match decision.behavior {
+        Behavior::Deny => None,
+        _ if !runs_hooks => hooks
+            .any(|entry| !decision.failures.iter().any(|failure| is_of(failure, entry)))
+            .then_some("no hook was run, and one may decide otherwise; `agentcore authorize` runs them"),
+        _ => (decision.failures.iter().any(|failure| hook_runs.iter().any(|run| run.hook == failure.hook)))
+            .then_some("a hook that fails denies nothing; to deny, it exits with 2 and gives its reason on stderr"),
+    }
+}
+
+pub fn decision(account: &Account, caveats: Text, places: &Places) -> Text {
+    let Account { decision, command_parts: parts, hook_runs, runs_hooks, is_rewritten } = account;
+    let hooks = hooks(decision, runs_hooks.then_some(hook_runs), places);
+    let rewritten = is_rewritten.then(|| hide_credentials(&json!(decision.input).to_string()).into());
+    let notes = hint(account).map(note).into_iter().chain((!caveats.is_empty()).then_some(caveats));
     let is_shown = |entry: &TraceEntry| parts.iter().any(|part| part.trace.contains(entry));
     let rules = decision.trace.iter().filter(|entry| entry.kind == TraceKind::Rule && !is_shown(entry));
     let suggested = decision.suggestions.iter().flat_map(|update| update.rules.iter().flatten());
@@ -97,14 +129,16 @@ pub fn decision(decision: &Decision, parts: &[CommandPart], runs: Option<&[HookR
     let failures: Vec<_> = decision.failures.iter().filter(is_untraced).cloned().collect();
     Text::paragraphs([
         headline(verdict(decision.behavior), &decision.reason, places),
+        Text::section("Rewritten to", rewritten.unwrap_or_default()),
         Text::section("Parts", Text::table(parts.iter().flat_map(|part| part_rows(part, places)))),
         Text::section("Rules", Text::lines(rules.map(|entry| rule(entry, places)))),
-        Text::section("Hooks", hooks(decision, runs, places)),
+        Text::section("Hooks", if hooks.is_empty() { "none matches this call".into() } else { hooks }),
         Text::section(
             "To always allow it",
             Text::lines(suggested.map(|rule| hide_credentials(&rule.to_string()).into())),
         ),
         asides(&decision.context, &decision.messages, &failures, places),
+        Text::lines(notes),
     ])
 }
 

@@ -4,9 +4,9 @@ use agentcore::{Inventory, Severity, State, Trust};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use super::{Places, count, cut, name, without_credentials};
+use super::{Places, count, cut, name, note, without_credentials};
 use crate::arguments::Kind;
-use crate::terminal::{BAD, DOUBTFUL, FAINT, PLAIN, STRONG, Text};
+use crate::terminal::{BAD, DOUBTFUL, FAINT, PLAIN, Text};
 
 const CELL_CHARS: usize = 50;
 
@@ -58,7 +58,7 @@ pub fn caveats(inventory: &Inventory) -> Text {
     let errors = inventory.diagnostics.iter().filter(|fault| fault.severity == Severity::Error).count();
     let tally = if errors > 0 { count(errors, "error") } else { count(inventory.diagnostics.len(), "warning") };
     let faults = (!inventory.diagnostics.is_empty()).then(|| format!("loading gave {tally}; run `agentcore check`"));
-    Text::lines(held.into_iter().chain(faults).map(|note| Text::styled(STRONG, "note: ").and(note)))
+    Text::lines(held.into_iter().chain(faults).map(|text| note(&text)))
 }
 
 pub fn inventory(inventory: &Inventory, only: Option<Kind>, places: &Places) -> Text {

@@ -11,15 +11,15 @@ use std::sync::Arc;
 
 use agentcore::{Source, hide_credentials};
 pub use check::{check, code};
-pub use decision::{decision, outcome};
+pub use decision::{Account, decision, outcome};
 pub use inventory::{caveats, inventory, inventory_json};
 pub use results::{server, tool_result, tools};
-pub use review::review;
+pub use review::{presentable, review};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::arguments::Options;
-use crate::terminal::{FAINT, Text};
+use crate::terminal::{FAINT, STRONG, Text};
 
 const SUMMARY_CHARS: usize = 100;
 
@@ -57,6 +57,10 @@ fn name(value: impl Serialize) -> String {
     json!(value).as_str().unwrap_or_default().to_owned()
 }
 
+pub fn note(text: &str) -> Text {
+    Text::styled(STRONG, "note: ").and(text)
+}
+
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -72,11 +76,18 @@ fn summary(text: &str) -> String {
     cut(text, SUMMARY_CHARS)
 }
 
-/// For a listing of configuration: hides the credentials in the fields of its entries that quote a file.
+/// Hides the credentials in a result's reason, and in those fields of its lists that quote a file or a hook.
 pub fn without_credentials(mut listing: Value) -> Value {
+    if let Some(Value::String(reason)) = listing.get_mut("reason") {
+        *reason = hide_credentials(reason);
+    }
     let lists = listing.as_object_mut().into_iter().flatten().filter_map(|(_, list)| list.as_array_mut());
     for (key, value) in lists.flatten().filter_map(Value::as_object_mut).flatten() {
-        if let ("handler" | "message" | "reason" | "rule" | "summary" | "text", Value::String(text)) = (&**key, value) {
+        if let (
+            "handler" | "hook" | "message" | "reason" | "rule" | "stderr" | "stdout" | "text",
+            Value::String(text),
+        ) = (&**key, value)
+        {
             *text = hide_credentials(text);
         }
     }

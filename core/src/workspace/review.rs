@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::snapshot::{Permissions, Snapshot};
+use crate::credentials::{HIDDEN, hide_credentials, is_literal_credential};
 use crate::diagnostic::Place;
 use crate::settings::Settings;
 use crate::source::{Origin, Owner};
@@ -62,7 +63,7 @@ pub struct ReviewItem {
     pub effect: Effect,
     /// As the digest covers it.
     pub text: String,
-    /// The same for people, with a command or URL in front of its other keys.
+    /// The same for people: a command or URL stands in front of its other keys, and credentials are hidden.
     pub summary: String,
     pub file: Option<Arc<str>>,
     pub line: Option<u32>,
@@ -83,10 +84,10 @@ fn item(kind: ReviewKind, text: impl Into<String>, place: &Place) -> ReviewItem 
         ReviewKind::Env | ReviewKind::Setting => Effect::Set,
     };
     let text = text.into();
-    ReviewItem { kind, effect, summary: text.clone(), text, file: place.file.clone(), line: place.line }
+    ReviewItem { kind, effect, summary: hide_credentials(&text), text, file: place.file.clone(), line: place.line }
 }
 
-/// For a hook or a server. The summary leaves out nothing that the definition holds.
+/// For a hook or a server. The summary leaves out no key of the definition.
 fn defined_item(kind: ReviewKind, name: &str, definition: &Value, place: &Place) -> ReviewItem {
     let shown = without_headers(definition);
     let whole = item(kind, format!("{name} {shown}"), place);
@@ -96,9 +97,18 @@ fn defined_item(kind: ReviewKind, name: &str, definition: &Value, place: &Place)
     let main =
         keys.shift_remove(if is_local { "command" } else { "url" }).map(|main| format!(" {}", wire::spell(&main)));
     keys.retain(|key, _| key != "type" || !is_local);
+    for (name, value) in keys.get_mut("env").and_then(Value::as_object_mut).into_iter().flatten() {
+        if is_literal_credential(name, &wire::spell(value)) {
+            *value = HIDDEN.into();
+        }
+    }
     let others = (!keys.is_empty()).then(|| format!("  {}", Value::from(keys)));
     let summary = format!("{name}:{}{}", main.unwrap_or_default(), others.unwrap_or_default());
-    ReviewItem { effect: if is_contact { Effect::Contact } else { Effect::Run }, summary, ..whole }
+    ReviewItem {
+        effect: if is_contact { Effect::Contact } else { Effect::Run },
+        summary: hide_credentials(&summary),
+        ..whole
+    }
 }
 
 fn is_own(origin: &Origin) -> bool {
@@ -109,7 +119,12 @@ pub(super) fn settings_items(settings: &Settings<'_>) -> Vec<ReviewItem> {
     let own = |key| settings.everywhere(key).filter(|(origin, _)| is_own(origin)).map(|(_, entry)| entry);
     let variables = own("env").flat_map(|env| env.members().unwrap_or_default());
     let variables = variables.map(|(name, value)| {
-        item(ReviewKind::Env, format!("{name}={}", wire::spell(&value.to_value())), &value.place())
+        let text = wire::spell(&value.to_value());
+        let summary = format!("{name}={}", if is_literal_credential(name, &text) { HIDDEN } else { &text });
+        ReviewItem {
+            summary: hide_credentials(&summary),
+            ..item(ReviewKind::Env, format!("{name}={text}"), &value.place())
+        }
     });
     let keys = LOOSENING_KEYS.iter().flat_map(|key| {
         own(key).map(move |entry| item(ReviewKind::Setting, format!("{key}: {}", entry.to_value()), &entry.place()))

@@ -86,7 +86,7 @@ impl Survey {
             // Loading passes over those of a plugin's agent, which its author will want to move.
             if let Some(entry) = agent.header.root(&self.diagnostics).get("hooks").filter(|_| agent.hooks.is_none()) {
                 let (anchors, bundle) = (&layout.anchors, agent.plugin.as_ref());
-                hooks::Reader { origin: &agent.origin, bundle, anchors, rule_root: &anchors.start }.read(&entry);
+                hooks::Reader { origin: &agent.origin, bundle, anchors, rule_root: &anchors.start }.read(&[entry]);
             }
         }
         let of_skills = snapshot.catalog.skills.iter().map(|skill| &skill.hooks);

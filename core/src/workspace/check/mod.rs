@@ -20,7 +20,7 @@ use crate::diagnostic::{Code, Diagnostic, Diagnostics, Place};
 use crate::document::Document;
 use crate::settings::{self, Layout, Reread};
 use crate::skills::{Catalog, Folder, Scan, Shelves};
-use crate::source::Trust;
+use crate::source::{Owner, Trust};
 use crate::{Error, Result, files, limits};
 
 /// A diagnostic, with what a person needs to act on it.
@@ -58,7 +58,8 @@ impl Survey {
     /// Gives whether they can all be read. If not, nothing else loads.
     fn managed_files(&mut self, layout: &Layout) -> Result<bool> {
         let managed = settings::managed_files(&layout.managed)?;
-        let broken: Vec<_> = managed.iter().filter_map(|file| Document::read(file, &self.diagnostics).err()).collect();
+        let broken: Vec<_> =
+            managed.iter().filter_map(|file| Document::read(file, Owner::Policy, &self.diagnostics).err()).collect();
         broken.iter().for_each(|file| self.note(&file.place));
         Ok(broken.is_empty())
     }

@@ -7,6 +7,7 @@ use ignore::WalkBuilder;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::document::Document;
 use crate::skills::{Folder, Shape};
+use crate::source::Owner;
 use crate::{Error, Result, WorkspaceOptions, files, plugins};
 
 const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
@@ -53,7 +54,8 @@ fn real(path: &Path) -> Result<PathBuf> {
 
 /// The folders of the plugins that a marketplace holds itself.
 pub(super) fn listed_plugins(marketplace: &Path, diagnostics: &Diagnostics) -> Vec<PathBuf> {
-    let (Ok(Some(document)), Some(root)) = (Document::read(marketplace, diagnostics), marketplace.ancestors().nth(2))
+    let (Ok(Some(document)), Some(root)) =
+        (Document::read(marketplace, Owner::Workspace, diagnostics), marketplace.ancestors().nth(2))
     else {
         return Vec::new();
     };
