@@ -30,6 +30,45 @@ export type Mode = "default" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "by
  */
 export type OnFailure = "continue" | "block";
 /**
+ * A kind of fault. Its name stays the same from one release to the next.
+ */
+export type Code =
+  | "invalid-file"
+  | "unread-file"
+  | "loose-json"
+  | "duplicate-key"
+  | "invalid-value"
+  | "unknown-key"
+  | "ignored-setting"
+  | "unsupported"
+  | "unknown-event"
+  | "invalid-hook"
+  | "invalid-matcher"
+  | "dead-matcher"
+  | "broad-matcher"
+  | "missing-script"
+  | "not-executable"
+  | "missing-program"
+  | "timeout-unit"
+  | "invalid-rule"
+  | "dead-rule"
+  | "shadowed-rule"
+  | "broad-rule"
+  | "unreachable-guard"
+  | "invalid-header"
+  | "loose-yaml"
+  | "skill-format"
+  | "skill-argument"
+  | "invalid-agent"
+  | "shadowed-name"
+  | "invalid-plugin"
+  | "missing-plugin"
+  | "unset-option"
+  | "invalid-server"
+  | "unset-variable"
+  | "committed-secret"
+  | "runtime";
+/**
  * A moment in an agent's life at which hooks run.
  */
 export type EventName =
@@ -70,6 +109,10 @@ export type EventName =
   | "MessageDisplay";
 export type TraceKind = "rule" | "hook";
 export type Severity = "warning" | "error";
+/**
+ * What trusting an item leads to.
+ */
+export type Effect = "run" | "contact" | "grant" | "set";
 /**
  * How hard a model should think.
  */
@@ -389,6 +432,7 @@ export interface TraceEntry {
  */
 export interface Diagnostic {
   severity: Severity;
+  code: Code;
   /**
    * The path within the file, if there is one, then the cause.
    */
@@ -1520,7 +1564,15 @@ export interface Review {
  */
 export interface ReviewItem {
   kind: ReviewKind;
+  effect: Effect;
+  /**
+   * As the digest covers it.
+   */
   text: string;
+  /**
+   * The same for people: a command or URL stands in front of its other keys, and credentials are hidden.
+   */
+  summary: string;
   file: string | null;
   line: number | null;
 }

@@ -36,6 +36,44 @@ class AvailableSkill(Record):
 
 Behavior: TypeAlias = Literal["allow", "ask", "defer", "deny"]
 """An answer to "may this run?", weakest first."""
+Code: TypeAlias = Literal[
+    "invalid-file",
+    "unread-file",
+    "loose-json",
+    "duplicate-key",
+    "invalid-value",
+    "unknown-key",
+    "ignored-setting",
+    "unsupported",
+    "unknown-event",
+    "invalid-hook",
+    "invalid-matcher",
+    "dead-matcher",
+    "broad-matcher",
+    "missing-script",
+    "not-executable",
+    "missing-program",
+    "timeout-unit",
+    "invalid-rule",
+    "dead-rule",
+    "shadowed-rule",
+    "broad-rule",
+    "unreachable-guard",
+    "invalid-header",
+    "loose-yaml",
+    "skill-format",
+    "skill-argument",
+    "invalid-agent",
+    "shadowed-name",
+    "invalid-plugin",
+    "missing-plugin",
+    "unset-option",
+    "invalid-server",
+    "unset-variable",
+    "committed-secret",
+    "runtime",
+]
+"""A kind of fault. Its name stays the same from one release to the next."""
 
 
 class Decision(Record):
@@ -75,6 +113,7 @@ class Diagnostic(Record):
     """A fault in a file."""
 
     severity: Severity
+    code: Code
     message: str
     """The path within the file, if there is one, then the cause."""
     file: str | None
@@ -82,6 +121,8 @@ class Diagnostic(Record):
     column: int | None
 
 
+Effect: TypeAlias = Literal["run", "contact", "grant", "set"]
+"""What trusting an item leads to."""
 Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
 """How hard a model should think."""
 ErrorKind: TypeAlias = Literal[
@@ -297,7 +338,11 @@ class ReviewItem(Record):
     """One thing that only a trusted workspace may do."""
 
     kind: ReviewKind
+    effect: Effect
     text: str
+    """As the digest covers it."""
+    summary: str
+    """The same for people: a command or URL stands in front of its other keys, and credentials are hidden."""
     file: str | None
     line: int | None
 
