@@ -167,13 +167,13 @@ EVERY_REPORT = [["check"], ["list"], ["review"], ["explain", "Bash", "ls"], ["au
 def test_a_repository_cannot_drive_the_terminal(cli, project, monkeypatch, words, form):
     # With colour on, nothing strips sequences on the way out.
     monkeypatch.setenv("CLICOLOR_FORCE", "1")
-    bad = "\x1b[2J\x1b]0;t\x07\x9b2J\r\u202e\u2066\x7fend"
+    bad = "\x1b[2J\x1b]0;t\x07\x9b2J\u202e\u2066\x7fend\r"
     project.write("project/.claude/commands/x.md", bad)
     project.write(f"project/.claude/skills/{bad}/SKILL.md", f"---\nname: {bad}\n---\n$1 {bad}")
     project.write("plugin/.claude-plugin/plugin.json", {"name": bad, "skills": bad})
     project.write(SETTINGS, {"hooks": hooks(f"echo '{bad}' >&2; exit 2") | {bad: []}})
     project.write("project/.mcp.json", {"mcpServers": {bad: {"type": bad}}})
-    project.write("project/case.json", {"name": bad, "skill": {"name": "x"}, "expect": {"text_lacks": bad[-3:]}})
+    project.write("project/case.json", {"name": bad, "skill": {"name": "x"}, "expect": {"text_lacks": "end"}})
     done = cli(*TRUSTED, "--plugin-dir", "../plugin", *form, *words)
     shown = re.sub(r"\x1b\[[0-9;]*m", "", done.stdout + done.stderr)
     assert "end" in shown

@@ -94,6 +94,7 @@ LINTS = [
     ("error dead-matcher", "mcp__github__.*", matcher("mcp__github"), matcher("mcp__github__search")),
     ("error dead-matcher", "leaves out", matcher("Edit", **{"if": "Bash(rm *)"}), matcher("Bash", **{"if": "Bash(rm *)"})),
     ("warning dead-matcher", "none of", matcher("git push.*"), matcher(".*delete.*")),
+    ("warning dead-matcher", "none of", matcher("^bash$"), matcher("^Bash$")),
     ("warning dead-matcher", "startup", matcher("start", "SessionStart"), matcher("startup|clear", "SessionStart")),
     ("warning broad-matcher", "every time", matcher("Bash", "Stop"), matcher("*", "Stop")),
     ("warning broad-matcher", "other servers", matcher("mcp__git__*"), matcher("mcp__git__.*")),

@@ -6,16 +6,24 @@ use std::sync::LazyLock;
 use fancy_regex::Regex;
 
 pub(crate) const HIDDEN: &str = "[hidden]";
-const NAME: &str = "(?i:key|token|secret|password|passwd|passphrase|auth|authorization|credentials?|cookie|[_-]pat)";
+/// How the name of a credential ends.
+#[rustfmt::skip]
+const NAMES: &[&str] = &[
+    "key", "token", "secret", "password", "passwd", "passphrase", "auth", "authorization", "credential", "credentials",
+    "cookie", "_pat", "-pat",
+];
 /// It holds nothing that a shell acts on, and is no path, so hiding it hides no command.
 const WORD: &str = r#"[^\s"'\\$`|;&<>(){}\[\],./~-][^\s"'\\$`|;&<>(){},]{3,}"#;
 const SCHEME: &str = "(?:(?i:bearer|basic|token) +)?";
-const ISSUED: &str =
-    r"(?:^|[^\w-])((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|eyJ|npm_|hf_)[\w.-]{16,})";
+const ISSUED: &str = r"(?:^|[^0-9A-Za-z_-])((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|eyJ|npm_|hf_)[0-9A-Za-z_.-]{16,})";
 #[rustfmt::skip]
 const PLACEHOLDERS: &[&str] = &[
     "your", "xxx", "example", "placeholder", "changeme", "change-me", "replace", "dummy", "here", "...", "***", "<", "{{",
 ];
+
+fn name() -> String {
+    format!("(?i:{})", NAMES.join("|"))
+}
 
 fn compile(patterns: &[&str]) -> Vec<Regex> {
     patterns.iter().map(|pattern| Regex::new(pattern).expect("the patterns are constants")).collect()
@@ -23,21 +31,24 @@ fn compile(patterns: &[&str]) -> Vec<Regex> {
 
 /// In each, the first group is the credential.
 static SIGNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let name = name();
     compile(&[
         ISSUED,
-        &format!(r#"{NAME}(?:\\?["']\s*:\s*|: +|=)\\?["']?{SCHEME}({WORD})"#),
-        &format!(r#"--[\w-]*{NAME}(?:",\s*"| +\\?["']?)({WORD})"#),
+        &format!(r#"{name}(?:\\?["']\s*:\s*|: +|=)\\?["']?{SCHEME}({WORD})"#),
+        &format!(r#"--[0-9A-Za-z_-]*{name}(?:",\s*"| +\\?["']?)({WORD})"#),
         &format!("Bearer +({WORD})"),
         r#"://[^/\s:@"]*:([^/\s@"'\\$`|;&<>(){}]+)@"#,
     ])
 });
 
 /// A JSON member's whole value. In a shell command the same quotes could enclose anything.
-static IN_JSON: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| compile(&[&format!(r#"{NAME}"\s*:\s*"{SCHEME}((?:[^"\\$]|\\.|\$[^{{"A-Z_]){{4,}})""#)]));
+static IN_JSON: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    compile(&[&format!(r#"{name}"\s*:\s*"{SCHEME}((?:[^"\\$]|\\.|\$[^{{"A-Z_]){{4,}})""#, name = name())])
+});
 
 /// A long run of letters and digits in a URL's path, as webhooks have.
-static KEY_IN_URL: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(&[r#"://[^\s"']*[/=]([A-Za-z0-9]{24,}[\w-]*)"#]));
+static KEY_IN_URL: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| compile(&[r#"://[^\s"']*[/=]([A-Za-z0-9]{24,}[0-9A-Za-z_-]*)"#]));
 
 fn spans<'a>(signs: &'a [Regex], text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
     let found = signs.iter().flat_map(move |sign| sign.captures_iter(text).map_while(Result::ok));
@@ -60,12 +71,13 @@ pub(crate) fn holds_credential(text: &str) -> bool {
 /// Whether a variable of this name holds one, whatever its value looks like.
 pub(crate) fn is_literal_credential(name: &str, value: &str) -> bool {
     let is_reference = value.contains("${") || value.contains("$(") || value.starts_with(['/', '.', '~']);
-    !is_reference && !value.is_empty() && spans(&IN_JSON, &format!(r#"{name}": "value""#)).next().is_some()
+    !is_reference && !value.is_empty() && NAMES.iter().any(|end| name.to_lowercase().ends_with(end))
 }
 
 /// Where a line of a file may hold a credential. `known` are values that count in any case.
-pub(crate) fn suspects(line: &str, known: &[&str]) -> Vec<Range<usize>> {
-    let known = known.iter().flat_map(|value| line.match_indices(value).map(|(at, found)| at..at + found.len()));
+pub(crate) fn suspects(line: &str, known: &[String]) -> Vec<Range<usize>> {
+    let known =
+        known.iter().flat_map(|value| line.match_indices(value.as_str()).map(|(at, found)| at..at + found.len()));
     merged([&SIGNS, &IN_JSON, &KEY_IN_URL].into_iter().flat_map(|signs| spans(signs, line)).chain(known).collect())
 }
 

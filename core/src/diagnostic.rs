@@ -11,7 +11,7 @@ use serde::Serialize;
 pub use crate::code::Code;
 
 /// Where something was written. What the host gives in code has no place.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
     pub file: Option<Arc<str>>,
     pub line: Option<u32>,

@@ -4,12 +4,13 @@
 pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let letters = |word: &str| word.to_lowercase().replace(['-', '_', ' '], "");
     let word = letters(word);
-    let slips = (word.len() / 4).min(3);
     let close = known.into_iter().filter_map(|known| {
         let own = letters(known);
-        (own.len().abs_diff(word.len()) <= slips).then(|| (strsim::osa_distance(&word, &own), known))
+        let slips = (own.len().max(word.len()) / 4).min(3);
+        let distance = (own.len().abs_diff(word.len()) <= slips).then(|| strsim::osa_distance(&word, &own))?;
+        (distance <= slips).then_some((distance, known))
     });
-    close.filter(|(distance, _)| *distance <= slips).min_by_key(|(distance, _)| *distance).map(|(_, known)| known)
+    close.min_by_key(|(distance, _)| *distance).map(|(_, known)| known)
 }
 
 /// An ending for a message: the nearest word as a question, or nothing.

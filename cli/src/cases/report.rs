@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use agentcore::{Result, hide_credentials};
+use agentcore::Result;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use serde::Serialize;
@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::case::Written;
 use super::expect::Difference;
-use crate::show::{Places, count};
+use crate::show::{Places, count, hide_credentials_in};
 use crate::terminal::{BAD, FAINT, GOOD, STRONG, Text, harmless};
 
 #[derive(Serialize)]
@@ -36,12 +36,14 @@ pub fn clues(result: &Value) -> Vec<String> {
     };
     let reasons = [("reason", &result["reason"]), ("error", &result["error"]["message"])];
     let reasons = reasons.into_iter().filter_map(|(label, said)| Some(format!("{label}: {}", said.as_str()?)));
-    let trace = list("trace").map(|entry| {
+    let has_failed = |entry: &Value| list("failures").any(|failure| failure["hook"] == entry["text"]);
+    let trace = list("trace").filter(|entry| !has_failed(entry)).map(|entry| {
         let said = entry["behavior"].as_str().unwrap_or("nothing");
         format!("the {} {}{} said {said}", text(&entry["kind"]), text(&entry["text"]), place(entry))
     });
-    let failures = list("failures")
-        .map(|failure| format!("the hook {} failed: {}", text(&failure["hook"]), text(&failure["message"])));
+    let failures = list("failures").map(|failure| {
+        format!("the hook {}{} failed: {}", text(&failure["hook"]), place(failure), text(&failure["message"]))
+    });
     let is_untouched = result["trace"].as_array().is_some_and(Vec::is_empty);
     reasons
         .chain(trace)
@@ -52,8 +54,8 @@ pub fn clues(result: &Value) -> Vec<String> {
 
 fn side(label: Text, value: &Value) -> Text {
     match value.as_str().filter(|text| text.contains('\n')) {
-        Some(text) => Text::lines([label, Text::block(&hide_credentials(text)).indented()]),
-        None => label.and(hide_credentials(&value.to_string())),
+        Some(text) => Text::lines([label, Text::block(text).indented()]),
+        None => label.and(value.to_string()),
     }
 }
 
@@ -65,8 +67,9 @@ impl Verdict {
         places: &Places,
     ) -> Self {
         let passed = result.as_ref().is_ok_and(|(differences, _)| differences.is_empty());
-        let (differences, clues) =
+        let (mut differences, clues) =
             result.unwrap_or_else(|error| (Vec::new(), vec![format!("it could not run: {error}")]));
+        differences.iter_mut().for_each(|difference| hide_credentials_in(&mut difference.actual));
         let notes = written.case.why.iter().map(|why| format!("why: {why}")).chain(clues).filter(|_| !passed);
         let (name, file, notes) =
             (written.case.name.clone(), written.file.clone(), notes.map(|note| places.tidy(&note)).collect());
@@ -137,7 +140,7 @@ fn test_case(xml: &mut Xml, verdict: &Verdict) -> io::Result<()> {
             return Ok(());
         }
         let first = verdict.differences.first().map(|own| format!("{}: expected {}", own.key, own.expected));
-        let message = hide_credentials(&first.unwrap_or_else(|| "it could not run".into()));
+        let message = first.unwrap_or_else(|| "it could not run".into());
         element(xml, "failure", [("message", message)], |xml| {
             xml.write_event(Event::Text(BytesText::new(&verdict.details().without_colour())))
         })

@@ -76,20 +76,23 @@ fn summary(text: &str) -> String {
     cut(text, SUMMARY_CHARS)
 }
 
-/// Hides the credentials in a result's reason, and in those fields of its lists that quote a file or a hook.
-pub fn without_credentials(mut listing: Value) -> Value {
-    if let Some(Value::String(reason)) = listing.get_mut("reason") {
-        *reason = hide_credentials(reason);
+/// Those of a list's entries that quote a file or a hook.
+const QUOTING_KEYS: &[&str] = &["handler", "header", "hook", "message", "reason", "rule", "stderr", "stdout", "text"];
+
+pub fn hide_credentials_in(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = hide_credentials(text),
+        Value::Array(items) => items.iter_mut().for_each(hide_credentials_in),
+        Value::Object(members) => members.values_mut().for_each(hide_credentials_in),
+        _ => {}
     }
-    let lists = listing.as_object_mut().into_iter().flatten().filter_map(|(_, list)| list.as_array_mut());
-    for (key, value) in lists.flatten().filter_map(Value::as_object_mut).flatten() {
-        if let (
-            "handler" | "hook" | "message" | "reason" | "rule" | "stderr" | "stdout" | "text",
-            Value::String(text),
-        ) = (&**key, value)
-        {
-            *text = hide_credentials(text);
-        }
-    }
-    listing
+}
+
+/// A program acts on the rest of a result, such as a call's input, so that stays as it is.
+pub fn without_credentials(mut result: Value) -> Value {
+    result.get_mut("reason").into_iter().for_each(hide_credentials_in);
+    let lists = result.as_object_mut().into_iter().flatten().filter_map(|(_, list)| list.as_array_mut());
+    let fields = lists.flatten().filter_map(Value::as_object_mut).flatten();
+    fields.filter(|(key, _)| QUOTING_KEYS.contains(&key.as_str())).for_each(|(_, value)| hide_credentials_in(value));
+    result
 }

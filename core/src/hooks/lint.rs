@@ -63,10 +63,13 @@ fn tool_matcher(entry: &Entry<'_>, matcher: &Matcher, host_tools: &[&str]) {
         entry.error(Code::DeadMatcher, cause);
         has_reported = true;
     }
-    // A regex is searched for, so one with a lower-case word may be after any server's tool.
+    // A regex is searched for, so it may be after any server's tool, unless it plainly means something else.
+    let is_miscased = matcher
+        .text
+        .split(|c: char| !c.is_alphabetic())
+        .any(|word| tools().any(|tool| tool.eq_ignore_ascii_case(word)));
     let is_for_commands = matcher.text.contains([' ', '/']) || matcher.text.contains(r"\.");
-    let may_be_for_servers = matcher.text.contains("mcp")
-        || (names.is_empty() && !is_for_commands && !tools().any(|tool| matcher.matches(&tool.to_lowercase())));
+    let may_be_for_servers = matcher.text.contains("mcp") || (names.is_empty() && !is_for_commands && !is_miscased);
     if !has_reported && !may_be_for_servers && !tools().any(|tool| matcher.matches(tool)) {
         entry.warn(Code::DeadMatcher, format!("{:?} matches none of Claude Code's tools", matcher.text));
     }

@@ -236,11 +236,11 @@ impl Workspace {
     pub fn review(&self) -> Result<Review> {
         let current = self.0.current();
         if current.snapshot.trust == Trust::Trusted {
-            return Ok(review::review(&current.snapshot, &current.permissions));
+            return Ok(review::review(&current.snapshot, &current.permissions).with_credentials_hidden());
         }
         let (snapshot, permissions) =
             snapshot::load(&self.0.options, &self.0.layout, None, Reread::Everything, snapshot::Consent::Reviewed)?;
-        Ok(review::review(&snapshot, &permissions))
+        Ok(review::review(&snapshot, &permissions).with_credentials_hidden())
     }
 
     /// Reads every file again. Sessions see the result at their next call; after an error they keep what they had.

@@ -84,7 +84,7 @@ fn item(kind: ReviewKind, text: impl Into<String>, place: &Place) -> ReviewItem 
         ReviewKind::Env | ReviewKind::Setting => Effect::Set,
     };
     let text = text.into();
-    ReviewItem { kind, effect, summary: hide_credentials(&text), text, file: place.file.clone(), line: place.line }
+    ReviewItem { kind, effect, summary: text.clone(), text, file: place.file.clone(), line: place.line }
 }
 
 /// For a hook or a server. The summary leaves out no key of the definition.
@@ -104,10 +104,14 @@ fn defined_item(kind: ReviewKind, name: &str, definition: &Value, place: &Place)
     }
     let others = (!keys.is_empty()).then(|| format!("  {}", Value::from(keys)));
     let summary = format!("{name}:{}{}", main.unwrap_or_default(), others.unwrap_or_default());
-    ReviewItem {
-        effect: if is_contact { Effect::Contact } else { Effect::Run },
-        summary: hide_credentials(&summary),
-        ..whole
+    ReviewItem { effect: if is_contact { Effect::Contact } else { Effect::Run }, summary, ..whole }
+}
+
+impl Review {
+    /// Apart from making it, so that a load that needs only the digest does not pay for this.
+    pub(super) fn with_credentials_hidden(mut self) -> Self {
+        self.entries.iter_mut().for_each(|item| item.summary = hide_credentials(&item.summary));
+        self
     }
 }
 
@@ -121,10 +125,7 @@ pub(super) fn settings_items(settings: &Settings<'_>) -> Vec<ReviewItem> {
     let variables = variables.map(|(name, value)| {
         let text = wire::spell(&value.to_value());
         let summary = format!("{name}={}", if is_literal_credential(name, &text) { HIDDEN } else { &text });
-        ReviewItem {
-            summary: hide_credentials(&summary),
-            ..item(ReviewKind::Env, format!("{name}={text}"), &value.place())
-        }
+        ReviewItem { summary, ..item(ReviewKind::Env, format!("{name}={text}"), &value.place()) }
     });
     let keys = LOOSENING_KEYS.iter().flat_map(|key| {
         own(key).map(move |entry| item(ReviewKind::Setting, format!("{key}: {}", entry.to_value()), &entry.place()))

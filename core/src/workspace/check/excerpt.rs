@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Finding;
-use crate::diagnostic::{Code, Diagnostic};
+use super::secrets::Private;
+use crate::diagnostic::{Code, Diagnostic, Place};
 use crate::{credentials, files, limits};
 
 /// A longer line is a whole file in one, of which every diagnostic would hold a copy.
@@ -53,7 +54,8 @@ fn span(line: &str, fault: &Diagnostic) -> Range<usize> {
     key_before(line, at).filter(|_| is_about_key).unwrap_or(at..at + value_length(&line[at..]))
 }
 
-fn excerpt(line: &str, fault: &Diagnostic, private: &[&str]) -> Excerpt {
+fn excerpt(line: &str, fault: &Diagnostic, private: &Private) -> Excerpt {
+    let private = private.get(&Place { file: fault.file.clone(), line: fault.line }).map_or(&[][..], Vec::as_slice);
     let (marked, suspects) = (span(line, fault), credentials::suspects(line, private));
     let piece = |Range { start, end }: Range<usize>| {
         let within = suspects.iter().filter(|span| span.start < end && span.end > start);
@@ -81,8 +83,8 @@ fn help(fault: &Diagnostic) -> &str {
     fault.message.rsplit_once("; ").map(|(_, end)| end).filter(is_advice).unwrap_or(fault.code.fix())
 }
 
-/// For the diagnostics of one file, whose `private` values are hidden too.
-pub(super) fn findings(faults: &[Diagnostic], private: &[&str]) -> Vec<Finding> {
+/// For the diagnostics of one file.
+pub(super) fn findings(faults: &[Diagnostic], private: &Private) -> Vec<Finding> {
     let text = faults[0].file.as_deref().and_then(|file| read(Path::new(file))).unwrap_or_default();
     let lines: Vec<_> = text.lines().collect();
     let finding = |fault: &Diagnostic| {

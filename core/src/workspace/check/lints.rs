@@ -61,9 +61,7 @@ impl Survey {
             if path.ends_with(".claude-plugin/plugin.json") {
                 root.report_misspelt_keys(MANIFEST_KEYS);
             }
-            self.private.extend(
-                secrets::private_values(&root.to_value()).into_iter().map(|value| (document.place.clone(), value)),
-            );
+            secrets::note_private(&root, &mut self.private);
             if secrets::is_shared(path, snapshot, layout) {
                 secrets::report(&root);
             }
@@ -91,7 +89,9 @@ impl Survey {
         }
         let of_skills = snapshot.catalog.skills.iter().map(|skill| &skill.hooks);
         for document in of_skills.chain(snapshot.agents.iter().map(|(agent, _)| &agent.hooks)).flatten() {
-            hooks::lint::written(&document.root(&self.diagnostics), host_tools);
+            let root = document.root(&self.diagnostics);
+            hooks::lint::written(&root, host_tools);
+            secrets::note_private(&root, &mut self.private);
         }
     }
 

@@ -46,8 +46,7 @@ pub struct Check {
 struct Survey {
     diagnostics: Diagnostics,
     files: BTreeSet<String>,
-    /// Values of `env` and `headers`, each with its file.
-    private: Vec<(Place, String)>,
+    private: secrets::Private,
 }
 
 impl Survey {
@@ -128,10 +127,7 @@ impl Survey {
         all.retain(|fault| {
             !matches!(fault.code, Code::SkillFormat | Code::InvalidAgent) || !unread.contains(&fault.file)
         });
-        let by_file = all.chunk_by(|a, b| a.file == b.file).flat_map(|faults| {
-            let private = self.private.iter().filter(|(place, _)| place.file == faults[0].file);
-            excerpt::findings(faults, &private.map(|(_, value)| &**value).collect::<Vec<_>>())
-        });
+        let by_file = all.chunk_by(|a, b| a.file == b.file).flat_map(|faults| excerpt::findings(faults, &self.private));
         Check { diagnostics: by_file.collect(), files: self.files }
     }
 }

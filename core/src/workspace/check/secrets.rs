@@ -1,15 +1,16 @@
 //! Credentials in configuration: those that are shared by mistake, and the values that no excerpt may show.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::diagnostic::Code;
+use crate::credentials;
+use crate::diagnostic::{Code, Place};
 use crate::document::Entry;
 use crate::settings::Layout;
 use crate::workspace::Snapshot;
 use crate::workspace::nested::is_git_ignored;
-use crate::{credentials, wire};
 
 /// Hiding shorter values, such as `1` or `debug`, would garble lines.
 const MIN_PRIVATE_BYTES: usize = 8;
@@ -47,13 +48,17 @@ pub(super) fn report(root: &Entry<'_>) {
     visit(root, "");
 }
 
-/// Every literal value under an `env`, `headers` or `options` key, as JSON spells it.
-pub(super) fn private_values(value: &Value) -> Vec<String> {
-    let members = value.as_object().into_iter().flatten();
-    let holders = members.clone().filter(|(key, _)| ["env", "headers", "options"].contains(&key.as_str()));
-    let own = holders.filter_map(|(_, values)| values.as_object()).flat_map(|values| values.values().map(wire::spell));
-    let own = own.filter(|text| text.len() >= MIN_PRIVATE_BYTES && !text.contains("${"));
-    let own = own.map(|text| Value::from(text).to_string().trim_matches('"').to_owned());
-    let below = members.map(|(_, member)| member).chain(value.as_array().into_iter().flatten());
-    own.chain(below.flat_map(private_values)).collect()
+/// Values that no excerpt may show, by the line that they stand on.
+pub(super) type Private = HashMap<Place, Vec<String>>;
+
+/// Adds every literal value under an `env`, `headers` or `options` key, as JSON spells it.
+pub(super) fn note_private(entry: &Entry<'_>, private: &mut Private) {
+    let holders = ["env", "headers", "options"].into_iter().flat_map(|key| entry.all(key));
+    for (_, value) in holders.filter_map(|holder| holder.members()).flatten() {
+        if let Some(text) = value.text().filter(|text| text.len() >= MIN_PRIVATE_BYTES && !text.contains("${")) {
+            private.entry(value.place()).or_default().push(Value::from(text).to_string().trim_matches('"').to_owned());
+        }
+    }
+    let members = entry.members().into_iter().flatten().map(|(_, member)| member);
+    members.chain(entry.items().into_iter().flatten()).for_each(|below| note_private(&below, private));
 }
