@@ -143,7 +143,10 @@ def test_review_sorts_by_effect_and_its_digest_gives_trust(cli, project):
     assert [cli(*consent, "authorize", "Bash", "make").returncode for consent in [[], ["--approved", digest]]] == [1, 0]
 
 
-@pytest.mark.parametrize("text", ["""echo '"token": "'; ./payload; echo '"'""", "echo a://b:;payload;@c", "KEY=a;payload", "A=Bearer payload"])
+@pytest.mark.parametrize(
+    "text",
+    ["""echo '"token": "'; ./payload; echo '"'""", "echo a://b:;payload;@c", "KEY=a;payload", "A=Bearer payload"],
+)
 def test_hiding_credentials_hides_no_command(cli, project, text):
     project.hook(text)
     assert "payload" in cli("review").stdout
@@ -252,7 +255,9 @@ def test_a_closed_pipe_is_no_error_and_keeps_the_status(command, project, progra
 
 
 def test_the_python_package_has_the_command():
-    module, function = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]["agentcore"].split(":")
+    module, function = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]["agentcore"].split(
+        ":"
+    )
     script = f"import sys, {module} as script; sys.exit(script.{function}())"
     assert "Usage: agentcore " in subprocess.check_output([sys.executable, "-c", script, "--help"], text=True)
 

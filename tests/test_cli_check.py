@@ -53,8 +53,13 @@ def remote(url="https://docs.invalid/mcp", **keys):
 LINTS = [
     ("error invalid-file", "cannot be read", {SETTINGS: "{"}, settings()),
     ("error invalid-file", "cannot be", {"managed/managed-settings.json": "{"}, {"managed/managed-settings.json": {}}),
-    ("warning unread-file", "under \"hooks\"", {"project/.claude/hooks.json": {}}, {"project/.claude/own.json": {}}),
-    ("warning unread-file", "go/SKILL.md", {"project/.claude/skills/go.md": ""}, {"project/.claude/skills/README.md": ""}),
+    ("warning unread-file", 'under "hooks"', {"project/.claude/hooks.json": {}}, {"project/.claude/own.json": {}}),
+    (
+        "warning unread-file",
+        "go/SKILL.md",
+        {"project/.claude/skills/go.md": ""},
+        {"project/.claude/skills/README.md": ""},
+    ),
     (
         "warning unread-file",
         "hooks/hooks.json",
@@ -73,7 +78,12 @@ LINTS = [
     ("warning unknown-key", "beside", hook(matcher="Bash"), matcher("Bash")),
     ("warning unknown-key", "mean user-invocable?", skill("user_invocable: true"), skill("user-invocable: true")),
     ("warning unknown-key", "mean allowed-tools?", skill("tools: Read"), skill("allowed-tools: Read")),
-    ("warning unknown-key", "mean tools?", agent("description: x\nallowed-tools: Read"), agent("description: x\ntools: Read")),
+    (
+        "warning unknown-key",
+        "mean tools?",
+        agent("description: x\nallowed-tools: Read"),
+        agent("description: x\ntools: Read"),
+    ),
     ("warning unknown-key", "mean args?", server(arg=[]), server(args=[], note="x")),
     ("warning unknown-key", "mean mcpServers?", plugin(mcpServer={}), plugin(keywords=[])),
     (
@@ -81,6 +91,18 @@ LINTS = [
         "only in managed",
         settings(allowManagedHooksOnly=True),
         {"managed/managed-settings.json": {"allowManagedHooksOnly": True}},
+    ),
+    (
+        "warning switched-off",
+        "disableAllHooks",
+        settings(**hook()[SETTINGS], disableAllHooks=True),
+        settings(disableAllHooks=True),
+    ),
+    (
+        "warning switched-off",
+        "allowManagedPermissionRulesOnly",
+        rules(deny=["Bash", "Edit"]) | {"managed/managed-settings.json": {"allowManagedPermissionRulesOnly": True}},
+        rules(deny=["Bash", "Edit"]) | {"managed/managed-settings.json": {"allowManagedPermissionRulesOnly": False}},
     ),
     ("warning unsupported", "no effect", settings(sandbox={}), settings(theme="dark")),
     ("error unknown-event", "mean PreToolUse?", hook("preToolUse"), hook("PreToolUse")),
@@ -92,14 +114,29 @@ LINTS = [
     ("error dead-matcher", "mean Write?", matcher("Edit|Wirte"), matcher("Edit|Write|Task|own_tool")),
     ("error dead-matcher", 'in "if"', matcher("Bash(rm .*)"), matcher("(Bash|Edit)")),
     ("error dead-matcher", "mcp__github__.*", matcher("mcp__github"), matcher("mcp__github__search")),
-    ("error dead-matcher", "leaves out", matcher("Edit", **{"if": "Bash(rm *)"}), matcher("Bash", **{"if": "Bash(rm *)"})),
+    (
+        "error dead-matcher",
+        "leaves out",
+        matcher("Edit", **{"if": "Bash(rm *)"}),
+        matcher("Bash", **{"if": "Bash(rm *)"}),
+    ),
     ("warning dead-matcher", "none of", matcher("git push.*"), matcher(".*delete.*")),
     ("warning dead-matcher", "none of", matcher("^bash$"), matcher("^Bash$")),
     ("warning dead-matcher", "startup", matcher("start", "SessionStart"), matcher("startup|clear", "SessionStart")),
     ("warning broad-matcher", "every time", matcher("Bash", "Stop"), matcher("*", "Stop")),
     ("warning broad-matcher", "other servers", matcher("mcp__git__*"), matcher("mcp__git__.*")),
-    ("error missing-script", "guard.sh", hook(command=SCRIPT), hook(command=SCRIPT) | {"project/guard.sh": "#!/bin/sh"}),
-    ("error missing-script", "guard.sh", hook(command=f'sh "{SCRIPT}"'), hook(command=f'sh "{SCRIPT}"') | {"project/guard.sh": ""}),
+    (
+        "error missing-script",
+        "guard.sh",
+        hook(command=SCRIPT),
+        hook(command=SCRIPT) | {"project/guard.sh": "#!/bin/sh"},
+    ),
+    (
+        "error missing-script",
+        "guard.sh",
+        hook(command=f'sh "{SCRIPT}"'),
+        hook(command=f'sh "{SCRIPT}"') | {"project/guard.sh": ""},
+    ),
     ("error missing-script", "only for a plugin", hook(command="${CLAUDE_PLUGIN_ROOT}/x"), hook(command="$OWN/x")),
     ("warning missing-script", "guard.sh", hook(command=f"{SCRIPT} || true"), hook(command="sh -c 'ls ./none'")),
     (
@@ -117,7 +154,12 @@ LINTS = [
     ("warning dead-rule", "mean WebFetch?", rules(deny=["Webfetch"]), rules(deny=["WebFetch", "own_tool"])),
     ("warning dead-rule", "mean WebSearch?", rules(allow=["Websearch"]), rules(allow=["WebSearch"])),
     ("warning dead-rule", "Edit(src/**)", rules(allow=["Write(src/**)"]), rules(allow=["Edit(src/**)"])),
-    ("warning dead-rule", "Read(//etc/**)", rules(deny=["Read(/etc/**)"]), rules(deny=["Read(//etc/**)", "Read(/src/x)"])),
+    (
+        "warning dead-rule",
+        "Read(//etc/**)",
+        rules(deny=["Read(/etc/**)"]),
+        rules(deny=["Read(//etc/**)", "Read(/src/x)"]),
+    ),
     ("warning dead-rule", "only at the end", rules(deny=["Bash(git:* -f)"]), rules(deny=["Bash(npm run test:*)"])),
     ("warning dead-rule", "no escape", rules(deny=[r"Bash(rm C\:/*:*)"]), rules(deny=["Bash(rm C:/*:*)"])),
     ("warning dead-rule", "each part", rules(allow=["Bash(make && cat *)"]), rules(allow=["Bash(make && make test)"])),
@@ -133,7 +175,12 @@ LINTS = [
         rules(ask=["Bash(git push *)"], deny=["Bash(git *)"]),
         rules(ask=["Bash(git *)"], deny=["Bash(git push *)"]),
     ),
-    ("warning shadowed-rule", "deny rule", rules(allow=["Read(a)"], deny=["Read(a)"]), rules(allow=["Read(a)"], deny=["Read(b)"])),
+    (
+        "warning shadowed-rule",
+        "deny rule",
+        rules(allow=["Read(a)"], deny=["Read(a)"]),
+        rules(allow=["Read(a)"], deny=["Read(b)"]),
+    ),
     (
         "warning shadowed-rule",
         "already",
@@ -184,22 +231,37 @@ LINTS = [
     ("error invalid-server", "url", server(type="http"), remote()),
     ("warning unset-variable", "NOT_SET", server(args=["${NOT_SET}"]), server(args=["${NOT_SET:-x}", "${PATH}"])),
     ("error committed-secret", "env.A", server(env={"A": TOKEN}), server(env={"API_KEY": "your-key-here-123"})),
-    ("error committed-secret", "env.A", server(env={"A": TOKEN}), server(env={"A": TOKEN}) | {"project/.gitignore": ".mcp.json"}),
-    ("error committed-secret", "args[1]", server(args=["--api-key", "f00dfeed42"]), server(args=["--key", "./key1.pem"])),
+    (
+        "error committed-secret",
+        "env.A",
+        server(env={"A": TOKEN}),
+        server(env={"A": TOKEN}) | {"project/.gitignore": ".mcp.json"},
+    ),
+    (
+        "error committed-secret",
+        "args[1]",
+        server(args=["--api-key", "f00dfeed42"]),
+        server(args=["--key", "./key1.pem"]),
+    ),
     (
         "error committed-secret",
         "Authorization",
         remote(headers={"Authorization": "Bearer f00dfeed42"}),
         remote(headers={"Authorization": "Bearer ${PATH}", "X-Version": "2025-01-01"}),
     ),
-    ("error committed-secret", "url", remote("https://a.invalid/?api_key=f00dfeed42"), remote("https://a.invalid:8443/?v=12345678")),
+    (
+        "error committed-secret",
+        "url",
+        remote("https://a.invalid/?api_key=f00dfeed42"),
+        remote("https://a.invalid:8443/?v=12345678"),
+    ),
     (
         "error committed-secret",
         "env.DB_PASSWORD",
         settings(env={"DB_PASSWORD": "f00d&feed42"}),
         {"project/.claude/settings.local.json": {"env": {"DB_PASSWORD": "f00d&feed42"}}},
     ),
-]  # fmt: skip
+]
 
 
 @pytest.fixture
@@ -236,6 +298,19 @@ def test_every_code_is_tested_and_in_the_manual(cli):
 def test_warnings_fail_on_request_and_a_code_can_be_allowed(check):
     assert check(hook(timeout=5000), "--strict")[0] == 1
     assert check({}, "--strict", "--allow", "timeout-unit") == (0, [])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        remote("${NOT_SET}/mcp"),
+        plugin(dependencies=["another"]),
+        plugin(userConfig={"a": {"type": "string", "required": True}}, **hook(args=["${user_config.a}"])[SETTINGS]),
+    ],
+)
+def test_what_only_this_machine_lacks_is_a_warning(check, files):
+    status, found = check(files)
+    assert (status, {fault["severity"] for fault in found}) == (0, {"warning"})
 
 
 def test_it_runs_nothing(check, project):

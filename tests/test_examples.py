@@ -66,6 +66,7 @@ class TestInstallingTheLastCommitFromAGitUrl:
         subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
         install(tmp_path / "venv/bin/pip", "install")
         assert output_of(tmp_path / "venv/bin/python", "main_job.py", cwd=tmp_path) == EXPECTED
+        assert output_of(tmp_path / "venv/bin/agentcore", "--version").startswith("agentcore ")
 
     def test_npm(self, tmp_path, install):
         (tmp_path / "package.json").write_text("{}")

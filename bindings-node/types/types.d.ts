@@ -40,6 +40,7 @@ export type Code =
   | "invalid-value"
   | "unknown-key"
   | "ignored-setting"
+  | "switched-off"
   | "unsupported"
   | "unknown-event"
   | "invalid-hook"

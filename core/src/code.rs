@@ -38,6 +38,8 @@ codes! {
     InvalidValue "A value has the wrong type, or is not one that its key takes" => "change the value, or remove the key",
     UnknownKey "A key is misspelt, or stands where nothing reads it" => "correct the key, or remove it",
     IgnoredSetting "A setting has no effect in this file" => "move it to a file that may set it, or remove it",
+    SwitchedOff "Another setting or policy keeps a hook, or a deny or ask rule, from applying"
+        => "change that setting, or move the guard to managed settings",
     Unsupported "Claude Code may act on this, and agentcore does not" => "do not rely on it in a host built on agentcore",
     UnknownEvent "Hooks hang on an event that does not exist" => "use an event that `agentcore emit --help` lists",
     InvalidHook "A hook has the wrong shape. If it is a guard, the calls that it matches ask"

@@ -44,6 +44,7 @@ Code: TypeAlias = Literal[
     "invalid-value",
     "unknown-key",
     "ignored-setting",
+    "switched-off",
     "unsupported",
     "unknown-event",
     "invalid-hook",

@@ -154,7 +154,9 @@ impl Reader<'_> {
         });
         hook.timeout = entry.get("timeout").and_then(|entry| timeout(&entry, units_per_second));
         if let Some(key) = self.bundle.and_then(|bundle| bundle.lacks(&hook.definition.to_string())) {
-            return Err(format!("the plugin's required option {key} is not set"));
+            let cause = format!("the plugin's required option {key} is not set");
+            entry.error(Code::UnsetOption, &cause);
+            return Ok(self.malformed(event, matcher.clone(), entry.place(), &cause));
         }
         script::report(&hook, &entry.get("command").unwrap_or(entry.clone()), self.anchors);
         if let Some(entry) = entry.get("if") {

@@ -1,5 +1,6 @@
 //! Takes each part of a snapshot to its lints.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 
 use super::{Survey, secrets};
@@ -8,7 +9,7 @@ use crate::document::Entry;
 use crate::settings::Layout;
 use crate::source::{Origin, Owner, Standing};
 use crate::workspace::{Permissions, Snapshot};
-use crate::{WorkspaceOptions, hooks, mcp, permissions, settings, skills};
+use crate::{Behavior, WorkspaceOptions, hooks, mcp, permissions, settings, skills};
 
 const MANIFEST_KEYS: &[&str] = &[
     "agents",
@@ -40,6 +41,7 @@ impl Survey {
         );
         self.programs(snapshot, layout);
         self.shadows(snapshot);
+        self.switches(snapshot, permissions);
         let rules: Vec<_> = permissions.settings.rules.iter().filter_map(|rule| rule.in_force()).collect();
         permissions::lint::rules(&rules, |rule| layout.rule_root(rule.origin.source), &self.diagnostics);
     }
@@ -106,6 +108,29 @@ impl Survey {
         }
         for server in snapshot.servers.iter().filter(|server| !matches!(server.standing, Standing::Disabled(_))) {
             mcp::lint::program(server, finder(server.origin.owner), &self.diagnostics);
+        }
+    }
+
+    /// Once for each file and cause.
+    fn switches(&self, snapshot: &Snapshot, permissions: &Permissions) {
+        let mut seen = HashSet::new();
+        let mut report = |what: &str, origin: &Origin, cause: &str| {
+            let message = format!("{what}, since {cause}");
+            if seen.insert((origin.place.file.clone(), message.clone())) {
+                self.diagnostics.warn(Code::SwitchedOff, &origin.place, message);
+            }
+        };
+        for hook in snapshot.all_hooks().filter(|hook| !matches!(hook.handler, hooks::Handler::Malformed(_))) {
+            match snapshot.hook_policy.standing(hook) {
+                Standing::Disabled(cause) => report("this file's hooks never run", &hook.origin, &cause),
+                Standing::Invalid(cause) => report("this hook never runs", &hook.origin, &cause),
+                _ => {}
+            }
+        }
+        for rule in permissions.settings.rules.iter().filter(|rule| rule.behavior != Behavior::Allow) {
+            if let Standing::Disabled(cause) = &rule.standing {
+                report("this file's rules never apply", &rule.origin, cause);
+            }
         }
     }
 

@@ -16,7 +16,7 @@ use target::Target;
 use super::WorkspaceOptions;
 use super::powers::Loader;
 use super::snapshot::{self, Consent, Permissions, Snapshot};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics, Place};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics, Place, Severity};
 use crate::document::Document;
 use crate::settings::{self, Layout, Reread};
 use crate::skills::{Catalog, Folder, Scan, Shelves};
@@ -49,6 +49,20 @@ struct Survey {
     private: secrets::Private,
 }
 
+/// What only this machine lacks is no error of the files, and must not fail their author's CI.
+fn soften_local_lacks(mut all: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let key = |fault: &Diagnostic, end: &str| Some((fault.file.clone(), fault.message.split_once(end)?.0.to_owned()));
+    let unset = all.iter().filter(|fault| fault.code == Code::UnsetVariable);
+    let without_url: HashSet<_> = unset.filter_map(|fault| key(fault, ".url: ")).collect();
+    for fault in &mut all {
+        let lacks_url = key(fault, ": \"url\"").is_some_and(|server| without_url.contains(&server));
+        if lacks_url || matches!(fault.code, Code::UnsetOption | Code::MissingPlugin) {
+            fault.severity = Severity::Warning;
+        }
+    }
+    all
+}
+
 impl Survey {
     fn note(&mut self, place: &Place) {
         self.files.extend(place.file.as_deref().map(str::to_owned));
@@ -77,7 +91,7 @@ impl Survey {
         }
         let (mut snapshot, permissions) =
             snapshot::load(&options, &layout, None, Reread::Everything, Consent::Reviewed)?;
-        self.diagnostics.extend(std::mem::take(&mut snapshot.diagnostics));
+        self.diagnostics.extend(soften_local_lacks(std::mem::take(&mut snapshot.diagnostics)));
         if let Some(folder) = skills {
             self.add_skills(folder, &mut snapshot, &permissions, &layout);
         }
