@@ -1,62 +1,96 @@
-/* The main job on the example workspace: the gate, a skill and an MCP tool, in one session. It prints each result as
- * a line of JSON. From the repository's root:
+/* The main job on the example workspace: the gate, a skill and an MCP tool, in one session. From the repository's root:
  *
- *   cargo build --release -p agentcore-c
- *   cc examples/main_job.c -Iinclude -Ltarget/release -lagentcore_c -Wl,-rpath,"$PWD/target/release" -o target/main_job
+ *   tools/install target/prefix
+ *   export PKG_CONFIG_PATH=target/prefix/lib/pkgconfig
+ *   cc examples/main_job.c $(pkg-config --cflags --libs agentcore-static) -o target/main_job
  *   target/main_job '{"cwd": "examples/workspace", "trust": "trusted"}'
  */
 #include <agentcore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#define S AGENTCORE_STR
+
 static void check(agentcore_status status) {
-  if (status != AGENTCORE_OK) {
-    fprintf(stderr, "error %d: %s\n", status, agentcore_last_error());
-    exit(1);
-  }
+  if (status == AGENTCORE_OK) return;
+  fprintf(stderr, "%s: %s\n", agentcore_status_name(status), agentcore_last_error());
+  exit(1);
 }
 
-static void print(agentcore_status status, char **json) {
-  check(status);
-  puts(*json);
-  agentcore_string_free(*json);
+/* Prints a line with one value of a result, if it has that value. */
+static void show(const char *before, const char *json, const char *pointer) {
+  char *value;
+  check(agentcore_json_get(S(json), S(pointer), &value));
+  if (value) printf("%s%s\n", before, value);
+  agentcore_string_free(value);
 }
 
-/* A real host would parse the event, and look only at tool_input.command. */
 static void no_sudo(void *data, agentcore_str event, agentcore_reply *reply) {
+  char *command;
   (void)data;
-  if (strstr(event.data, "sudo ")) agentcore_reply_deny(reply, AGENTCORE_STR("no sudo here"));
+  check(agentcore_json_get(event, S("/tool_input/command"), &command));
+  if (command && strstr(command, "sudo")) agentcore_reply_deny(reply, S("no sudo here"));
+  agentcore_string_free(command);
+}
+
+/* Gives `{"tool": tool, "input": {field: value}}`, for `free`. */
+static char *new_call(const char *tool, const char *field, const char *value) {
+  char *quoted, *call = NULL;
+  size_t length;
+  FILE *stream = open_memstream(&call, &length);
+  if (!stream) exit(1);
+  check(agentcore_json_quote(S(value), &quoted));
+  fprintf(stream, "{\"tool\": \"%s\", \"input\": {\"%s\": %s}}", tool, field, quoted);
+  fclose(stream);
+  agentcore_string_free(quoted);
+  return call;
 }
 
 static void decide(const agentcore_session *session, const char *command) {
-  char call[256], *json;
-  snprintf(call, sizeof call, "{\"tool\": \"Bash\", \"input\": {\"command\": \"%s\"}}", command);
-  print(agentcore_session_authorize(session, AGENTCORE_STR(call), &json), &json);
+  char *call = new_call("Bash", "command", command), *decision;
+  check(agentcore_session_authorize(session, S(call), NULL, &decision));
+  fputs(command, stdout);
+  show(" -> ", decision, "/behavior");
+  show("    ", decision, "/reason");
+  show("    ", decision, "/context/0");
+  agentcore_string_free(decision);
+  free(call);
+}
+
+static void call_tool(const agentcore_session *session, const char *tool) {
+  char *call = new_call(tool, "text", "parser"), *result;
+  check(agentcore_session_call_tool(session, S(call), NULL, NULL, NULL, NULL, &result));
+  fputs(tool, stdout);
+  show(" -> ", result, "/decision/behavior");
+  show("    ", result, "/content/0/text");
+  agentcore_string_free(result);
+  free(call);
 }
 
 int main(int argc, char **argv) {
   const char *options = argc > 1 ? argv[1] : "{}";
-  const char *on_bash = "{\"event\": \"PreToolUse\", \"matcher\": \"Bash\"}";
   const char *commands[] = {"git add -A", "git commit -m wip", "sudo make install", "cat .env", "git tag v1.2.0"};
-  const char *calls[] = {"{\"tool\": \"mcp__notes__search\", \"input\": {\"text\": \"parser\"}}",
-                         "{\"tool\": \"mcp__notes__add\", \"input\": {\"text\": \"parser\"}}"};
   agentcore_workspace *workspace;
   agentcore_session *session;
-  char *json;
+  char *listing, *skill;
 
-  check(agentcore_workspace_new(AGENTCORE_STR(options), &workspace));
-  check(agentcore_session_new(workspace, AGENTCORE_STR("{}"), NULL, NULL, NULL, &session));
-  check(agentcore_session_on(session, AGENTCORE_STR(on_bash), no_sudo, NULL, NULL, NULL));
+  if (!agentcore_abi_supports(AGENTCORE_ABI_MAJOR, AGENTCORE_ABI_MINOR)) return 1;
+  check(agentcore_workspace_new(S(options), &workspace));
+  check(agentcore_session_new(workspace, S("{}"), &session));
+  check(agentcore_session_on(session, S("PreToolUse"), S("{\"matcher\": \"Bash\"}"), no_sudo, NULL, NULL, NULL));
   for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) decide(session, commands[i]);
 
-  print(agentcore_session_skill_listing(session, &json), &json);
-  agentcore_str name = AGENTCORE_STR("release-notes"), args = AGENTCORE_STR("1.2.0");
-  print(agentcore_session_invoke_skill(session, name, args, AGENTCORE_STR("user"), &json), &json);
+  check(agentcore_session_skill_listing(session, &listing));
+  printf("\n%s\n\n", listing);
+  check(agentcore_session_invoke_skill(session, S("release-notes"), S("1.2.0"), S("user"), NULL, &skill));
+  show("", skill, "/text");
   decide(session, "git tag v1.2.0");
 
-  for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-    print(agentcore_session_call_tool(session, AGENTCORE_STR(calls[i]), NULL, NULL, &json), &json);
-  }
+  call_tool(session, "mcp__notes__search");
+  call_tool(session, "mcp__notes__add");
+
+  agentcore_string_free(skill);
+  agentcore_string_free(listing);
   agentcore_session_free(session);
   agentcore_workspace_free(workspace);
   return 0;

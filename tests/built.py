@@ -1,30 +1,62 @@
-"""Where the built products are."""
+"""Where the built products are, and how to build those that are missing."""
 
+import fcntl
 import os
+import pwd
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release"
+TARGET = (ROOT / os.environ.get("CARGO_TARGET_DIR", "target")).resolve()
+RELEASE = TARGET / "release"
 CLI = RELEASE / "agentcore"
+PROGRAMS = TARGET / "programs"
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
+COMPILERS = {".c": ["cc", "-std=gnu11", *WARNINGS], ".cpp": ["c++", "-std=c++17", *WARNINGS]}
+
+
+def is_fresh(product, sources):
+    return product.exists() and product.stat().st_mtime >= max(source.stat().st_mtime for source in sources)
+
+
+def make(product, sources, *commands):
+    """Runs the commands unless the product is newer than its sources. Of many callers at once, one does the work."""
+    if is_fresh(product, sources):
+        return product
+    PROGRAMS.mkdir(parents=True, exist_ok=True)
+    # The log is the lock too, and a command that outlives us keeps both.
+    with open(PROGRAMS / f"{product.name}.log", "a+") as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        if is_fresh(product, sources):
+            return product
+        log.truncate(0)
+        # The caller may have a test's HOME, and the toolchains are in the real one.
+        environment = os.environ | {"HOME": pwd.getpwuid(os.getuid()).pw_dir}
+        for command in commands:
+            if subprocess.call(command, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log):
+                sys.exit(f"{product.name} could not be built:\n{Path(log.name).read_text()}")
+    return product
+
+
+def library(binding):
+    """The release build of a binding if it is up to date, and else a debug build, which is quicker to make."""
+    name = f"libagentcore_{binding}.{'dylib' if sys.platform == 'darwin' else 'so'}"
+    folders = [ROOT / "core/src", ROOT / f"bindings-{binding}/src"]
+    sources = [file for folder in folders for file in folder.rglob("*.*")]
+    if is_fresh(RELEASE / name, sources):
+        return RELEASE / name
+    return make(TARGET / "debug" / name, sources, ["cargo", "build", "--locked", "--package", f"agentcore-{binding}"])
 
 
 def compile_c(source):
-    """Builds a program against the header and the shared library, unless it is up to date."""
-    header, program = ROOT / "include/agentcore.h", RELEASE / f"c-{source.stem}"
-    if not any(RELEASE.glob("libagentcore_c.*")):
-        subprocess.run(["cargo", "build", "--release", "--package", "agentcore-c"], cwd=ROOT, check=True)
-    if not program.exists() or program.stat().st_mtime < max(source.stat().st_mtime, header.stat().st_mtime):
-        flags = [
-            "-std=gnu11",
-            "-Wall",
-            "-Wextra",
-            "-Werror",
-            f"-I{header.parent}",
-            f"-L{RELEASE}",
-            f"-Wl,-rpath,{RELEASE}",
-        ]
-        fresh = program.with_suffix(f".{os.getpid()}")
-        subprocess.run(["cc", source, *flags, "-lagentcore_c", "-o", fresh], check=True)
-        fresh.replace(program)
-    return program
+    """Builds a C or C++ program against the headers and the shared library."""
+    folder = library("c").parent
+    program = PROGRAMS / f"{folder.name}-{source.name.replace('.', '-')}"
+    flags = ["-g", "-pthread", "-Iinclude", f"-L{folder}", f"-Wl,-rpath,{folder}", "-lagentcore_c"]
+    return make(
+        program,
+        [source, *source.parent.glob("*.h"), *ROOT.glob("include/*")],
+        [*COMPILERS[source.suffix], source, *flags, "-o", f"{program}.new"],
+        ["mv", f"{program}.new", program],
+    )

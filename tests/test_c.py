@@ -1,24 +1,108 @@
+"""The C ABI and the C++ header. The programs in c/ hold the assertions."""
+
+import ctypes
 import json
+import os
+import re
 import subprocess
+import sys
+import threading
+from http.server import ThreadingHTTPServer
 
-from built import ROOT, compile_c
+import pytest
+from built import COMPILERS, ROOT, compile_c, library
+from servers import deaf
+
+HEADER = re.sub(r"(?s)/\*.*?\*/", "", (ROOT / "include/agentcore.h").read_text())
+FUNCTIONS = dict(re.findall(r"\b(agentcore_\w+)\(([^)]*)\);", HEADER))
+FROZEN = ROOT / "tests/formats/abi-1.h"
+PROGRAMS = sorted(path.name for path in ROOT.glob("tests/c/*.c*"))
+# Optimised code branches on padding, which valgrind would report. The background thread is still there at exit.
+LEAKS = "--leak-check=full --show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect"
+VALGRIND = f"valgrind -q --error-exitcode=99 --child-silent-after-fork=yes --undef-value-errors=no {LEAKS}"
 
 
-def test_the_boundary_holds(project):
-    group = {"matcher": "Write", "hooks": [{"type": "command", "command": "exec <&-; sleep 0.1; exit 2"}]}
-    project.write("project/.claude/settings.json", {"hooks": {"PreToolUse": [group]}})
-    options = json.dumps({**project.options, "trust": "trusted"})
-    done = subprocess.run([compile_c(ROOT / "tests/boundary.c"), options], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.strip() == json.loads((ROOT / "package.json").read_text())["version"]
+def group(matcher, command, **handler):
+    return {"matcher": matcher, "hooks": [{"type": "command", "command": command, **handler}]}
 
 
-def test_the_main_job(project):
-    options = json.dumps({**project.options, "cwd": str(ROOT / "examples/workspace"), "trust": "trusted"})
-    output = subprocess.check_output([compile_c(ROOT / "examples/main_job.c"), options])
-    *decisions, listing, skill, tag, search, add = map(json.loads, output.splitlines())
-    assert [decision["behavior"] for decision in [*decisions, tag]] == ["allow", "deny", "deny", "deny", "ask", "allow"]
-    assert (decisions[2]["reason"], tag["context"]) == ("no sudo here", ["Tags start with v, as in v1.2.0."])
-    assert "release-notes" in listing["text"]
-    assert "version 1.2.0" in skill["text"]
-    assert (search["error"], add["error"]) == (False, True)
+def furnish(project):
+    hooks = {
+        "PreToolUse": [
+            group("Deaf", "exec <&-; sleep 0.1; exit 2"),
+            group("Hang", "echo $$ > pid.new; mv pid.new pid; exec sleep 600"),
+        ],
+        "SessionStart": [
+            group("", 'echo export A=1 >> "$CLAUDE_ENV_FILE"'),
+            group("", """echo '{"systemMessage": "from the background"}'""", **{"async": True}),
+        ],
+    }
+    allow = ["mcp__own", "mcp__pipe", "mcp__socket"]
+    project.write("project/.claude/settings.json", {"hooks": hooks, "permissions": {"allow": allow}})
+    project.write("project/.claude/skills/greet/SKILL.md", "---\ndescription: Greets.\n---\nHello")
+    project.write("project/.claude/skills/rusty/SKILL.md", "---\ndescription: Rust.\npaths: '*.rs'\n---\nHello")
+    project.write("project/.claude/agents/helper.md", "---\nname: helper\ndescription: Helps.\n---\nHelp")
+
+
+@pytest.fixture
+def deaf_servers():
+    with ThreadingHTTPServer(("127.0.0.1", 0), deaf.Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield {
+            "pipe": {"command": sys.executable, "args": [deaf.__file__]},
+            "socket": {"type": "http", "url": f"http://127.0.0.1:{server.server_port}"},
+        }
+        server.shutdown()
+
+
+@pytest.mark.parametrize("checker", ["", VALGRIND], ids=["plain", "valgrind"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program(project, deaf_servers, name, checker):
+    furnish(project)
+    servers = deaf_servers if name == "signals.c" else {"own": {"type": "sdk"}}
+    options = json.dumps({**project.options, "trust": "trusted", "mcp_servers": servers})
+    done = subprocess.run(
+        [*checker.split(), compile_c(ROOT / "tests/c" / name), options],
+        cwd=project.options["cwd"],
+        env=os.environ | ({"TEST_FEWER": "1"} if checker else {}),
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    assert checker or done.stdout + done.stderr == ""
+
+
+def test_every_function_takes_null_for_everything(tmp_path):
+    def zero(parameter):
+        return "(agentcore_str){0}" if re.search(r"agentcore_str \w", parameter) else "0"
+
+    lines = []
+    for name, parameters in FUNCTIONS.items():
+        call = f"{name}({'' if parameters == 'void' else ', '.join(map(zero, parameters.split(',')))})"
+        has_status = re.search(rf"agentcore_status {name}\(", HEADER)
+        lines.append(
+            f"assert({call} == AGENTCORE_INVALID_INPUT && *agentcore_last_error());" if has_status else f"{call};"
+        )
+    source = tmp_path / "nulls.c"
+    source.write_text(f"#include <agentcore.h>\n#include <assert.h>\nint main(void) {{ {' '.join(lines)} }}\n")
+    subprocess.run([compile_c(source)], check=True)
+
+
+def test_the_version_is_the_packages():
+    version = ctypes.CDLL(library("c")).agentcore_version
+    version.restype = ctypes.c_char_p
+    assert version().decode() == json.loads((ROOT / "package.json").read_text())["version"]
+
+
+def test_no_symbol_type_or_code_has_changed():
+    subprocess.run([*COMPILERS[".c"], "-fsyntax-only", f"-I{ROOT}/include", "-xc", FROZEN], check=True)
+    listed = subprocess.check_output(["nm", "--dynamic", "--defined-only", "-j", library("c")], text=True)
+    assert set(listed.split()) == set(FUNCTIONS) == set(re.findall(r"\b(agentcore_\w+)\(", FROZEN.read_text()))
+    codes = r"\b(AGENTCORE_\w+) ==? (\d+)"
+    assert set(re.findall(codes, HEADER)) <= set(re.findall(codes, FROZEN.read_text()))
+
+
+def test_the_cpp_header_wraps_every_function():
+    wrapped = set(re.findall(r"agentcore_\w+", (ROOT / "include/agentcore.hpp").read_text()))
+    assert set(FUNCTIONS) - wrapped == {"agentcore_version"}

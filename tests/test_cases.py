@@ -14,6 +14,7 @@ COMMANDS = {
     "asyncio": [sys.executable, HOSTS / "host.py", "--async"],
     "node": ["node", HOSTS / "host.cjs"],
     "c": [sys.executable, "-S", HOSTS / "c/run"],
+    "cpp": [sys.executable, "-S", HOSTS / "cpp/run"],
 }
 FILES = sorted(ROOT.glob("tests/cases/*.jsonl"))
 

@@ -10,7 +10,7 @@ import weakref
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from built import ROOT, compile_c
+from built import ROOT
 
 import agentcore
 
@@ -107,9 +107,3 @@ def test_event_loops_leave_no_descriptor_behind(project):
 
         first, *_, last = (descriptors_after_a_loop() for _ in range(10))
         assert last <= first
-
-
-def test_the_c_boundary_holds(project):
-    options = json.dumps({**project.options, "settings": ALLOWED, "mcp_servers": {"s": {"type": "sdk"}}})
-    done = subprocess.run([compile_c(ROOT / "tests/mcp.c"), options], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")

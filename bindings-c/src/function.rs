@@ -1,89 +1,84 @@
-//! The host's functions, and how they answer.
+//! The host's functions.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
-use agentcore::{Answer, Argument, HostFunction, Result};
-use serde_json::Value;
+use agentcore::{Argument, CallbackId, CallbackOptions, Event, HostFunction, Response, Suspending};
 
-use crate::status::{Status, guard, required};
-use crate::text::{Str, to_json};
+use crate::reply::Reply;
+use crate::status::{Result, Status, guard, required};
+use crate::text::{Str, c_string, to_json};
 
-/// Takes the answer of a function of yours. It is valid until that returns; left alone, the answer is nothing.
-pub struct Reply(Answer);
-
-/// `argument` is JSON, and ends in NUL: an event, a decision to approve, or a tool's input.
+/// A function of yours. `argument` is JSON that ends in NUL, and is valid until the function returns.
 pub type HostFn = Option<unsafe extern "C" fn(data: *mut c_void, argument: Str, reply: *mut Reply)>;
 
+/// Frees the `data` of a function of yours.
 pub type ReleaseFn = Option<unsafe extern "C" fn(data: *mut c_void)>;
 
-struct UserData {
-    pointer: *mut c_void,
+pub struct Function {
+    code: HostFn,
+    data: *mut c_void,
     release: ReleaseFn,
 }
 
 // SAFETY: we only hand the pointer back, on whichever thread the host calls from. The header says so.
-unsafe impl Send for UserData {}
+unsafe impl Send for Function {}
 // SAFETY: as above.
-unsafe impl Sync for UserData {}
+unsafe impl Sync for Function {}
 
-impl Drop for UserData {
+impl Function {
+    /// Call this before anything that can fail, so that `data` is released in every case.
+    pub fn adopt(code: HostFn, data: *mut c_void, release: ReleaseFn) -> Self {
+        Self { code, data, release }
+    }
+
+    pub fn unless_null(self) -> Option<Arc<Self>> {
+        self.code.is_some().then(|| Arc::new(self))
+    }
+
+    pub fn required(self, name: &str) -> Result<HostFunction> {
+        Ok(HostFunction::Suspending(required(name, self.unless_null())?))
+    }
+
+    pub fn call_with(&self, json: &CStr) -> Response {
+        let mut reply = Reply::default();
+        if let Some(code) = self.code {
+            // SAFETY: the host gave this function for this pointer, and the text and the reply outlive the call.
+            unsafe { code(self.data, Str { data: json.as_ptr(), len: json.count_bytes() }, &raw mut reply) };
+        }
+        reply.into_response()
+    }
+}
+
+impl Suspending for Function {
+    fn call(&self, argument: &Argument) -> Response {
+        self.call_with(&c_string(to_json(argument)))
+    }
+}
+
+impl Drop for Function {
     fn drop(&mut self) {
         if let Some(release) = self.release {
             // SAFETY: the host gave this function for this pointer, and nothing uses either after this.
-            unsafe { release(self.pointer) }
+            unsafe { release(self.data) }
         }
     }
 }
 
-/// Call this before anything that can fail, so that `data` is released in every case.
-pub fn adopt(function: HostFn, pointer: *mut c_void, release: ReleaseFn) -> Option<HostFunction> {
-    let data = UserData { pointer, release };
-    let function = function?;
-    Some(HostFunction::Native(Arc::new(move |argument: &Argument| {
-        let (data, json) = (&data, to_json(argument).map_err(|error| error.message)?);
-        let mut reply = Reply(Ok(Value::Null));
-        // SAFETY: the host gave this function for this pointer, and the text and the reply outlive the call.
-        unsafe { function(data.pointer, Str { data: json.as_ptr(), len: json.count_bytes() }, &mut reply) };
-        reply.0
-    })))
-}
-
-/// An answer that cannot be read becomes a failure, so that it does not pass for silence.
-fn set(reply: Option<&mut Reply>, answer: impl FnOnce() -> Result<Answer>) -> Status {
+/// What `on` is for a workspace and for a session alike.
+///
+/// # Safety
+/// `id_out` is NULL, or can be written.
+pub unsafe fn register(
+    (event, options, hook): (Str, Str, Function),
+    id_out: *mut u64,
+    on: impl FnOnce(Event, HostFunction, &CallbackOptions) -> Result<CallbackId>,
+) -> Status {
     guard(|| {
-        let (reply, answer) = (required("reply", reply)?, answer());
-        reply.0 = answer.clone().unwrap_or_else(|error| Err(error.message));
-        answer.map(drop)
+        let id = on(event.text("event")?.parse()?, hook.required("hook")?, &options.json("options")?)?;
+        if !id_out.is_null() {
+            id_out.write(id.0);
+        }
+        Ok(())
     })
-}
-
-/// Answers with JSON: a hook's output, `true` or `false` for a prompt, or a tool's output.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_reply_json(reply: Option<&mut Reply>, json: Str) -> Status {
-    set(reply, || json.json("the reply").map(Ok))
-}
-
-/// Answers that the call may run. Deny and ask rules still apply to a callback's allow.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_reply_allow(reply: Option<&mut Reply>) -> Status {
-    set(reply, || Ok(Ok(agentcore::allow())))
-}
-
-/// Answers that the user must be asked.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_reply_ask(reply: Option<&mut Reply>, reason: Str) -> Status {
-    set(reply, || Ok(Ok(agentcore::ask(reason.text("reason")?))))
-}
-
-/// Refuses the call, or blocks the event.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_reply_deny(reply: Option<&mut Reply>, reason: Str) -> Status {
-    set(reply, || Ok(Ok(agentcore::deny(reason.text("reason")?))))
-}
-
-/// Reports that the function failed, as an exception would in another language.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_reply_fail(reply: Option<&mut Reply>, message: Str) -> Status {
-    set(reply, || Ok(Err(message.text("message")?.to_owned())))
 }

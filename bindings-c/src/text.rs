@@ -2,9 +2,11 @@
 
 use std::ffi::{CString, c_char};
 
-use agentcore::{Error, ErrorKind, Result};
+use agentcore::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::status::{self, Status, output};
 
 /// Borrowed UTF-8 text, which need not end in NUL.
 #[repr(C)]
@@ -18,13 +20,20 @@ impl Str {
         if self.data.is_null() {
             return if self.len == 0 { Ok("") } else { Err(Error::invalid_input(format!("{what} is NULL"))) };
         }
+        if isize::try_from(self.len).is_err() {
+            return Err(Error::invalid_input(format!("{what} has a negative length")));
+        }
         // SAFETY: only C makes one of these for us, and the header has it keep `len` bytes readable for the call.
         let bytes = unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) };
         str::from_utf8(bytes).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
     }
 
+    pub(crate) fn json_text(&self, what: &str) -> Result<&str> {
+        self.text(what).map(|text| if text.is_empty() { "{}" } else { text })
+    }
+
     pub(crate) fn json<T: DeserializeOwned>(&self, what: &str) -> Result<T> {
-        agentcore::parse_json(what, Some(self.text(what)?).filter(|text| !text.is_empty()).unwrap_or("{}"))
+        agentcore::parse_json(what, self.json_text(what)?)
     }
 }
 
@@ -34,20 +43,44 @@ pub fn c_string(text: String) -> CString {
         .unwrap_or_default()
 }
 
-pub fn to_json(value: &impl Serialize) -> Result<CString> {
-    serde_json::to_string(value).map(c_string).map_err(|error| Error::new(ErrorKind::Internal, error))
+pub fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("results hold only JSON values")
 }
 
 /// For the host to free.
-pub fn json_out(value: &impl Serialize) -> Result<*mut c_char> {
-    to_json(value).map(CString::into_raw)
+pub fn give(text: Option<String>) -> *mut c_char {
+    text.map_or(std::ptr::null_mut(), |text| c_string(text).into_raw())
 }
 
-/// Frees text that the library gave. NULL is fine.
+/// # Safety
+/// As for [`output`].
+pub unsafe fn text_out(out: *mut *mut c_char, work: impl FnOnce() -> status::Result<String>) -> Status {
+    output(out, || Ok(give(Some(work()?))))
+}
+
+/// # Safety
+/// As for [`output`].
+pub unsafe fn json_out<T: Serialize>(out: *mut *mut c_char, work: impl FnOnce() -> status::Result<T>) -> Status {
+    text_out(out, || Ok(to_json(&work()?)))
+}
+
+/// Gives text as a JSON string, with its quotes. Use it to put a user's or a model's words into JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_json_quote(text: Str, out: *mut *mut c_char) -> Status {
+    json_out(out, || Ok(text.text("text")?))
+}
+
+/// For a host without a JSON library: the value at a JSON Pointer, such as "/tool_input/command". Gives a string as its
+/// text, anything else as JSON, and NULL if it is null or missing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_json_get(json: Str, pointer: Str, out: *mut *mut c_char) -> Status {
+    output(out, || Ok(give(agentcore::json_get(json.text("json")?, pointer.text("pointer")?)?)))
+}
+
+/// Frees text that the library gave.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_string_free(text: *mut c_char) {
     if !text.is_null() {
-        // SAFETY: every string that the host may free comes from `CString::into_raw`.
-        drop(unsafe { CString::from_raw(text) });
+        drop(CString::from_raw(text));
     }
 }

@@ -1,6 +1,8 @@
 //! The host's own functions: hook callbacks, its services, and tools that it runs.
 
+use std::any::Any;
 use std::fmt;
+use std::pin::Pin;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -66,11 +68,31 @@ impl serde::Serialize for Argument {
 /// What a host function returned (`null` for nothing), or the error that it raised.
 pub type Answer = Result<Value, String>;
 
+/// What a [`Suspending`] function gives when it is called.
+pub enum Response {
+    Now(Answer),
+    /// The operation drives it, and drops it once nobody waits for the answer. A callback's timeout runs meanwhile.
+    Later(Pin<Box<dyn Future<Output = Answer> + Send>>),
+}
+
+/// A function of the host's that may answer after it has returned.
+pub trait Suspending: Any + Send + Sync {
+    fn call(&self, argument: &Argument) -> Response;
+}
+
+impl<F: Fn(&Argument) -> Response + Send + Sync + 'static> Suspending for F {
+    fn call(&self, argument: &Argument) -> Response {
+        self(argument)
+    }
+}
+
 /// A function of the host's.
 #[derive(Clone)]
 pub enum HostFunction {
     /// Called on the thread that drives the operation, with no lock held.
     Native(Arc<dyn Fn(&Argument) -> Answer + Send + Sync>),
+    /// The same, but it may answer later.
+    Suspending(Arc<dyn Suspending>),
     /// Held by a binding under this number, so that its language's collector can see it.
     Foreign(u32),
 }
@@ -82,6 +104,13 @@ impl HostFunction {
             Argument::Json(value) => function(value),
             Argument::Decision(decision) => function(&json!(decision)),
         }))
+    }
+
+    /// An async function, which runs on whatever drives the operation.
+    pub fn asynchronous<F: Future<Output = Answer> + Send + 'static>(
+        function: impl Fn(Argument) -> F + Send + Sync + 'static,
+    ) -> Self {
+        Self::Suspending(Arc::new(move |argument: &Argument| Response::Later(Box::pin(function(argument.clone())))))
     }
 
     /// An approval prompt that answers yes or no.
@@ -97,6 +126,7 @@ impl fmt::Debug for HostFunction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Native(_) => f.write_str("Native"),
+            Self::Suspending(_) => f.write_str("Suspending"),
             Self::Foreign(number) => write!(f, "Foreign({number})"),
         }
     }

@@ -56,7 +56,7 @@ pub use credentials::hide_credentials;
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Result};
 pub use hooks::{CallbackOptions, OnFailure};
-pub use host::{Answer, Argument, HostFunction, Service, allow, ask, deny};
+pub use host::{Answer, Argument, HostFunction, Response, Service, Suspending, allow, ask, deny};
 pub use limits::JSON_DEPTH;
 #[cfg(feature = "runtime")]
 pub use mcp::api::*;
@@ -72,7 +72,7 @@ pub use source::{Source, Trust};
 pub use wire::{
     Approval, AvailableSkill, Behavior, DecidedCall, Decision, Destination, Effort, Event, Failure, Fork, Invocation,
     Mode, Notice, NoticeKind, Object, Outcome, Part, PermissionUpdate, Progress, RuleValue, Stage, Tool, ToolResult,
-    TraceEntry, TraceKind, UpdateType, events, from_json, parse_json, seconds,
+    TraceEntry, TraceKind, UpdateType, events, from_json, json_get, parse_json, seconds,
 };
 #[cfg(feature = "runtime")]
 pub use workspace::{

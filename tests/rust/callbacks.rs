@@ -110,3 +110,22 @@ fn an_operation_is_a_future_for_any_executor() {
     let operation = project.session().authorize(call("Bash", json!({"command": "ls"})));
     assert_eq!(std::thread::spawn(|| futures::executor::block_on(operation)).join().unwrap().unwrap().behavior, Deny);
 }
+
+#[test]
+fn an_async_callback_answers_later_and_is_dropped_at_its_timeout() {
+    let project = Project::new();
+    let (session, token) = (project.session(), Arc::new(()));
+    let held = Arc::downgrade(&token);
+    let never = HostFunction::asynchronous(move |_| {
+        let held = held.upgrade();
+        async move { std::future::pending::<Answer>().await.inspect(|_| drop(held)) }
+    });
+    let brief = CallbackOptions { timeout: Some(0.01), ..CallbackOptions::default() };
+    let id = session.on(Event::PreToolUse, never, &brief).unwrap();
+    assert_eq!((session.bash("ls").behavior, Arc::strong_count(&token)), (Deny, 1));
+
+    session.off(id);
+    let yes = HostFunction::asynchronous(|_| async { Ok(agentcore::allow()) });
+    session.on(Event::PreToolUse, yes, &CallbackOptions::default()).unwrap();
+    assert_eq!(session.bash("make").behavior, Allow);
+}

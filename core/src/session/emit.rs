@@ -10,7 +10,7 @@ use crate::hooks::{self, Ending, Handler, Selected};
 use crate::wire::events::EventInput;
 use crate::{Answer, Event, HostFunction, Object, Outcome, Result};
 
-/// The foreign callbacks that an event selects, when it selects nothing else. The binding calls them itself, in
+/// The callbacks that an event selects, when it selects nothing else. The binding calls them itself, in
 /// order, with its own objects: no JSON, timer or other thread is involved. If all return nothing, the outcome is
 /// the default one.
 #[derive(Clone)]
@@ -20,13 +20,19 @@ pub struct Plan {
     selected: Vec<Selected>,
 }
 
-fn foreign(selected: &Selected) -> Option<u32> {
-    if let Handler::Callback(HostFunction::Foreign(function)) = selected.hook.handler { Some(function) } else { None }
+fn callback(selected: &Selected) -> Option<&HostFunction> {
+    if let Handler::Callback(function) = &selected.hook.handler { Some(function) } else { None }
 }
 
 impl Plan {
+    pub fn callbacks(&self) -> impl Iterator<Item = &HostFunction> {
+        self.selected.iter().filter_map(callback)
+    }
+
+    /// The same, for a binding that registers only foreign ones.
     pub fn functions(&self) -> impl Iterator<Item = u32> {
-        self.selected.iter().filter_map(foreign)
+        self.callbacks()
+            .filter_map(|function| if let HostFunction::Foreign(number) = function { Some(*number) } else { None })
     }
 
     /// Whether the binding may keep it for this event and subject until [`Session::revision`] changes.
@@ -103,8 +109,8 @@ impl Session {
             return Ok(None);
         }
         let selected = view.select(event, dispatch::subject(event, subject)?, || None);
-        let is_foreign = selected.iter().all(|selected| foreign(selected).is_some());
-        Ok(is_foreign.then(|| Plan { session: self.clone(), event, selected }))
+        let has_only_callbacks = selected.iter().all(|selected| callback(selected).is_some());
+        Ok(has_only_callbacks.then(|| Plan { session: self.clone(), event, selected }))
     }
 
     /// For bindings: what a plan's callbacks get besides the event's own fields, which replace all but `hook_event_name`.

@@ -17,7 +17,7 @@ use futures::channel::oneshot::{self, Receiver, Sender};
 use futures::future::BoxFuture;
 
 use crate::runtime::{Waiter, lock};
-use crate::{Answer, Argument, Error, HostFunction, Result};
+use crate::{Answer, Argument, Error, HostFunction, Response, Result};
 
 /// A call to a [`HostFunction::Foreign`].
 #[derive(Debug)]
@@ -87,6 +87,7 @@ pub struct Operation<T> {
     port: Port,
     /// By ticket.
     unanswered: Vec<Option<Sender<Answer>>>,
+    suspended: Vec<(BoxFuture<'static, Answer>, Option<Sender<Answer>>)>,
 }
 
 struct Unpark(Thread);
@@ -100,7 +101,7 @@ impl Wake for Unpark {
 impl<T: 'static> Operation<T> {
     pub(crate) fn new<F: Future<Output = Result<T>> + Send + 'static>(work: impl FnOnce(Port) -> F) -> Self {
         let port = Port::default();
-        Self { future: Some(work(port.clone()).boxed()), port, unanswered: Vec::new() }
+        Self { future: Some(work(port.clone()).boxed()), port, unanswered: Vec::new(), suspended: Vec::new() }
     }
 
     /// For calls that the driver has made already. Their tickets count from zero.
@@ -115,15 +116,23 @@ impl<T: 'static> Operation<T> {
 
     pub fn map<U>(self, convert: impl FnOnce(T) -> U + Send + 'static) -> Operation<U> {
         let future = self.future.map(|future| future.map(|result| result.map(convert)).boxed());
-        Operation { future, port: self.port, unanswered: self.unanswered }
+        Operation { future, port: self.port, unanswered: self.unanswered, suspended: self.suspended }
     }
 
     /// Goes as far as it can without waiting. Native host functions are called in here.
     pub fn step(&mut self, waker: &Waker) -> Step<T> {
-        loop {
+        self.step_unless(waker, || false)
+    }
+
+    /// The same, but once `is_stopped` it starts nothing more and reports [`Step::Pending`].
+    pub fn step_unless(&mut self, waker: &Waker, is_stopped: impl Fn() -> bool) -> Step<T> {
+        while !is_stopped() {
             let queued = lock(&self.port.0.calls).pop_front();
             match queued {
                 Some((HostFunction::Native(function), argument, sender)) => drop(sender.send(function(&argument))),
+                Some((HostFunction::Suspending(function), argument, sender)) => {
+                    self.take_in(function.call(&argument), sender);
+                }
                 Some((HostFunction::Foreign(function), argument, sender)) => {
                     self.unanswered.push(Some(sender));
                     return Step::Call(HostCall { ticket: self.unanswered.len() - 1, function, argument });
@@ -138,9 +147,30 @@ impl<T: 'static> Operation<T> {
                 },
             }
         }
+        Step::Pending
+    }
+
+    fn take_in(&mut self, response: Response, sender: Sender<Answer>) {
+        match response {
+            Response::Now(answer) => drop(sender.send(answer)),
+            Response::Later(answer) => self.suspended.push((answer, Some(sender))),
+        }
+    }
+
+    /// Passes on the answers that have come, and drops the functions that nobody waits for.
+    fn poll_suspended(&mut self, waker: &Waker) {
+        let context = &mut Context::from_waker(waker);
+        self.suspended.retain_mut(|(answer, sender)| match answer.poll_unpin(context) {
+            Poll::Ready(answer) => {
+                drop(sender.take().map(|sender| sender.send(answer)));
+                false
+            }
+            Poll::Pending => sender.as_mut().is_some_and(|sender| sender.poll_canceled(context).is_pending()),
+        });
     }
 
     fn poll_future(&mut self, waker: &Waker) -> Poll<Result<T>> {
+        self.poll_suspended(waker);
         let Some(future) = &mut self.future else {
             return Poll::Ready(Err(Error::invalid_input("the operation is over")));
         };
@@ -150,11 +180,15 @@ impl<T: 'static> Operation<T> {
 
     /// The same, but it blocks this thread for up to `patience` before it reports [`Step::Pending`].
     pub fn step_within(&mut self, patience: Duration) -> Step<T> {
+        self.block(patience, || false)
+    }
+
+    fn block(&mut self, patience: Duration, is_stopped: impl Fn() -> bool) -> Step<T> {
         self.port.0.is_blocking.store(true, Ordering::Relaxed);
         let (mut waker, mut deadline) = (None, None);
         loop {
             // Most operations never wait, and so need neither a waker nor a clock.
-            match (self.step(waker.as_ref().unwrap_or(Waker::noop())), &waker) {
+            match (self.step_unless(waker.as_ref().unwrap_or(Waker::noop()), &is_stopped), &waker) {
                 (Step::Pending, None) => waker = Some(Waker::from(Arc::new(Unpark(thread::current())))),
                 (Step::Pending, Some(_)) => match deadline
                     .get_or_insert_with(|| Instant::now() + patience)
@@ -170,8 +204,13 @@ impl<T: 'static> Operation<T> {
 
     /// An answer that comes too late is ignored.
     pub fn answer(&mut self, ticket: usize, answer: Answer) {
+        self.respond(ticket, Response::Now(answer));
+    }
+
+    /// The same, with an answer that may be yet to come.
+    pub fn respond(&mut self, ticket: usize, response: Response) {
         if let Some(sender) = self.unanswered.get_mut(ticket).and_then(Option::take) {
-            drop(sender.send(answer));
+            self.take_in(response, sender);
         }
     }
 
@@ -179,6 +218,7 @@ impl<T: 'static> Operation<T> {
     pub fn cancel(&mut self) {
         self.future = None;
         self.unanswered.clear();
+        self.suspended.clear();
     }
 
     fn refuse(&mut self, call: &HostCall) {
@@ -194,6 +234,19 @@ impl<T: 'static> Operation<T> {
                 Step::Done(result) => return result,
             }
         }
+    }
+
+    /// The same, but it cancels the work and gives `None` once `is_cancelled`. That is asked before each call to the
+    /// host and often while it waits, so setting a flag is enough, as a signal handler may.
+    pub fn wait_unless(mut self, is_cancelled: impl Fn() -> bool) -> Option<Result<T>> {
+        while !is_cancelled() {
+            match self.block(Duration::from_millis(20), &is_cancelled) {
+                Step::Call(call) => self.refuse(&call),
+                Step::Pending => {}
+                Step::Done(result) => return Some(result),
+            }
+        }
+        None
     }
 }
 

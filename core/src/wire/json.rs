@@ -50,6 +50,15 @@ pub fn from_json<T: DeserializeOwned>(what: &str, value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
 }
 
+/// For hosts without a JSON library: the value at a JSON Pointer. A string comes as its text, and anything else as
+/// JSON. `None` if it is null or missing.
+pub fn json_get(json: &str, pointer: &str) -> Result<Option<String>> {
+    if !pointer.is_empty() && !pointer.starts_with('/') {
+        return Err(Error::invalid_input(format!("pointer: {pointer:?} must start with /")));
+    }
+    Ok(parse_json::<Value>("json", json)?.pointer(pointer).filter(|value| !value.is_null()).map(spell))
+}
+
 /// A host's number of seconds as a duration. `what` names it in the error.
 pub fn seconds(what: &str, seconds: f64) -> Result<Duration> {
     let duration = (seconds >= 0.0).then(|| Duration::from_secs_f64(seconds.min(limits::FOR_EVER.as_secs_f64())));

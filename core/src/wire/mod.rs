@@ -9,7 +9,7 @@ mod update;
 
 pub use events::Event;
 pub(crate) use events::{Action, Blocking, HandlerTypes, Honours, Stdout};
-pub use json::{Object, from_json, parse_json, seconds};
+pub use json::{Object, from_json, json_get, parse_json, seconds};
 pub(crate) use json::{digest, from_name, mend_surrogates, parse_lossy, spell};
 pub use notice::*;
 pub use results::*;

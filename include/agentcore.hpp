@@ -1,0 +1,371 @@
+// agentcore for C++17: RAII, lambdas and exceptions over agentcore.h, whose rules and comments hold here too.
+// SPDX-License-Identifier: MIT OR Apache-2.0
+//
+// Objects move and do not copy. A request that cannot be served throws `agentcore::Error`. An exception from a function
+// of yours is caught, and counts as that function's failure.
+#ifndef AGENTCORE_HPP
+#define AGENTCORE_HPP
+
+#include <agentcore.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace agentcore {
+
+/// A request that could not be served.
+class Error : public std::runtime_error {
+ public:
+  Error(agentcore_status status, const char *message) : std::runtime_error(message), status_(status) {}
+  agentcore_status status() const noexcept { return status_; }
+  /// Such as "invalid_input".
+  const char *kind() const noexcept { return agentcore_status_name(status_); }
+
+ private:
+  agentcore_status status_;
+};
+
+namespace detail {
+
+template <auto destroy>
+struct Deleter {
+  template <class T>
+  void operator()(T *pointer) const noexcept { destroy(pointer); }
+};
+
+template <class T, auto destroy>
+using Owned = std::unique_ptr<T, Deleter<destroy>>;
+
+inline void check(agentcore_status status) {
+  if (status != AGENTCORE_OK) throw Error(status, agentcore_last_error());
+}
+
+/// Converts text, and passes on anything else.
+template <class T>
+auto lower(T value) noexcept {
+  if constexpr (std::is_same_v<T, std::string_view>) return agentcore_str{value.data(), value.size()};
+  else return value;
+}
+
+template <class F, class... Args>
+void call(F function, Args... args) { check(function(lower(args)...)); }
+
+/// Calls a function whose last parameter is its output.
+template <class T, class F, class... Args>
+T get(F function, Args... args) {
+  T out{};
+  call(function, args..., &out);
+  return out;
+}
+
+inline std::optional<std::string> adopt(char *text) {
+  Owned<char, agentcore_string_free> owned(text);
+  return text ? std::optional<std::string>(text) : std::nullopt;
+}
+
+template <class F, class... Args>
+std::string text(F function, Args... args) { return adopt(get<char *>(function, args...)).value_or(""); }
+
+}  // namespace detail
+
+/// Text as a JSON string, with its quotes.
+inline std::string json_quote(std::string_view text) { return detail::text(agentcore_json_quote, text); }
+
+/// The value at a JSON Pointer: a string as its text, anything else as JSON, and nothing if it is null or missing.
+inline std::optional<std::string> json_get(std::string_view json, std::string_view pointer) {
+  return detail::adopt(detail::get<char *>(agentcore_json_get, json, pointer));
+}
+
+/// Ends the blocking calls that were given it.
+class Cancel {
+ public:
+  Cancel() : handle_(agentcore_cancel_new()) {}
+  /// Any thread or signal handler may call this.
+  void set() noexcept { agentcore_cancel_set(get()); }
+  void reset() noexcept { agentcore_cancel_reset(get()); }
+  agentcore_cancel *get() const noexcept { return handle_.get(); }
+
+ private:
+  detail::Owned<agentcore_cancel, agentcore_cancel_free> handle_;
+};
+
+class DeferredReply;
+
+/// Takes the answer of a function of yours, until that returns.
+class Reply {
+ public:
+  explicit Reply(agentcore_reply *handle) noexcept : handle_(handle) {}
+  Reply(const Reply &) = delete;
+  Reply &operator=(const Reply &) = delete;
+
+  void json(std::string_view json) { detail::call(agentcore_reply_json, handle_, json); }
+  void text(std::string_view text) { detail::call(agentcore_reply_text, handle_, text); }
+  void allow() { detail::call(agentcore_reply_allow, handle_); }
+  void ask(std::string_view reason) { detail::call(agentcore_reply_ask, handle_, reason); }
+  void deny(std::string_view reason) { detail::call(agentcore_reply_deny, handle_, reason); }
+  void fail(std::string_view message) noexcept { agentcore_reply_fail(handle_, detail::lower(message)); }
+  /// Lets the function return before it has an answer.
+  [[nodiscard]] DeferredReply defer();
+
+ protected:
+  agentcore_reply *handle_;
+};
+
+/// An answer to fill in and `send` from any thread. If it is destroyed unsent, the function has failed.
+class DeferredReply : public Reply {
+ public:
+  using Reply::Reply;
+  DeferredReply(DeferredReply &&other) noexcept : Reply(std::exchange(other.handle_, nullptr)) {}
+  DeferredReply &operator=(DeferredReply other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~DeferredReply() {
+    if (!handle_) return;
+    fail("its reply was destroyed before it was sent");
+    agentcore_reply_send(handle_);
+  }
+
+  bool is_wanted() const noexcept { return agentcore_reply_is_wanted(handle_); }
+  void send() { detail::call(agentcore_reply_send, std::exchange(handle_, nullptr)); }
+};
+
+inline DeferredReply Reply::defer() {
+  return DeferredReply(detail::get<agentcore_reply *>(agentcore_reply_defer, handle_));
+}
+
+namespace detail {
+
+template <class F>
+inline constexpr bool is_function = std::is_invocable_v<F &, std::string_view, Reply &>;
+
+/// The three arguments that hand a callable to the library, which then always releases it.
+template <class F>
+struct Function {
+  static_assert(is_function<F>, "a function takes (std::string_view json, agentcore::Reply &reply)");
+  static_assert(std::is_void_v<std::invoke_result_t<F &, std::string_view, Reply &>>,
+                "a function answers through its reply; what it returned would be lost");
+
+  static void invoke(void *data, agentcore_str argument, agentcore_reply *handle) noexcept {
+    Reply reply(handle);
+    try {
+      (*static_cast<F *>(data))(std::string_view(argument.data, argument.len), reply);
+    } catch (const std::exception &error) {
+      reply.fail(error.what());
+    } catch (...) {
+      reply.fail("an exception that is not a std::exception");
+    }
+  }
+  static void *data(F &function) { return new F(std::move(function)); }
+  static void release(void *data) noexcept { delete static_cast<F *>(data); }
+};
+
+inline const agentcore_cancel *raw(const Cancel *cancel) noexcept { return cancel ? cancel->get() : nullptr; }
+
+}  // namespace detail
+
+/// A call in progress, for an event loop. Destroying it cancels the call.
+class [[nodiscard]] Operation {
+ public:
+  explicit Operation(agentcore_operation *handle) noexcept : handle_(handle) {}
+
+  /// The result, or nothing if it must be stepped again when `fd()` is readable. A NULL result is empty text.
+  std::optional<std::string> step() {
+    char *result = nullptr;
+    agentcore_status status = agentcore_operation_step(get(), &result);
+    if (status == AGENTCORE_PENDING) return std::nullopt;
+    detail::check(status);
+    return detail::adopt(result).value_or("");
+  }
+  int fd() const { return detail::get<int>(agentcore_operation_fd, get()); }
+  agentcore_operation *get() const noexcept { return handle_.get(); }
+
+ private:
+  detail::Owned<agentcore_operation, agentcore_operation_free> handle_;
+};
+
+namespace detail {
+
+template <class F, class... Args>
+Operation start(F function, Args... args) { return Operation(get<agentcore_operation *>(function, args...)); }
+
+}  // namespace detail
+
+/// One conversation. Each method is the C function of that name, and gives what that gives.
+class Session {
+ public:
+  using Text = std::string_view;
+  explicit Session(agentcore_session *handle) noexcept : handle_(handle) {}
+
+  template <class F>
+  std::uint64_t on(Text event, F hook, Text options = {}) const {
+    using C = detail::Function<F>;
+    return detail::get<std::uint64_t>(agentcore_session_on, get(), event, options, C::invoke, C::data(hook), C::release);
+  }
+  void off(std::uint64_t id) const { detail::call(agentcore_session_off, get(), id); }
+  template <class F>
+  void serve(Text service, F function) const {
+    using C = detail::Function<F>;
+    detail::call(agentcore_session_serve, get(), service, C::invoke, C::data(function), C::release);
+  }
+
+  std::string emit(Text event, Text fields = {}, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_emit, get(), event, fields, detail::raw(cancel));
+  }
+  Operation emit_start(Text event, Text fields = {}) const {
+    return detail::start(agentcore_session_emit_start, get(), event, fields);
+  }
+
+  std::string authorize(Text call, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_authorize, get(), call, detail::raw(cancel));
+  }
+  Operation authorize_start(Text call) const { return detail::start(agentcore_session_authorize_start, get(), call); }
+  std::string explain(Text call) const { return detail::text(agentcore_session_explain, get(), call); }
+  std::string finish(Text decision, Text result, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_finish, get(), decision, result, detail::raw(cancel));
+  }
+  Operation finish_start(Text decision, Text result) const {
+    return detail::start(agentcore_session_finish_start, get(), decision, result);
+  }
+
+  /// For one of `tools()`.
+  std::string call_tool(Text call, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_call_tool, get(), call, nullptr, nullptr, nullptr, detail::raw(cancel));
+  }
+  Operation call_tool_start(Text call) const {
+    return detail::start(agentcore_session_call_tool_start, get(), call, nullptr, nullptr, nullptr);
+  }
+  /// For a tool of yours.
+  template <class F, std::enable_if_t<detail::is_function<F>, int> = 0>
+  std::string call_tool(Text call, F run, const Cancel *cancel = nullptr) const {
+    using C = detail::Function<F>;
+    return detail::text(agentcore_session_call_tool, get(), call, C::invoke, C::data(run), C::release,
+                        detail::raw(cancel));
+  }
+  template <class F>
+  Operation call_tool_start(Text call, F run) const {
+    using C = detail::Function<F>;
+    return detail::start(agentcore_session_call_tool_start, get(), call, C::invoke, C::data(run), C::release);
+  }
+  std::string tools(const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_tools, get(), detail::raw(cancel));
+  }
+  Operation tools_start() const { return detail::start(agentcore_session_tools_start, get()); }
+
+  std::string skill_listing() const { return detail::text(agentcore_session_skill_listing, get()); }
+  std::string skill_catalog() const { return detail::text(agentcore_session_skill_catalog, get()); }
+  std::string skills() const { return detail::text(agentcore_session_skills, get()); }
+  std::string touch(Text path) const { return detail::text(agentcore_session_touch, get(), path); }
+  std::string invoke_skill(Text name, Text args = {}, Text by = "user", const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_invoke_skill, get(), name, args, by, detail::raw(cancel));
+  }
+  Operation invoke_skill_start(Text name, Text args = {}, Text by = "user") const {
+    return detail::start(agentcore_session_invoke_skill_start, get(), name, args, by);
+  }
+  Session agent(Text name, Text options = {}) const {
+    return Session(detail::get<agentcore_session *>(agentcore_session_agent, get(), name, options));
+  }
+
+  std::string servers() const { return detail::text(agentcore_session_servers, get()); }
+  std::string connect_all(const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_connect_all, get(), detail::raw(cancel));
+  }
+  Operation connect_all_start() const { return detail::start(agentcore_session_connect_all_start, get()); }
+  std::string login(Text server, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_login, get(), server, detail::raw(cancel));
+  }
+  Operation login_start(Text server) const { return detail::start(agentcore_session_login_start, get(), server); }
+  std::string logout(Text server, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_logout, get(), server, detail::raw(cancel));
+  }
+  Operation logout_start(Text server) const { return detail::start(agentcore_session_logout_start, get(), server); }
+
+  std::string notices(double wait = 0, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_notices, get(), wait, detail::raw(cancel));
+  }
+  Operation notices_start(double wait) const { return detail::start(agentcore_session_notices_start, get(), wait); }
+  std::string env_script() const { return detail::text(agentcore_session_env_script, get()); }
+  void record(Text role, Text content) const { detail::call(agentcore_session_record, get(), role, content); }
+  void apply(Text updates) const { detail::call(agentcore_session_apply, get(), updates); }
+  std::string save() const { return detail::text(agentcore_session_save, get()); }
+
+  std::string id() const { return detail::text(agentcore_session_id, get()); }
+  std::optional<std::string> agent_id() const {
+    return detail::adopt(detail::get<char *>(agentcore_session_agent_id, get()));
+  }
+  std::string mode() const { return detail::text(agentcore_session_mode, get()); }
+  agentcore_session *get() const noexcept { return handle_.get(); }
+
+ private:
+  detail::Owned<agentcore_session, agentcore_session_free> handle_;
+};
+
+/// The server's end of an MCP connection whose messages you carry.
+class Transport {
+ public:
+  explicit Transport(agentcore_transport *handle) noexcept : handle_(handle) {}
+
+  void send(std::string_view message) const { detail::call(agentcore_transport_send, get(), message); }
+  /// Nothing once the connection has ended.
+  std::optional<std::string> receive(const Cancel *cancel = nullptr) const {
+    return detail::adopt(detail::get<char *>(agentcore_transport_receive, get(), detail::raw(cancel)));
+  }
+  Operation receive_start() const { return detail::start(agentcore_transport_receive_start, get()); }
+  void close() const { detail::call(agentcore_transport_close, get()); }
+  agentcore_transport *get() const noexcept { return handle_.get(); }
+
+ private:
+  detail::Owned<agentcore_transport, agentcore_transport_free> handle_;
+};
+
+/// What is on disk, loaded and frozen. Destroying it ends its servers and hooks, and waits for them.
+class Workspace {
+ public:
+  using Text = std::string_view;
+  explicit Workspace(Text options = {}) {
+    if (!agentcore_abi_supports(AGENTCORE_ABI_MAJOR, AGENTCORE_ABI_MINOR)) {
+      throw Error(AGENTCORE_INTERNAL, "the agentcore library that was loaded does not match this program's header");
+    }
+    handle_.reset(detail::get<agentcore_workspace *>(agentcore_workspace_new, options));
+  }
+
+  Session session(Text options = {}) const {
+    return Session(detail::get<agentcore_session *>(agentcore_session_new, get(), options));
+  }
+  std::string inventory() const { return detail::text(agentcore_workspace_inventory, get()); }
+  std::string review() const { return detail::text(agentcore_workspace_review, get()); }
+  void reload() const { detail::call(agentcore_workspace_reload, get()); }
+  void reload_approved(Text digest) const { detail::call(agentcore_workspace_reload_approved, get(), digest); }
+  Operation close_start() const { return detail::start(agentcore_workspace_close_start, get()); }
+
+  template <class F>
+  std::uint64_t on(Text event, F hook, Text options = {}) const {
+    using C = detail::Function<F>;
+    return detail::get<std::uint64_t>(agentcore_workspace_on, get(), event, options, C::invoke, C::data(hook),
+                                      C::release);
+  }
+  void off(std::uint64_t id) const { detail::call(agentcore_workspace_off, get(), id); }
+
+  template <class F>
+  void serve_tools(Text server, Text tools, F run) const {
+    using C = detail::Function<F>;
+    detail::call(agentcore_workspace_serve_tools, get(), server, tools, C::invoke, C::data(run), C::release);
+  }
+  Transport attach(Text server) const {
+    return Transport(detail::get<agentcore_transport *>(agentcore_transport_new, get(), server));
+  }
+  agentcore_workspace *get() const noexcept { return handle_.get(); }
+
+ private:
+  detail::Owned<agentcore_workspace, agentcore_workspace_free> handle_;
+};
+
+}  // namespace agentcore
+
+#endif  // AGENTCORE_HPP
