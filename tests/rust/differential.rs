@@ -137,6 +137,7 @@ const WORDS: &[&str] = &[
     "\"\\$(bad)\"",
     "'a[$(bad)]'",
     "{x,bad}",
+    "{x},secret}",
     "s{e,}cret",
     "{,}",
     "-v",

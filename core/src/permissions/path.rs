@@ -68,6 +68,7 @@ impl Anchors {
         let mut real = vec![files::resolve(&normal)];
         if absolute.iter().any(|name| name == "..") {
             real.push(files::resolve(absolute));
+            real.dedup();
         }
         let rebased = self.aliases.iter().find_map(|(given, real)| Some(real.join(normal.strip_prefix(given).ok()?)));
         Location { named: [normal].into_iter().chain(rebased).collect(), real }

@@ -60,7 +60,9 @@ impl<'a> Arguments<'a> {
                 }),
             };
             if syntax.pairs.is_some_and(|pairs| pairs.has(name)) {
-                self.are_fixed &= rest.next().is_some_and(|value| !value.splits && !value.is_glob());
+                let second = rest.next();
+                self.are_fixed &= second.is_some_and(|value| !value.splits && !value.is_glob());
+                self.options.push((name.to_owned(), second.cloned()));
             }
             self.are_understood &= takes_value || is_in(syntax.flags, name);
             self.options.push((name.to_owned(), value));

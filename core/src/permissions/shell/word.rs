@@ -123,8 +123,10 @@ pub(super) struct WordBuilder {
     quote: Quote,
     /// The parser left something that expands as plain text.
     missed: bool,
-    /// How many unquoted `{` are open, and whether a `,` or `..` has been seen in one.
-    brace: (usize, bool),
+    /// How many unquoted `{` are open. To bash the first stays open until it has a `,` or `..`, as in `{a},b}`.
+    braces: usize,
+    /// The most that were open at a `,` or `..`.
+    listed_at: usize,
     /// The text starts with the `~` or `.` that `push_folder` put there.
     starts_with_folder: bool,
 }
@@ -171,11 +173,12 @@ impl WordBuilder {
         let word = &mut self.word;
         match character {
             '*' | '?' | '[' | ']' => word.wildcards.push(word.text.len()),
-            '{' => self.brace.0 += 1,
-            ',' => self.brace.1 |= self.brace.0 > 0,
-            '.' => self.brace.1 |= self.brace.0 > 0 && word.text.ends_with('.'),
-            '}' if self.brace.1 => self.missed = true,
-            '}' => self.brace.0 -= self.brace.0.min(1),
+            '{' => self.braces += 1,
+            ',' | '.' if character == ',' || word.text.ends_with('.') => {
+                self.listed_at = self.listed_at.max(self.braces)
+            }
+            '}' if self.listed_at >= self.braces.clamp(1, 2) => self.missed = true,
+            '}' if self.braces > 1 => self.braces -= 1,
             _ => {}
         }
         word.text.push(character);

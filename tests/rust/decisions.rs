@@ -1,0 +1,151 @@
+//! The tables in `tests/tables`. Each row starts with its result, and a failure prints the rows as they came out.
+
+use agentcore::{Behavior, CallbackOptions, Decision, HostFunction, Mode, Session, SessionOptions};
+use serde_json::{Value, json};
+
+use crate::project::{MANAGED, PROJECT, Project, Shorthand, USER};
+
+/// `result` takes what follows the first tab of a row, and must give what comes before it.
+fn check(table: &str, mut result: impl FnMut(&str) -> String) {
+    let rows = table.lines().filter(|row| !row.is_empty() && !row.starts_with('#'));
+    let wrong: Vec<_> = rows
+        .map(|row| row.split_once('\t').unwrap())
+        .filter_map(|(expected, input)| Some(result(input)).filter(|got| got != expected).map(|got| got + "\t" + input))
+        .collect();
+    assert!(wrong.is_empty(), "\n{}\n", wrong.join("\n"));
+}
+
+fn sign(decision: &Decision) -> char {
+    match decision.behavior {
+        Behavior::Allow => '+',
+        Behavior::Ask => '?',
+        Behavior::Defer | Behavior::Deny => '-',
+    }
+}
+
+fn suggested(project: &Project, decision: &Decision) -> String {
+    let words = decision.suggestions.iter().flat_map(|update| {
+        let rules = update.rules.iter().flatten().map(ToString::to_string);
+        rules.chain(update.mode.map(|mode| mode.to_string())).chain(update.directories.clone().unwrap_or_default())
+    });
+    words.map(|word| format!(" {word}").replace(&project.expand("$ROOT"), "$ROOT")).collect()
+}
+
+fn files() -> Project {
+    let files =
+        ["a", "secret", "sub/a", "sub/b.txt", "vault/secret", "locked/a", "dash/-x", "kit/.mcp.json", "../home/a"];
+    let project = files.iter().fold(Project::new(), |project, name| project.with(&format!("project/{name}"), ""));
+    project.link("project/out", "home/a").link("project/links/out", "home/a").link("project/alias", "project/sub")
+}
+
+fn session(project: &Project, permissions: Value, mode: Mode) -> Session {
+    let settings = serde_json::from_value(json!({"permissions": permissions})).ok();
+    let workspace = project.open_with(|options| options.settings = settings);
+    workspace.session(SessionOptions { mode: Some(mode), ..Default::default() }).unwrap()
+}
+
+fn shell_table(tool: &str, table: &str) {
+    let project = files();
+    let rules = |texts: &[&str]| texts.iter().map(|text| format!("{tool}({text})")).collect::<Vec<_>>();
+    let commands = rules(&["bad *", "git push *", "ok exactly this", "* | evil"]);
+    let some = rules(&["ok *", "exact x", "find *", "env ok *", "V=1 tool *", "nice -n 1 tool *", "sh -c *", "sudo *"]);
+    let sessions = [
+        (json!({}), Mode::Default),
+        (json!({"allow": some}), Mode::Default),
+        (json!({"allow": [tool], "deny": commands[..3]}), Mode::Default),
+        (json!({"allow": [tool], "deny": ["Read(secret)", "Edit(/locked/**)"]}), Mode::Default),
+        (json!({"deny": ["Read(secret)", commands[3]]}), Mode::AcceptEdits),
+        (json!({"allow": [tool]}), Mode::Plan),
+        (json!({"allow": [tool], "blockReadsOutsideWorkingDirectories": true}), Mode::Default),
+        (json!({"additionalDirectories": [project.path("managed/added")]}), Mode::BypassPermissions),
+    ]
+    .map(|(permissions, mode)| session(&project, permissions, mode));
+    check(table, |row| {
+        let decide =
+            |session: &Session| session.decide(tool, json!({"command": row.replace('⏎', "\n").replace('⇥', "\t")}));
+        let decisions = sessions.each_ref().map(decide);
+        String::from_iter(decisions.iter().map(sign)) + &suggested(&project, &decisions[0])
+    });
+}
+
+#[test]
+fn bash_syntax() {
+    shell_table("Bash", include_str!("../tables/bash-syntax.txt"));
+}
+
+#[test]
+fn bash_programs() {
+    shell_table("Bash", include_str!("../tables/bash-programs.txt"));
+}
+
+#[test]
+fn powershell() {
+    shell_table("PowerShell", include_str!("../tables/powershell.txt"));
+}
+
+#[test]
+fn rules() {
+    let project = files();
+    check(include_str!("../tables/rules.txt"), |row| {
+        let row = project.expand(row);
+        let [rules, tool, input] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let (rules, input): (Vec<_>, Value) = (rules.split(" ; ").collect(), serde_json::from_str(input).unwrap());
+        let decisions = [
+            (json!({"allow": rules}), Mode::Default),
+            (json!({"allow": rules}), Mode::Auto),
+            (json!({"ask": rules}), Mode::BypassPermissions),
+            (json!({"deny": rules}), Mode::BypassPermissions),
+        ]
+        .map(|(permissions, mode)| {
+            let session = session(&project, permissions, mode);
+            session
+                .serving(agentcore::Service::Classify, HostFunction::new(|_| Ok(Value::Null)))
+                .decide(tool, input.clone())
+        });
+        String::from_iter(decisions.iter().map(sign)) + &suggested(&project, &decisions[0])
+    });
+}
+
+/// A command that prints `out` and `err`, and exits with `exit`. Its other keys are the handler's own.
+fn handler(project: &Project, mut row: Value) -> Value {
+    let spell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let [name, out, err, exit] = [("name", "h"), ("out", ""), ("err", ""), ("exit", "0")]
+        .map(|(key, default)| row.as_object_mut().unwrap().remove(key).as_ref().map_or(default.into(), spell));
+    project.write(&format!("project/{name}"), format!("printf %s '{out}'; printf %s \"{err}\" >&2; exit {exit}"));
+    (row["type"], row["command"]) = ("command".into(), format!("sh {name}").into());
+    json!({"matcher": row.as_object_mut().unwrap().remove("matcher"), "hooks": [row]})
+}
+
+#[test]
+fn hooks() {
+    check(include_str!("../tables/hooks.txt"), |row| {
+        let (project, row) = (Project::new(), serde_json::from_str::<Value>(row).unwrap());
+        let (event, list) =
+            (row["event"].as_str().unwrap_or("PreToolUse"), |key| row[key].as_array().cloned().unwrap_or_default());
+        for (key, file) in [("user", USER), ("project", PROJECT), ("policy", MANAGED)] {
+            let groups: Value = list(key).into_iter().map(|own| handler(&project, own)).collect();
+            project.write(file, json!({"hooks": {event: groups}}));
+        }
+        let trust = row["trust"].as_str().unwrap_or("trusted").parse().unwrap();
+        let session =
+            project.open_as(trust).session(serde_json::from_value(json!({"mode": row["mode"]})).unwrap()).unwrap();
+        for answer in list("callbacks") {
+            let function = HostFunction::new(move |_| Ok(answer.clone()));
+            session.on(event.parse().unwrap(), function, &CallbackOptions::default()).unwrap();
+        }
+        let mut result = match row["fields"].is_object() {
+            true => json!(session.fire(event.parse().unwrap(), row["fields"].clone())),
+            false => json!(session.decide(
+                row["tool"].as_str().unwrap_or("Bash"),
+                json!({"command": row["command"].as_str().unwrap_or("make")})
+            )),
+        };
+        result["failures"] = result["failures"].as_array().unwrap().iter().map(|own| own["message"].clone()).collect();
+        let is_telling = |key: &String, value: &mut Value| {
+            !["tool", "id", "cwd", "trace", "suggestions"].contains(&&**key)
+                && ![json!(null), json!(false), json!([]), json!({}), json!({"command": "make"})].contains(value)
+        };
+        result.as_object_mut().unwrap().retain(is_telling);
+        result.to_string().replace(&project.expand("$ROOT"), "$ROOT")
+    });
+}
