@@ -10,6 +10,20 @@ use serde_json::{Value, json};
 
 static LARGE: LazyLock<String> = LazyLock::new(|| text(&format!("{}\n", "lorem ipsum ".repeat(8)).repeat(10_310)));
 
+static TOOLS: LazyLock<String> = LazyLock::new(|| {
+    let more = std::env::var("MORE_TOOLS").map_or(0, |count| count.parse().expect("a number"));
+    let names = ["echo".into(), "large".into(), "rows".into()].into_iter().chain((0..more).map(|n| format!("tool_{n}")));
+    let field = json!({"type": "string", "description": "What to look for, in a few words."});
+    let schema = json!({"type": "object", "properties": {"text": field, "owner": field}, "required": ["text"]});
+    let tool = |name: String| json!({"name": name, "description": "Finds an entry.", "inputSchema": schema});
+    json!({"tools": names.map(tool).collect::<Value>()}).to_string()
+});
+static ROWS: LazyLock<String> = LazyLock::new(|| {
+    let rows: Value = (0..10_000).map(|id| json!({"id": id, "title": "An entry", "tags": ["a", "b"]})).collect();
+    let structured = json!({"rows": rows});
+    json!({"content": [{"type": "text", "text": structured.to_string()}], "structuredContent": structured}).to_string()
+});
+
 fn text(text: &str) -> String {
     json!({"resultType": "complete", "content": [{"type": "text", "text": text}]}).to_string()
 }
@@ -19,10 +33,9 @@ fn answer(request: &[u8]) -> Option<String> {
     let (id, params) = (request.get("id")?, &request["params"]);
     let result = match request["method"].as_str()? {
         "tools/call" if params["name"] == "large" => &*LARGE,
+        "tools/call" if params["name"] == "rows" => &*ROWS,
         "tools/call" => &text(params["arguments"]["text"].as_str()?),
-        "tools/list" => {
-            r#"{"tools":[{"name":"echo","inputSchema":{"type":"object"}},{"name":"large","inputSchema":{"type":"object"}}]}"#
-        }
+        "tools/list" => &*TOOLS,
         "initialize" => {
             let about = json!({"name": "bench", "version": "1"});
             &json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": about}).to_string()

@@ -1,53 +1,68 @@
-// Times jobs side by side, in interleaved rounds.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+// Times sides in interleaved rounds, and checks what each of them got.
+import assert from "node:assert/strict";
 
-const ROUNDS = 31;
+const ROUND_SECONDS = 0.02;
+const LEAST_ROUNDS = 3;
+const filter = new RegExp(process.env.ROWS ?? "");
 
-/** @typedef {(count: number) => Promise<void>} Job Does its work this many times, and checks what it gets. */
+/** `ROWS` is a regular expression that picks rows by their titles. */
+export const isWanted = (title) => filter.test(title);
 
-export const empty = mkdtempSync(join(tmpdir(), "bench-"));
-process.on("exit", () => rmSync(empty, { recursive: true }));
+export const quantile = (values, share) =>
+  values.toSorted((left, right) => left - right)[Math.floor(values.length * share)];
 
-/**
- * @param {number[]} values
- * @param {number} share
- */
-const quantile = (values, share) => values.toSorted((left, right) => left - right)[Math.floor(values.length * share)];
+const round = (number, digits) => number.toLocaleString("en", { maximumSignificantDigits: digits });
+export const times = (ratio) => `${round(ratio, ratio < 100 ? 2 : 3)}x`;
 
-/**
- * @param {Job} job
- * @param {number} count
- */
-async function microseconds(job, count) {
-  const start = performance.now();
-  await job(count);
-  return ((performance.now() - start) / count) * 1000;
+export function duration(seconds) {
+  const [unit, scale] = seconds < 1e-3 ? ["µs", 1e6] : seconds < 1 ? ["ms", 1e3] : ["s", 1];
+  return `${round(seconds * scale, 3)} ${unit}`;
 }
 
-/**
- * Prints a table row: the median times, and the median ratio with its 10th and 90th percentiles.
- * @param {string} title
- * @param {Job} ours
- * @param {string} peer
- * @param {Job} theirs
- * @param {number} count
- * @param {number} theirCount
- */
-export async function compare(title, ours, peer, theirs, count, theirCount = count) {
-  const rounds = [];
-  for (let round = 0; round <= ROUNDS; round += 1) {
-    rounds.push([await microseconds(ours, count), await microseconds(theirs, theirCount)]);
+export const print = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+
+export function heading(...cells) {
+  console.log();
+  print(...cells);
+  console.log(`|${"---|".repeat(cells.length)}`);
+}
+
+/** How many runs fill a round. Finding that out warms the side up. */
+async function calibrate(side) {
+  for (let count = side.step; ; count *= 2) {
+    const [seconds] = await side.run(count);
+    if (seconds > ROUND_SECONDS * 0.7) return count;
   }
-  rounds.shift();
-  const [own, other] = [0, 1].map((side) =>
-    quantile(
-      rounds.map((times) => times[side]),
-      0.5,
-    ).toFixed(2),
-  );
-  const ratios = rounds.map(([mine, peers]) => peers / mine);
-  const [low, middle, high] = [0.1, 0.5, 0.9].map((share) => quantile(ratios, share).toFixed(1));
-  console.log(`| ${title} | ${own} | ${peer} | ${other} | ${middle}x (${low} to ${high}) |`);
+}
+
+/** For each side, the seconds of one run in each round. All must give the same gist: `expect`, or a side's own. */
+export async function interleave(sides, { expect, rounds, patience }) {
+  const [counts, all] = [[], sides.map(() => [])];
+  for (const side of sides) counts.push(await calibrate(side));
+  const deadline = performance.now() + patience * 1000;
+  for (let done = 0; done < LEAST_ROUNDS || (done < rounds && performance.now() < deadline); done += 1) {
+    for (const [index, side] of sides.entries()) {
+      const [seconds, gist] = await side.run(counts[index]);
+      assert.deepEqual(gist, "expect" in side ? (side.expect ??= gist) : (expect ??= gist));
+      all[index].push(seconds / counts[index]);
+    }
+  }
+  return all;
+}
+
+/** Two cells: the median ratio of the rounds with its 10th and 90th percentiles, and the aim. */
+export function ratio(own, other, aim) {
+  const ratios = own.map((cost, index) => other[index] / cost);
+  const [low, middle, high] = [0.1, 0.5, 0.9].map((share) => quantile(ratios, share));
+  const spread = `${times(middle)} (${round(low, 2)} to ${round(high, 2)})`;
+  return [spread, aim ? `${aim}x${middle < aim ? ", **missed**" : ""}` : ""];
+}
+
+/** Prints a row for one job on two sides. */
+export async function compare(title, [ours, peer, theirs], aim, expect) {
+  if (!isWanted(`${title} ${peer}`)) return;
+  const sides = [ours(), theirs()];
+  const [own, other] = await interleave(sides, { expect, rounds: 31, patience: 8 });
+  await Promise.all(sides.map((side) => side.close()));
+  print(title, duration(quantile(own, 0.5)), peer, duration(quantile(other, 0.5)), ...ratio(own, other, aim));
 }
