@@ -53,6 +53,29 @@ function answer(operation, ticket, reply) {
 
 /**
  * @param {import("./native").NativeOperation} operation
+ * @param {{result: any, paths?: any[][]}} step
+ */
+function withLongTexts(operation, { result, paths }) {
+  const texts = paths ? operation.longTexts() : [];
+  paths?.forEach((path, index) => {
+    const key = path.pop();
+    path.reduce((value, name) => value[name], result)[key] = texts[index];
+  });
+  return result;
+}
+
+/**
+ * The result of an operation that may be over already.
+ * @param {import("./native").NativeOperation | string} begun
+ * @param {import("./functions").Functions} functions
+ * @param {AbortSignal} [signal]
+ */
+function resultOf(begun, functions, signal) {
+  return typeof begun === "string" ? JSON.parse(begun).result : drive(begun, functions, signal);
+}
+
+/**
+ * @param {import("./native").NativeOperation} operation
  * @param {import("./functions").Functions} functions
  * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
@@ -68,7 +91,7 @@ async function drive(operation, functions, signal, scope = new Scope()) {
       const json = operation.step();
       if (json !== null) {
         const step = JSON.parse(json);
-        if ("result" in step) return step.result;
+        if ("result" in step) return withLongTexts(operation, step);
         answer(operation, step.ticket, invoke(functions.get(step.function), step.argument, scope));
       } else if (watched !== undefined) {
         await new Promise((resolve) => (resume = () => resolve(undefined)));
@@ -93,3 +116,4 @@ exports.answer = answer;
 exports.drive = drive;
 exports.invoke = invoke;
 exports.replyTo = replyTo;
+exports.resultOf = resultOf;

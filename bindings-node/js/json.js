@@ -17,6 +17,29 @@ function stringify(what, value) {
   }
 }
 
+const LONG = 4096;
+
+/**
+ * A call's JSON, and apart from that its input's long texts, which JSON would copy five to ten times more slowly.
+ * @param {string} what
+ * @param {{input: any} & Record<string, unknown>} call A copy, which this may change.
+ * @returns {[string, import("./native").LongTexts]}
+ */
+function stringifyCall(what, call) {
+  /** @type {import("./native").LongTexts} */
+  let long;
+  if (call.input?.constructor === Object && call.input.toJSON === undefined) {
+    const input = (call.input = { ...call.input });
+    for (const key of Object.keys(input)) {
+      if (typeof input[key] === "string" && input[key].length > LONG) {
+        (long ??= []).push([key, input[key]]);
+        input[key] = "";
+      }
+    }
+  }
+  return [stringify(what, call), long];
+}
+
 /** The options that hold more options. The keys of any other object are data. */
 const GROUPS = ["hooks", "mcp", "modelApi", "skills"];
 
@@ -67,5 +90,6 @@ function returned(value) {
 exports.invalidInput = invalidInput;
 exports.returned = returned;
 exports.stringify = stringify;
+exports.stringifyCall = stringifyCall;
 exports.stringifyOptions = stringifyOptions;
 exports.threw = threw;

@@ -1,6 +1,8 @@
-// Loads the addon. All structured values cross as JSON text.
+// Loads the addon. Structured values cross as JSON text.
 const { existsSync } = require("node:fs");
 const { join } = require("node:path");
+
+/** @typedef {[key: string, text: string][] | undefined} LongTexts */
 
 /**
  * @typedef {object} NativeDoorbell
@@ -11,6 +13,7 @@ const { join } = require("node:path");
 /**
  * @typedef {object} NativeOperation
  * @property {() => string | null} step
+ * @property {() => string[]} longTexts
  * @property {(doorbell: NativeDoorbell, number: number) => void} watch
  * @property {(ticket: number, reply: string) => void} answer
  * @property {() => void} end
@@ -45,10 +48,10 @@ const { join } = require("node:path");
  *   plan(event: string, subject: string | undefined): NativePlan | null,
  *   commonFields(event: string): string,
  *   emit(event: string, fields: string): NativeOperation,
- *   authorize(call: string): NativeOperation | string,
+ *   authorize(call: string, long: LongTexts): NativeOperation | string,
  *   explain(call: string): string,
- *   callTool(call: string, run: number | undefined): NativeOperation,
- *   finish(decision: string, reply: string): NativeOperation,
+ *   callTool(call: string, long: LongTexts, run: number | undefined): NativeOperation,
+ *   finish(decision: string, long: LongTexts, reply: string): NativeOperation | string,
  *   tools(): NativeOperation,
  *   servers(): string,
  *   connectAll(): NativeOperation,
@@ -63,7 +66,7 @@ const { join } = require("node:path");
  *   envScript(): string,
  *   record(role: string, content: string): void,
  *   notices(wait: number): NativeOperation,
- *   invokeSkill(name: string, args: string, by: string): NativeOperation,
+ *   invokeSkill(name: string, args: string, by: string): NativeOperation | string,
  *   apply(updates: string): void,
  *   serve(service: string, number: number): void,
  *   save(): string,

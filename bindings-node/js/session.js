@@ -1,7 +1,7 @@
-const { drive } = require("./drive");
+const { drive, resultOf } = require("./drive");
 const { Emitter } = require("./emitter");
 const { Functions } = require("./functions");
-const { stringify, stringifyOptions, threw } = require("./json");
+const { stringify, stringifyCall, stringifyOptions, threw } = require("./json");
 
 /** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
 /** @import { AgentOptions, AvailableSkill, Notice, ServerStatus } from "./types" */
@@ -82,8 +82,8 @@ class Session {
    */
   async authorize(tool, input, { id, cwd, parts, signal } = {}) {
     signal?.throwIfAborted();
-    const begun = this.#native.authorize(stringify("input", { tool, input, id, cwd, parts }));
-    return typeof begun === "string" ? JSON.parse(begun) : await drive(begun, this.#functions, signal);
+    const [json, long] = stringifyCall("input", { tool, input, id, cwd, parts });
+    return resultOf(this.#native.authorize(json, long), this.#functions, signal);
   }
 
   /**
@@ -105,7 +105,10 @@ class Session {
    */
   async finish(decision, { output, error, signal } = {}) {
     const reply = error === undefined || error === null ? stringify("output", { value: output }) : threw(error);
-    return await drive(this.#native.finish(stringify("decision", decision), reply), this.#functions, signal);
+    signal?.throwIfAborted();
+    const { tool, id, cwd, input, parts } = { ...decision };
+    const [json, long] = stringifyCall("decision", { tool, id, cwd, input, parts });
+    return resultOf(this.#native.finish(json, long, reply), this.#functions, signal);
   }
 
   /**
@@ -118,12 +121,9 @@ class Session {
    * @returns {Promise<ToolResult>}
    */
   async callTool(tool, input, { run, id, cwd, parts, approved, signal } = {}) {
-    const functions = new Functions(this.#functions);
-    const operation = this.#native.callTool(
-      stringify("input", { tool, input, id, cwd, parts, approved }),
-      functions.add(run),
-    );
-    return await drive(operation, functions, signal);
+    const functions = run === undefined ? this.#functions : new Functions(this.#functions);
+    const [json, long] = stringifyCall("input", { tool, input, id, cwd, parts, approved });
+    return await drive(this.#native.callTool(json, long, functions.add(run)), functions, signal);
   }
 
   /**
@@ -240,7 +240,8 @@ class Session {
    * @returns {Promise<Invocation>}
    */
   async invokeSkill(name, args = "", { by = "user", signal } = {}) {
-    return await drive(this.#native.invokeSkill(name, args, by), this.#functions, signal);
+    signal?.throwIfAborted();
+    return resultOf(this.#native.invokeSkill(name, args, by), this.#functions, signal);
   }
 
   /**

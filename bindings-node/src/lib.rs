@@ -1,6 +1,7 @@
 //! The addon: converts between JSON text and the core. The public API is the JavaScript layer on top of it.
 
 pub mod doorbell;
+mod long_texts;
 pub mod operation;
 pub mod plan;
 pub mod session;

@@ -1,10 +1,11 @@
 //! The native half of `Session`.
 
-use agentcore::{CallbackId, Event, HostFunction};
-use napi::bindgen_prelude::{Either, External};
+use agentcore::{CallbackId, DecidedCall, Event, HostFunction, ToolCall};
+use napi::bindgen_prelude::External;
 use napi_derive::napi;
 
-use crate::operation::{Operation, answer};
+use crate::long_texts::{self, LongTexts};
+use crate::operation::{Begun, Operation, answer};
 use crate::plan::Plan;
 use crate::{Result, guard, parse, stringify, throw};
 
@@ -21,6 +22,12 @@ impl From<agentcore::Session> for Session {
 
 fn event(name: &str) -> Result<Event> {
     name.parse().map_err(throw)
+}
+
+fn tool_call(json: &str, long: Option<Vec<(String, String)>>) -> Result<ToolCall> {
+    let mut call: ToolCall = parse("the call", json)?;
+    long_texts::restore(&mut call.input, long);
+    Ok(call)
 }
 
 #[napi]
@@ -68,8 +75,8 @@ impl Session {
     }
 
     #[napi]
-    pub fn authorize(&self, call: String) -> Result<Either<String, Operation>> {
-        guard(|| Operation::from(self.core.authorize(parse("the call", &call)?)).begin())
+    pub fn authorize(&self, call: String, long: Option<Vec<(String, String)>>) -> Result<Begun> {
+        guard(|| Operation::new(self.core.authorize(tool_call(&call, long)?), LongTexts::of_decision).begin())
     }
 
     #[napi]
@@ -78,13 +85,18 @@ impl Session {
     }
 
     #[napi]
-    pub fn call_tool(&self, call: String, run: Option<u32>) -> Result<Operation> {
-        guard(|| Ok(self.core.call_tool(parse("the call", &call)?, run.map(HostFunction::Foreign)).into()))
+    pub fn call_tool(&self, call: String, long: Option<Vec<(String, String)>>, run: Option<u32>) -> Result<Operation> {
+        let work = |call| self.core.call_tool(call, run.map(HostFunction::Foreign));
+        guard(|| Ok(Operation::new(work(tool_call(&call, long)?), LongTexts::of_tool_result)))
     }
 
     #[napi]
-    pub fn finish(&self, decision: String, reply: String) -> Result<Operation> {
-        guard(|| Ok(self.core.finish(parse("decision", &decision)?, answer(&reply)).into()))
+    pub fn finish(&self, decision: String, long: Option<Vec<(String, String)>>, reply: String) -> Result<Begun> {
+        guard(|| {
+            let mut call: DecidedCall = parse("decision", &decision)?;
+            long_texts::restore(&mut call.input, long);
+            Operation::from(self.core.finish(call, answer(&reply))).begin()
+        })
     }
 
     #[napi(catch_unwind)]
@@ -158,8 +170,8 @@ impl Session {
     }
 
     #[napi]
-    pub fn invoke_skill(&self, name: String, args: String, by: String) -> Result<Operation> {
-        guard(|| Ok(self.core.invoke_skill(&name, &args, by.parse().map_err(throw)?).into()))
+    pub fn invoke_skill(&self, name: String, args: String, by: String) -> Result<Begun> {
+        guard(|| Operation::from(self.core.invoke_skill(&name, &args, by.parse().map_err(throw)?)).begin())
     }
 
     #[napi]

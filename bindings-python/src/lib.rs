@@ -31,7 +31,7 @@ mod _native {
     use crate::{
         doorbell::Doorbell,
         operation::Operation,
-        results::{Decision, Outcome},
+        results::{Decision, Outcome, ToolResult},
         run_cli,
         session::Session,
         transport::Transport,

@@ -1,4 +1,4 @@
-//! The two results of every tool call. They stay in Rust, and a field is converted when it is read, so that no reader
+//! The results of every tool call. They stay in Rust, and a field is converted when it is read, so that no reader
 //! can change them and a host that reads one field pays for one.
 
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use pyo3::sync::PyOnceLock;
 use crate::convert::to_python;
 
 macro_rules! lazy_record {
-    ($name:ident { $($field:ident),* }) => {
+    ($name:ident { $($field:ident),* } $($record:ident: $class:ident)?) => {
         #[pyclass(frozen, eq, module = "agentcore")]
         #[derive(PartialEq)]
         pub struct $name(pub Arc<agentcore::$name>);
@@ -23,21 +23,35 @@ macro_rules! lazy_record {
                 }
             )*
 
+            $(
+                #[getter]
+                fn $record<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+                    Ok(Bound::new(py, $class(Arc::new(self.0.$record.clone())))?.into_any())
+                }
+            )?
+
             fn keys(&self) -> Vec<&'static str> {
                 // Stops compiling when the core gains a field.
-                let agentcore::$name { $($field: _),* } = &*self.0;
-                vec![$(stringify!($field)),*]
+                let agentcore::$name { $($field: _,)* $($record: _)? } = &*self.0;
+                vec![$(stringify!($field),)* $(stringify!($record))?]
             }
 
             fn __getitem__<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Bound<'py, PyAny>> {
                 match key {
                     $(stringify!($field) => self.$field(py),)*
+                    $(stringify!($record) => self.$record(py),)?
                     _ => Err(pyo3::exceptions::PyKeyError::new_err(key.to_owned())),
                 }
             }
 
             fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
                 Ok(to_python(py, &self.0)?.repr()?.to_string())
+            }
+        }
+
+        impl Output for agentcore::$name {
+            fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+                Ok(Py::new(py, $name(self.into()))?.into_any())
             }
         }
     };
@@ -60,30 +74,11 @@ lazy_record!(Decision {
     trace
 });
 lazy_record!(Outcome { blocked, stopped, reason, context, messages, failures, permission, values });
+lazy_record!(ToolResult { content, raw, error, replaced, invocation, context, messages, failures, stopped } decision: Decision);
 
 /// A result that has a Python form.
 pub trait Output: Send + 'static {
     fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>>;
-}
-
-impl Output for agentcore::Decision {
-    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        Ok(Py::new(py, Decision(Arc::new(*self)))?.into_any())
-    }
-}
-
-impl Output for agentcore::Outcome {
-    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        Ok(Py::new(py, Outcome(Arc::new(*self)))?.into_any())
-    }
-}
-
-impl Output for agentcore::ToolResult {
-    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        let record = to_python(py, &self)?;
-        record.setattr("decision", Box::new(self.decision).into_python(py)?)?;
-        Ok(record.unbind())
-    }
 }
 
 /// Any other result, converted whole.

@@ -1,6 +1,6 @@
 //! Reading the user's files, and resolving paths as the system would.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
@@ -29,22 +29,32 @@ pub(crate) fn read_text(path: &Path, limit: usize) -> io::Result<Option<String>>
         Err(error) if is_absent(&error) => return Ok(None),
         other => other?,
     };
-    read_described(path, &metadata, limit).map(Some)
-}
-
-/// The same, for a file that has been looked at already.
-pub(crate) fn read_described(path: &Path, metadata: &fs::Metadata, limit: usize) -> io::Result<String> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > limit as u64 {
+    read_opened(fs::File::open(path)?, metadata.len(), limit).map(Some)
+}
+
+/// A regular file that is no link, and its size. It takes one look-up of the path, where looking first takes two.
+#[cfg(unix)]
+pub(crate) fn open_plain(path: &Path) -> Option<(fs::File, u64)> {
+    use rustix::fs::{FileType, Mode, OFlags};
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY;
+    let file = rustix::fs::open(path, flags, Mode::empty()).ok()?;
+    let status = rustix::fs::fstat(&file).ok()?;
+    FileType::from_raw_mode(status.st_mode).is_file().then(|| (file.into(), status.st_size as u64))
+}
+
+/// As [`read_text`], for a regular file that says it has `size` bytes.
+pub(crate) fn read_opened(file: fs::File, size: u64, limit: usize) -> io::Result<String> {
+    if size > limit as u64 {
         return Err(io::Error::other(format!("it is larger than {} KiB", limit >> 10)));
     }
-    let (mut file, mut bytes) = (fs::File::open(path)?.take(limit as u64), vec![0; metadata.len() as usize + 1]);
+    let (mut file, mut bytes) = (file.take(limit as u64), vec![0; size as usize + 1]);
     // One system call where `read_to_end` makes three, unless the size was wrong.
     let count = file.read(&mut bytes)?;
     bytes.truncate(count);
-    if count as u64 != metadata.len() {
+    if count as u64 != size {
         file.read_to_end(&mut bytes)?;
     }
     // UTF-16 without its mark can be valid UTF-8, with a NUL in each character.
@@ -66,6 +76,15 @@ pub(crate) fn entries(folder: &Path) -> io::Result<Vec<(OsString, bool)>> {
     let mut entries = entries.map(|entry| describe(entry?)).collect::<io::Result<Vec<_>>>()?;
     entries.sort_unstable();
     Ok(entries)
+}
+
+/// `folder` with `names` below it, in one allocation.
+pub(crate) fn join<const N: usize>(folder: &Path, names: [&OsStr; N]) -> PathBuf {
+    let length = names.iter().fold(folder.as_os_str().len(), |length, name| length + name.len() + 1);
+    let mut path = PathBuf::with_capacity(length);
+    path.push(folder);
+    path.extend(names);
+    path
 }
 
 pub(crate) fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {

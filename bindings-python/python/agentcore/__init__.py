@@ -21,17 +21,16 @@ from ._types import (
     Review,
     ServerStatus,
     Tool,
-    ToolResult,
     TraceEntry,
     Trust,
 )
 from ._workspace import Workspace
 
-# These two are native classes with the generated ones' fields.
+# These are native classes with the generated ones' fields.
 if TYPE_CHECKING:
-    from ._types import Decision, Outcome
+    from ._types import Decision, Outcome, ToolResult
 else:
-    from ._native import Decision, Outcome
+    from ._native import Decision, Outcome, ToolResult
 
 __all__ = [
     "AvailableSkill",

@@ -1,6 +1,6 @@
 //! One handler, with the event and matcher that it hangs on.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use crate::bundle::Bundle;
 use crate::diagnostic::Place;
 use crate::permissions::Condition;
 use crate::source::{Origin, Source};
-use crate::wire::{Event, Failure};
+use crate::wire::{self, Event, Failure, Sorted};
 use crate::{Error, HostFunction, Result};
 
 /// What a hook's failure means. Without it, a failed guard makes the call ask and any other failure is only reported.
@@ -60,6 +60,7 @@ pub(crate) struct Hook {
     pub label: String,
     /// The handler as written, less the keys that do not change what it does.
     pub definition: Value,
+    pub(super) digest: OnceLock<String>,
 }
 
 pub(super) fn timeout(seconds: f64) -> Option<Duration> {
@@ -82,6 +83,7 @@ impl Hook {
             origin,
             bundle: None,
             definition: Value::Null,
+            digest: OnceLock::new(),
         }
     }
 
@@ -103,9 +105,14 @@ impl Hook {
     /// A subagent never fires Stop, so that hook of its own becomes a SubagentStop one.
     pub fn for_subagent(self: &Arc<Self>) -> Arc<Self> {
         match self.event {
-            Event::Stop => Arc::new(Self { event: Event::SubagentStop, ..Self::clone(self) }),
+            Event::Stop => Arc::new(Self { event: Event::SubagentStop, digest: OnceLock::new(), ..Self::clone(self) }),
             _ => self.clone(),
         }
+    }
+
+    /// Names it across processes and reloads.
+    pub fn digest(&self) -> &String {
+        self.digest.get_or_init(|| wire::digest_of(&(self.event, &self.matcher.text, Sorted(&self.definition))))
     }
 
     pub fn failure(&self, message: String) -> Failure {

@@ -16,6 +16,7 @@ struct EventHooks {
     /// Hooks with exact names are looked up, so that those for other tools cost nothing.
     by_name: HashMap<String, Vec<usize>>,
     unnamed: Vec<usize>,
+    has_policy: bool,
 }
 
 /// Hooks by event, each in listing order.
@@ -32,6 +33,7 @@ impl HookTable {
                     hooks: Vec::new(),
                     by_name: HashMap::new(),
                     unnamed: Vec::new(),
+                    has_policy: false,
                 });
                 events.len() - 1
             });
@@ -42,6 +44,7 @@ impl HookTable {
                 }
                 _ => own.unnamed.push(own.hooks.len()),
             }
+            own.has_policy |= hook.origin.owner == Owner::Policy;
             own.hooks.push(hook);
         }
         Self(events)
@@ -49,6 +52,10 @@ impl HookTable {
 
     pub fn of(&self, event: Event) -> &[Arc<Hook>] {
         self.0.iter().find(|own| own.event == event).map_or(&[], |own| &own.hooks)
+    }
+
+    pub fn has_policy(&self, event: Event) -> bool {
+        self.0.iter().any(|own| own.event == event && own.has_policy)
     }
 
     /// Without `names`, every hook of the event.

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::caller::Nobody;
 use super::connection::Connection;
@@ -133,7 +132,7 @@ impl ServerSkill {
 
     /// Whether a file has the digest that was listed for it.
     pub fn vouches_for(&self, uri: &str, bytes: &[u8]) -> bool {
-        let digest: String = Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = crate::wire::sha256(bytes);
         self.files.iter().any(|(own, listed)| own == uri && listed.strip_prefix("sha256:") == Some(&digest))
     }
 }
@@ -195,7 +194,8 @@ impl Catalog {
         let declared = connection.inbox.greeting(|greeting| greeting["capabilities"].clone());
         let list = async |key: &str, capability: &Value, limit| {
             let method = format!("{key}/list");
-            let page = |params| connection.request(&Nobody, &method, params, HeaderMap::new(), Timers::within(limit));
+            let (method, timers) = (&method, Timers::within(limit));
+            let page = |params| async move { connection.request(&Nobody, method, &params, HeaderMap::new(), timers).await };
             if capability.is_null() { Ok(Default::default()) } else { pages(key, page, Fault::Refused).await }
         };
         let (tools, prompts, skills) = futures::join!(
@@ -221,7 +221,7 @@ impl Catalog {
             instructions: connection
                 .inbox
                 .greeting(|greeting| greeting.get("instructions").filter(|text| text.is_string()).map(cut)),
-            version: Some(connection.version.clone()),
+            version: Some(connection.version.to_string()),
             expiry: lifetime.filter(|_| connection.is_modern).map(|count| Instant::now() + milliseconds(count)),
             ..catalog
         })

@@ -71,12 +71,13 @@ impl Dialer {
         let probing =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
         let (link, mode) = (
-            Link::new(inbox.clone(), outlet, messages),
+            Link::new(inbox.clone(), outlet.clone(), messages),
             if probes { probing } else { ClientLifecycleMode::Initialize },
         );
         let service = Handler(self.setup.clone()).serve_with_lifecycle(link, mode).await;
         let service = service.map_err(|error| inbox.failure().unwrap_or_else(|| Fault::Refused(error.to_string())))?;
-        let connection = Connection::new(service.peer().clone(), inbox);
+        let version = service.peer_info().map(|info| info.protocol_version.clone()).unwrap_or_default();
+        let connection = Connection::new(version, inbox, outlet);
         Ok(Live { connection, seen_changes: AtomicU64::new(0), _service: service, _is_held })
     }
 

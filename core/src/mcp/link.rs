@@ -1,15 +1,14 @@
-//! Joins `rmcp` to a transport, and answers what a server asks of its client.
+//! Joins `rmcp` to a transport for the handshake, and answers what a server asks of its client.
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, OptionFuture};
 use rmcp::model::{
     ClientConfig, ClientJsonRpcMessage, ClientNotification, ClientRequest, CustomRequest, CustomResult, ErrorCode,
-    ErrorData, GetExtensions, GetMeta, Implementation, JsonRpcMessage, ProtocolVersion, RequestId,
+    ErrorData, GetMeta, Implementation, JsonRpcMessage, ProtocolVersion, RequestId,
     ServerJsonRpcMessage,
 };
 use rmcp::service::RequestContext;
@@ -56,26 +55,19 @@ impl Link {
     }
 
     fn register(&self, id: i64, request: &ClientRequest) -> Option<Request> {
-        let ticket = request.extensions().get::<Arc<Ticket>>().cloned();
-        let purpose = match (&ticket, request) {
-            (Some(ticket), _) => {
-                let progress_token = json!(request.get_meta().get_progress_token());
-                Purpose::Request { ticket: ticket.clone(), progress_token }
-            }
-            (None, ClientRequest::DiscoverRequest(_)) => {
-                let (inbox, patience) = (self.inbox.clone(), PROBE.min(self.inbox.setup.connect_timeout() / 3));
-                tokio::spawn(async move {
-                    drop(tokio::time::timeout(patience, inbox.closed()).await);
-                    inbox.fail(id, Fault::Unanswered("it ignored the probe".into()));
-                });
-                Purpose::Probe
-            }
-            (None, _) => Purpose::Initialize,
+        let purpose = if let ClientRequest::DiscoverRequest(_) = request {
+            let (inbox, patience) = (self.inbox.clone(), PROBE.min(self.inbox.setup.connect_timeout() / 3));
+            tokio::spawn(async move {
+                drop(tokio::time::timeout(patience, inbox.closed()).await);
+                inbox.fail(id, Fault::Unanswered("it ignored the probe".into()));
+            });
+            Purpose::Probe
+        } else {
+            Purpose::Initialize
         };
         let settled = self.inbox.expect(id, purpose)?;
-        ticket.iter().for_each(|ticket| ticket.is_sent.store(true, Ordering::Release));
         let (method, modern_version) = (request.method().to_owned(), request.get_meta().protocol_version());
-        Some(Request { id, method, modern_version, ticket, settled })
+        Some(Request { id, method, modern_version, ticket: None, settled })
     }
 
     fn dispatch(&self, message: &ClientJsonRpcMessage) -> Option<BoxFuture<'static, ()>> {
@@ -102,12 +94,6 @@ impl rmcp::transport::Transport<RoleClient> for Link {
     type Error = Infallible;
 
     fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), Infallible>> + Send + 'static {
-        if let JsonRpcMessage::Notification(notice) = &message
-            && let ClientNotification::CancelledNotification(cancelled) = &notice.notification
-            && let Some(RequestId::Number(id)) = cancelled.params.request_id
-        {
-            self.inbox.forget(id);
-        }
         OptionFuture::from(self.dispatch(&message)).map(|_| Ok(()))
     }
 
@@ -128,13 +114,17 @@ pub(super) fn roots(setup: &Setup) -> Value {
 
 pub(super) struct Handler(pub Arc<Setup>);
 
+/// Who we are, and what we can do.
+pub(super) fn introduction() -> ClientConfig {
+    let capabilities = serde_json::from_value(json!({"elicitation": {"form": {}, "url": {}}, "roots": {}}));
+    let mut config = ClientConfig::new(capabilities.unwrap_or_default(), Implementation::new("agentcore", crate::VERSION));
+    config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
+    config
+}
+
 impl ClientHandler for Handler {
     fn get_info(&self) -> ClientConfig {
-        let capabilities = serde_json::from_value(json!({"elicitation": {"form": {}, "url": {}}, "roots": {}}));
-        let mut config =
-            ClientConfig::new(capabilities.unwrap_or_default(), Implementation::new("agentcore", crate::VERSION));
-        config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
-        config
+        introduction()
     }
 
     async fn on_custom_request(

@@ -69,7 +69,7 @@ impl Server {
     }
 
     /// Answers what an `input_required` result asks, in the parameters of the next round.
-    async fn supply(&self, caller: &dyn Caller, mut result: Value, params: &mut Object) -> Result<(), String> {
+    async fn supply(&self, caller: &dyn Caller, mut result: Value, params: &mut Value) -> Result<(), String> {
         let mut responses = Object::new();
         for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
             let response = match request["method"].as_str() {
@@ -79,6 +79,7 @@ impl Server {
             };
             responses.insert(key.clone(), response);
         }
+        let Value::Object(params) = params else { return Ok(()) };
         params.retain(|key, _| key != "inputResponses" && key != "requestState");
         params.extend((!responses.is_empty()).then(|| ("inputResponses".into(), responses.into())));
         params
@@ -97,12 +98,12 @@ impl Server {
         Ok(())
     }
 
-    async fn send(&self, live: &Live, caller: &dyn Caller, method: &str, params: Value) -> Result<Value, Fault> {
+    async fn send(&self, live: &Live, caller: &dyn Caller, method: &str, params: &Value) -> Result<Value, Fault> {
         let mut headers = Default::default();
         if live.connection.is_modern && self.config().is_remote() {
             let tools = self.known_tools().filter(|_| method == CALL).unwrap_or_default();
             let tool = tools.iter().find(|tool| params["name"] == *tool.own_name);
-            headers = routing_headers::of_request(&params, tool.map_or(&[], |tool| &tool.mirrors));
+            headers = routing_headers::of_request(params, tool.map_or(&[], |tool| &tool.mirrors));
         }
         live.connection.request(caller, method, params, headers, self.dialer.setup.call_timers()).await
     }
@@ -153,12 +154,12 @@ impl Server {
         self: &Arc<Self>,
         caller: &dyn Caller,
         method: &str,
-        mut params: Object,
+        params: Object,
     ) -> Result<Value, String> {
-        let mut tries = Tries::default();
+        let (mut tries, mut params) = (Tries::default(), Value::Object(params));
         loop {
             let live = self.reach(caller, &mut tries).await?;
-            let result = match self.send(&live, caller, method, params.clone().into()).await {
+            let result = match self.send(&live, caller, method, &params).await {
                 Ok(result) => result,
                 Err(fault) => {
                     Box::pin(self.remedy(&live, caller, method, fault, &mut tries)).await?;

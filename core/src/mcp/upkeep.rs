@@ -30,7 +30,7 @@ async fn subscribe(connection: &Connection) {
     while connection.is_modern && wanted != json!({}) && short_lived < limits::SHORT_SUBSCRIPTIONS {
         let (start, params, endless) =
             (Instant::now(), json!({"notifications": wanted}), Timers::within(milliseconds(u64::MAX)));
-        drop(connection.request(&Nobody, "subscriptions/listen", params, HeaderMap::new(), endless).await);
+        drop(connection.request(&Nobody, "subscriptions/listen", &params, HeaderMap::new(), endless).await);
         short_lived = if start.elapsed() < SHORT_SUBSCRIPTION { short_lived + 1 } else { 0 };
         sleep(PAUSE).await;
         // Something may have changed while nobody listened.

@@ -134,10 +134,12 @@ impl<'a> Assessor<'a> {
     fn apply_tool_rules(&mut self) -> bool {
         let (gate, call) = (self.gate, self.call);
         let by_name = gate.rules.iter().flat_map(|set| set.for_tool(call.tool));
+        let host = if let Subject::Host(host) = &call.subject { Some(host) } else { None };
+        let by_host = host.into_iter().flat_map(|host| gate.rules.iter().flat_map(|set| set.for_host(host)));
         let by_field = call.input.keys().flat_map(|field| gate.rules.iter().flat_map(|set| set.for_field(field)));
         let applies =
             |rule: &&Rule| rule.pattern.matches(call) || rule.covers_tool(call.tool, call.known.server.as_deref());
-        let rules: Vec<_> = by_name.chain(by_field).filter(applies).collect();
+        let rules: Vec<_> = by_name.chain(by_host).chain(by_field).filter(applies).collect();
 
         let is_managed =
             |rule: &Rule, behavior| rule.origin.source == crate::Source::Managed && rule.behavior == behavior;

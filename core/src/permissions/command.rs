@@ -28,8 +28,6 @@ pub(super) struct CommandPattern {
     pub shell: Shell,
     /// It matches if any of these does: `ls *` is `ls *` or `ls`.
     forms: Vec<Wildcard>,
-    /// Text that every match contains.
-    pub needle: String,
     pub is_exact: bool,
     /// It holds an operator, which no single part of a command does.
     pub spans_parts: bool,
@@ -72,9 +70,8 @@ impl CommandPattern {
                 break;
             }
         }
-        let needle = forms[0].longest_piece().split('\\').max_by_key(|piece| piece.len()).unwrap_or_default();
-        let (needle, is_exact) = (needle.trim_end().to_owned(), forms[0].is_exact());
-        Self { shell, forms, needle, is_exact, spans_parts: pattern.contains(['|', ';', '&', '>', '<']) }
+        let is_exact = forms[0].is_exact();
+        Self { shell, forms, is_exact, spans_parts: pattern.contains(['|', ';', '&', '>', '<']) }
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -88,6 +85,11 @@ impl CommandPattern {
     /// The literal text before the first star.
     pub fn prefix(&self) -> &str {
         self.forms[0].prefix()
+    }
+
+    /// Text that every match starts with, in each of its forms.
+    pub fn start(&self) -> &str {
+        self.prefix().split('\\').next().unwrap_or_default().trim_end_matches(' ')
     }
 
     /// Whether it says more than a program's name.

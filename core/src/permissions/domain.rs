@@ -9,6 +9,8 @@ pub(super) struct DomainPattern {
     /// A leading `*.` takes one label or more.
     covers_subdomains: bool,
     labels: Vec<Wildcard>,
+    /// Text that every match contains.
+    pub needle: String,
 }
 
 /// A URL's host in lower case and Punycode, without a final dot.
@@ -29,7 +31,9 @@ impl DomainPattern {
         let is_address_pattern = name.contains('*') && name.chars().all(|c| c.is_ascii_digit() || "*.".contains(c));
         let host = if is_address_pattern { Ok(Host::Domain(name.to_owned())) } else { Host::parse(name) };
         let host = host.map_err(|_| format!("{domain:?} is not a host name; leave out the scheme, port and path"))?;
-        Ok(Self { covers_subdomains, labels: host.to_string().rsplit('.').map(Wildcard::new).collect() })
+        let host = host.to_string();
+        let needle = Wildcard::new(&host).longest_piece().to_owned();
+        Ok(Self { covers_subdomains, labels: host.rsplit('.').map(Wildcard::new).collect(), needle })
     }
 
     pub fn matches(&self, host: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod assess;
 mod breakdown;
+mod by_prefix;
 mod call;
 mod command;
 mod condition;

@@ -1,10 +1,12 @@
 //! Rules, indexed so that a call is tested against only the few that could match it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
+use super::by_prefix::ByPrefix;
 use super::pattern::Scope;
 use super::rule::Rule;
 use super::tools;
@@ -68,7 +70,8 @@ struct Sieve {
 #[derive(Debug)]
 struct Index {
     searcher: AhoCorasick,
-    by_needle: Vec<usize>,
+    /// The rules of each of its needles.
+    by_needle: Vec<Vec<usize>>,
     always: Vec<usize>,
 }
 
@@ -81,11 +84,13 @@ impl Sieve {
     }
 
     fn build_index(&self) -> Option<Index> {
-        let (always, by_needle): (Vec<_>, Vec<_>) = (0..self.rules.len()).partition(|&at| self.needles[at].is_empty());
+        let mut groups: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        self.needles.iter().enumerate().for_each(|(at, needle)| groups.entry(needle).or_default().push(at));
+        let always = groups.remove("").unwrap_or_default();
         let mut builder = AhoCorasick::builder();
         builder.ascii_case_insensitive(true).prefilter(false).kind(Some(AhoCorasickKind::ContiguousNFA));
-        let searcher = builder.build(by_needle.iter().map(|&at| &self.needles[at])).ok()?;
-        Some(Index { searcher, by_needle, always })
+        let searcher = builder.build(groups.keys()).ok()?;
+        Some(Index { searcher, by_needle: groups.into_values().collect(), always })
     }
 
     /// In the order in which they were written.
@@ -94,13 +99,11 @@ impl Sieve {
         let is_worthwhile = self.rules.len() >= INDEXED_FROM && text.is_ascii();
         let (all, found) = match is_worthwhile.then(|| self.index.get_or_init(|| self.build_index())) {
             Some(Some(Index { searcher, by_needle, always })) => {
-                let mut found = always.clone();
-                for hit in searcher.find_overlapping_iter(text) {
-                    let at = by_needle[hit.pattern()];
-                    if let Err(slot) = found.binary_search(&at) {
-                        found.insert(slot, at);
-                    }
-                }
+                let mut hits: Vec<_> = searcher.find_overlapping_iter(text).map(|hit| hit.pattern()).collect();
+                hits.sort_unstable();
+                hits.dedup();
+                let mut found: Vec<_> = hits.into_iter().flat_map(|hit| &by_needle[hit]).chain(always).copied().collect();
+                found.sort_unstable();
                 (0..0, found)
             }
             _ => (0..self.rules.len(), Vec::new()),
@@ -113,33 +116,38 @@ impl Sieve {
 pub(crate) struct RuleSet {
     by_tool: Sieve,
     by_parameter: Sieve,
-    by_command: Sieve,
+    by_domain: Sieve,
     by_path: Sieve,
-    /// The deny and ask rules among the last two.
+    allowed_commands: ByPrefix,
+    restricted_commands: ByPrefix,
+    /// The deny and ask rules on commands and paths.
     restrictions: Vec<Arc<Rule>>,
     pub gaps: Vec<Gap>,
 }
 
 impl RuleSet {
     pub fn new(rules: impl IntoIterator<Item = Arc<Rule>>, gaps: Vec<Gap>) -> Self {
-        let mut set = Self { gaps, ..Self::default() };
-        for rule in rules {
+        let (mut set, rules) = (Self { gaps, ..Self::default() }, Vec::from_iter(rules));
+        let mut commands = [Vec::new(), Vec::new()];
+        for rule in &rules {
             let pattern = &rule.pattern;
             match &pattern.scope {
-                Scope::Command(command) => set.by_command.add(&rule, &command.needle),
-                Scope::Files(_, path) => set.by_path.add(&rule, &path.needle),
+                Scope::Command(command) => commands[usize::from(rule.is_restriction())].push((command.start(), rule)),
+                Scope::Files(_, path) => set.by_path.add(rule, &path.needle),
+                Scope::Domain(domain) => set.by_domain.add(rule, &domain.needle),
                 _ => {
-                    set.by_tool.add(&rule, pattern.tool_needle());
+                    set.by_tool.add(rule, pattern.tool_needle());
                     continue;
                 }
             }
             if let Some((field, _)) = &pattern.parameter {
-                set.by_parameter.add(&rule, &format!("\"{field}\""));
+                set.by_parameter.add(rule, &format!("\"{field}\""));
             }
-            if rule.is_restriction() {
-                set.restrictions.push(rule);
+            if rule.is_restriction() && !matches!(pattern.scope, Scope::Domain(_)) {
+                set.restrictions.push(rule.clone());
             }
         }
+        [set.allowed_commands, set.restricted_commands] = commands.map(ByPrefix::new);
         set
     }
 
@@ -147,7 +155,7 @@ impl RuleSet {
         self.by_tool.candidates(tool)
     }
 
-    /// Command and path rules that can also be read as a test of this input field.
+    /// Command, path and domain rules that can also be read as a test of this input field.
     pub(super) fn for_field(&self, field: &str) -> impl Iterator<Item = &Rule> + use<'_> {
         (!self.by_parameter.rules.is_empty())
             .then(|| self.by_parameter.candidates(&format!("\"{field}\"")))
@@ -155,8 +163,17 @@ impl RuleSet {
             .flatten()
     }
 
-    pub(super) fn for_command(&self, text: &str) -> impl Iterator<Item = &Rule> + use<'_> {
-        self.by_command.candidates(text)
+    pub(super) fn for_host(&self, host: &str) -> impl Iterator<Item = &Rule> + use<'_> {
+        self.by_domain.candidates(host)
+    }
+
+    pub(super) fn allowed_commands(&self) -> &ByPrefix {
+        &self.allowed_commands
+    }
+
+    /// The deny and ask rules on commands.
+    pub(super) fn restricted_commands(&self) -> &ByPrefix {
+        &self.restricted_commands
     }
 
     pub(super) fn for_path(&self, path: &Path) -> impl Iterator<Item = &Rule> + use<'_> {
@@ -170,7 +187,9 @@ impl RuleSet {
 
     /// Whether a deny or ask rule on neither commands nor paths names `tool`, or one that was lost did.
     pub fn restricts(&self, tool: &str) -> bool {
-        self.for_tool(tool).any(|rule| rule.is_restriction() && rule.pattern.names_tool(tool, None))
+        let on_domains = self.by_domain.rules.iter().take_while(|_| tools::kind(tool) == Some(tools::Kind::Fetch));
+        let mut rules = self.for_tool(tool).chain(on_domains.map(|rule| &**rule));
+        rules.any(|rule| rule.is_restriction() && rule.pattern.names_tool(tool, None))
             || self.gaps.iter().any(|gap| gap.tool.as_deref() == Some(tool))
     }
 
@@ -187,10 +206,8 @@ impl RuleSet {
             let Scope::Command(own) = &allow.pattern.scope else { return None };
             // No rule holds this character, so only a wildcard matches it.
             let sample = if own.is_exact { own.prefix().to_owned() } else { format!("{}\u{1}", own.prefix()) };
-            let covers = |rule: &&Rule| {
-                rule.is_restriction() && rule.command(own.shell).is_some_and(|pattern| pattern.matches(&sample))
-            };
-            self.for_command(&sample).find(covers)
+            let covers = |rule: &&Rule| rule.command(own.shell).is_some_and(|pattern| pattern.matches(&sample));
+            self.restricted_commands.candidates(&sample).find(covers)
         })
     }
 }

@@ -1,13 +1,15 @@
 //! The checks on a shell command: deny and ask need any one part, and allow needs every part.
 
 use super::assess::{Assessor, abridge, note};
+use super::by_prefix::ByPrefix;
 use super::command::{CommandPattern, Shell};
 use super::folder_scan::Scan;
 use super::operand_checks::Resolved;
 use super::path::{Access, Reach};
 use super::rule::Rule;
+use super::rule_set::RuleSet;
 use super::shell::{self, Effect, HOLE, Part, Script};
-use crate::wire::{Behavior, Mode};
+use crate::wire::Mode;
 
 impl<'a> Assessor<'a> {
     pub fn assess_command(&mut self, shell: Shell, line: &str, script: &Script, is_tool_allowed: bool) {
@@ -42,18 +44,30 @@ impl<'a> Assessor<'a> {
         }
     }
 
-    fn commands(&self, shell: Shell, text: &str) -> Vec<(&'a Rule, &'a CommandPattern)> {
-        let rules = self.gate.rules.iter().flat_map(|set| set.for_command(text));
-        rules
-            .filter_map(|rule| Some((rule, rule.command(shell)?)))
-            .filter(|(_, pattern)| pattern.matches(text))
-            .collect()
+    /// The rules in one `index` of each set that match `text`.
+    fn matching<'t>(
+        &self,
+        index: fn(&RuleSet) -> &ByPrefix,
+        shell: Shell,
+        text: &'t str,
+    ) -> impl Iterator<Item = (&'a Rule, &'a CommandPattern)> + use<'a, 't> {
+        let rules = self.gate.rules.iter().flat_map(move |set| index(set).candidates(text));
+        rules.filter_map(move |rule| Some((rule, rule.command(shell).filter(|pattern| pattern.matches(text))?)))
     }
 
     fn restrict_text(&mut self, shell: Shell, text: &str, part: &str) {
-        for (rule, _) in self.commands(shell, text).into_iter().filter(|(rule, _)| rule.is_restriction()) {
+        for (rule, _) in self.matching(RuleSet::restricted_commands, shell, text) {
             self.apply(rule, Some(part));
         }
+    }
+
+    /// A deny or ask rule that matches for some value of the holes in `reading`.
+    fn possible_restriction(&self, shell: Shell, reading: &str) -> Option<&'a Rule> {
+        let (head, _) = reading.split_once(HOLE)?;
+        // An exact rule is compared without the blanks around the head.
+        let head = if head.starts_with(' ') { "" } else { head.trim_end_matches(' ') };
+        let mut rules = self.gate.rules.iter().flat_map(|set| set.restricted_commands().continuations(head));
+        rules.find(|rule| rule.command(shell).is_some_and(|pattern| pattern.may_match(reading)))
     }
 
     fn restrict_line(&mut self, shell: Shell, line: &str, script: &Script) {
@@ -62,16 +76,12 @@ impl<'a> Assessor<'a> {
             let readings = part.readings();
             for reading in &readings {
                 self.restrict_text(shell, reading, &readings[0]);
-                if reading.contains(HOLE)
-                    && let Some(rule) = gate
-                        .restrictions()
-                        .find(|rule| rule.command(shell).is_some_and(|pattern| pattern.may_match(reading)))
-                {
+                if let Some(rule) = self.possible_restriction(shell, reading) {
                     self.doubt(rule, "a word that is known only at run time");
                 }
             }
         }
-        for (rule, pattern) in self.commands(shell, line).into_iter().filter(|(rule, _)| rule.is_restriction()) {
+        for (rule, pattern) in self.matching(RuleSet::restricted_commands, shell, line) {
             if pattern.is_exact {
                 self.apply(rule, Some(line));
             } else if pattern.spans_parts {
@@ -95,13 +105,9 @@ impl<'a> Assessor<'a> {
 
     fn allow_text(&mut self, shell: Shell, text: &str, accepts: impl Fn(&CommandPattern) -> bool) -> bool {
         let is_suspended = |pattern: &CommandPattern| self.gate.mode == Mode::Auto && pattern.allows_any_code();
-        let mut rules = self.commands(shell, text).into_iter();
-        let rule = rules.find(|(rule, pattern)| {
-            rule.behavior == Behavior::Allow
-                && rule.grants_to(self.call.tool)
-                && accepts(pattern)
-                && !is_suspended(pattern)
-        });
+        let mut rules = self.matching(RuleSet::allowed_commands, shell, text);
+        let rule =
+            rules.find(|(rule, pattern)| rule.grants_to(self.call.tool) && accepts(pattern) && !is_suspended(pattern));
         rule.inspect(|(rule, _)| self.apply(rule, Some(text))).is_some()
     }
 

@@ -7,6 +7,7 @@ mod plugin;
 mod user_config;
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use installed::Records;
@@ -47,14 +48,17 @@ fn switches(settings: &Settings<'_>) -> Vec<(String, bool, Origin)> {
 fn in_skills_folders(layout: &Layout) -> Vec<Candidate> {
     let bases = [(Source::User, layout.config.clone()), (Source::Project, layout.anchors.start.join(".claude"))];
     let bases = bases.into_iter().filter(|(source, _)| layout.loads(*source));
-    let folders = bases.flat_map(|(source, base)| {
-        files::list(&base.join("skills")).unwrap_or_default().into_iter().map(move |root| (source, root))
-    });
-    let has_manifest = |(_, root): &&(Source, PathBuf)| root.join(".claude-plugin/plugin.json").exists();
-    let plugins = parallel::chunks(&folders.collect::<Vec<_>>(), |chunk| {
-        chunk.iter().filter(has_manifest).cloned().collect::<Vec<_>>()
-    });
-    plugins.into_iter().flatten().map(|(source, root)| Candidate::in_place(root, "skills-dir", source.into())).collect()
+    let mut plugins = Vec::new();
+    for (source, base) in bases {
+        let folder = base.join("skills");
+        let with_manifest = |(name, _): &(OsString, bool)| {
+            files::join(&folder, [name, ".claude-plugin/plugin.json".as_ref()]).exists().then(|| folder.join(name))
+        };
+        let entries = files::entries(&folder).unwrap_or_default();
+        let roots = parallel::filter_map(&entries, with_manifest);
+        plugins.extend(roots.map(|root| Candidate::in_place(root, "skills-dir", source.into())));
+    }
+    plugins
 }
 
 /// Those that policy forces, then the host's `given` folders, then the rest by id. The first of a name wins.

@@ -27,7 +27,7 @@ pub(crate) use model::ModelClient;
 pub use model::{ModelApi, Provider};
 pub(crate) use network::Guarded;
 pub use network::Network;
-pub(crate) use process::Child;
+pub(crate) use process::{Child, ignores_sigpipe};
 pub(crate) use room::Room;
 pub(crate) use spawn::{Command, Pipes};
 use tokio::runtime::{Builder, Runtime};

@@ -28,6 +28,16 @@ pub(super) fn block_signals() {
     }
 }
 
+/// Python, Node and Rust programs do.
+pub(crate) fn ignores_sigpipe() -> bool {
+    let mut action = MaybeUninit::uninit();
+    // SAFETY: without a new action it changes nothing, and fills in `action` if it succeeds.
+    unsafe {
+        libc::sigaction(libc::SIGPIPE, std::ptr::null(), action.as_mut_ptr()) == 0
+            && action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
+}
+
 pub(super) fn at_exit(function: extern "C" fn()) {
     // SAFETY: the C library runs it at exit, or before it unloads the code that it belongs to.
     unsafe { libc::atexit(function) };

@@ -12,7 +12,7 @@ use super::{Context, ToolCall};
 use crate::permissions::{Advice, Asked};
 use crate::runtime::{Turn, lock};
 use crate::wire::{
-    self, Approval, Behavior, DecidedCall, Decision, Destination, Event, Mode, PermissionUpdate, UpdateType,
+    self, Approval, Behavior, Decision, Destination, Event, Mode, PermissionUpdate, UpdateType,
 };
 use crate::{Argument, HostFunction, Result, Service};
 
@@ -100,7 +100,7 @@ impl Context {
     }
 
     async fn request_permission(&self, decision: &mut Decision, asked: Asked) -> Result<()> {
-        let mut fields = self.tool_fields(&DecidedCall::from(&*decision));
+        let mut fields = self.fields_of(decision);
         fields.shift_remove("tool_use_id");
         fields.insert("permission_suggestions".into(), json!(decision.suggestions));
         let folded = self.fire(Event::PermissionRequest, fields, &mut decision.trace).await?;
@@ -112,7 +112,7 @@ impl Context {
             Some(Behavior::Allow) if advice.silent_guard.is_some() => decision.reason = advice.silent_guard,
             Some(Behavior::Allow) if asked != Asked::Host => {
                 decision.settle(Behavior::Allow, advice.reason);
-                if decision.rewrite(&mut values) {
+                if decision.rewrite(&mut values).is_some() {
                     self.judge_rewrite(decision, Behavior::Ask).await;
                 }
                 let updates: Vec<PermissionUpdate> = values
@@ -138,7 +138,7 @@ impl Context {
 
     /// Judges the input that came with an approval. `doubt` is what an objection short of a deny leads to.
     async fn judge_rewrite(&self, decision: &mut Decision, doubt: Behavior) {
-        let fields = self.tool_fields(&DecidedCall::from(&*decision));
+        let fields = self.fields_of(decision);
         let folded = self.consult_policy(Event::PreToolUse, fields, &mut decision.trace).await;
         let (mut policy, mut values) = decision.absorb(folded);
         decision.rewrite(&mut values);

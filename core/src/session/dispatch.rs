@@ -9,7 +9,7 @@ use futures::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 
 use super::handlers::Running;
-use super::view::{View, hook_digest};
+use super::view::View;
 use super::{Context, Session};
 use crate::hooks::{self, Ending, Folded, Hook, Report, Selected, Statement};
 use crate::runtime;
@@ -85,7 +85,7 @@ impl Session {
             for session in self.lineage() {
                 session.change(|live| {
                     let active = live.state.skills.iter_mut().filter(|active| active.name == *skill);
-                    active.for_each(|active| active.spent_hooks.push(hook_digest(hook)));
+                    active.for_each(|active| active.spent_hooks.push(hook.digest().clone()));
                 });
             }
         }

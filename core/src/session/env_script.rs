@@ -7,7 +7,6 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Session;
-use super::view::hook_digest;
 use crate::hooks::Hook;
 use crate::runtime::{ScratchFile, lock};
 use crate::{Event, files, limits};
@@ -48,7 +47,7 @@ pub(super) struct EnvScript {
 impl EnvScript {
     pub fn open(&self, hook: &Hook) -> io::Result<EnvFile> {
         let (position, name) =
-            (self.opened.fetch_add(1, Ordering::Relaxed), format!("{} {}", hook.origin, hook_digest(hook)));
+            (self.opened.fetch_add(1, Ordering::Relaxed), format!("{} {}", hook.origin, hook.digest()));
         Ok(EnvFile { file: ScratchFile::new(".sh")?, position, hook: name, event: hook.event })
     }
 

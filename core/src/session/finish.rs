@@ -27,13 +27,15 @@ impl Context {
         };
         let (mut all, mut calls) = (Outcome::default(), self.view.known_calls(call).into_iter().peekable());
         while let Some(call) = calls.next() {
-            let mut fields = self.tool_fields(&call);
-            fields.insert(field.into(), if calls.peek().is_some() { value.clone() } else { value.take() });
-            let outcome = self.fire(event, fields, &mut Vec::new()).await?.into_outcome();
-            // The next part's hooks must not bring back what these took out.
-            value =
-                outcome.values.get("updatedToolOutput").filter(|_| calls.peek().is_some()).cloned().unwrap_or(value);
-            all.add(outcome);
+            if !self.view.select(event, &call.tool, || None).is_empty() {
+                let mut fields = self.tool_fields(&call.tool, &call.id, &call.cwd, &call.input);
+                fields.insert(field.into(), if calls.peek().is_some() { value.clone() } else { value.take() });
+                let outcome = Box::pin(self.fire(event, fields, &mut Vec::new())).await?.into_outcome();
+                // The next part's hooks must not bring back what these took out.
+                let replacement = outcome.values.get("updatedToolOutput").filter(|_| calls.peek().is_some());
+                value = replacement.cloned().unwrap_or(value);
+                all.add(outcome);
+            }
             if event == Event::PostToolUse {
                 all.context.extend(self.report_touch(&call)?);
             }

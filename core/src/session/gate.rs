@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Context, Operation, Session};
 use crate::hooks::{self, Ending, Folded, Selected};
 use crate::permissions::{Advice, Asked, Assessment, Verdict, path_field};
-use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Mode, Object, Outcome, Part, TraceEntry, TraceKind};
+use crate::wire::{self, Behavior, Decision, Event, Mode, Object, Outcome, Part, TraceEntry, TraceKind};
 use crate::{Error, Result, files};
 
 /// A call that the model wants to make.
@@ -57,11 +57,10 @@ impl Decision {
         (Advice { behavior: folded.advice, reason, silent_guard: folded.silent_guard, has_rewritten: false }, values)
     }
 
-    /// Gives whether `values` held a new input.
-    pub(super) fn rewrite(&mut self, values: &mut Object) -> bool {
-        let Some(Value::Object(input)) = values.shift_remove("updatedInput") else { return false };
-        self.input = input;
-        true
+    /// Gives the old input, if `values` held a new one.
+    pub(super) fn rewrite(&mut self, values: &mut Object) -> Option<Object> {
+        let Value::Object(input) = values.shift_remove("updatedInput")? else { return None };
+        Some(std::mem::replace(&mut self.input, input))
     }
 }
 
@@ -130,8 +129,7 @@ impl Context {
     }
 
     /// Hooks get a file tool's path absolute and without `..`, since scripts compare it as text.
-    pub(super) fn with_plain_path(&self, tool: &str, input: &Object, cwd: &Path) -> Object {
-        let mut input = input.clone();
+    pub(super) fn with_plain_path(&self, tool: &str, mut input: Object, cwd: &Path) -> Object {
         if let Some(Value::String(path)) = path_field(tool).and_then(|field| input.get_mut(field)) {
             *path = files::normalize(&self.view.workspace.layout.anchors.absolute(path, cwd))
                 .to_string_lossy()
@@ -140,18 +138,22 @@ impl Context {
         input
     }
 
-    pub(super) fn tool_fields(&self, DecidedCall { tool, id, cwd, input, .. }: &DecidedCall) -> Object {
-        let input = self.with_plain_path(tool, input, Path::new(cwd));
+    pub(super) fn tool_fields(&self, tool: &str, id: &str, cwd: &str, input: &Object) -> Object {
+        let input = self.with_plain_path(tool, input.clone(), Path::new(cwd));
         let mut fields = wire::object([
-            ("cwd", cwd.as_str().into()),
-            ("tool_name", tool.as_str().into()),
+            ("cwd", cwd.into()),
+            ("tool_name", tool.into()),
             ("tool_input", input.into()),
-            ("tool_use_id", id.as_str().into()),
+            ("tool_use_id", id.into()),
         ]);
         let server =
             self.view.server_of(tool).map(|(server, _)| json!({"name": server.name, "source": server.origin.source}));
         fields.extend(server.map(|server| ("mcp_server".to_owned(), server)));
         fields
+    }
+
+    pub(super) fn fields_of(&self, Decision { tool, id, cwd, input, .. }: &Decision) -> Object {
+        self.tool_fields(tool, id, cwd, input)
     }
 
     pub(super) async fn authorize(&self, call: ToolCall) -> Result<Decision> {
@@ -174,15 +176,16 @@ impl Context {
             (selected, unhooked)
         };
         let basis = has_id.then(|| self.basis(&decision, &selected)).flatten();
-        let earlier = basis.as_ref().and_then(|basis| self.recall(&decision.id, basis));
-        let (advice, assessment) = match (&earlier, unhooked) {
-            (Some(earlier), _) => (earlier.advice(&mut decision), None),
-            (None, Some(assessment)) => (Advice::default(), Some(assessment)),
+        let earlier = basis.as_ref().and_then(|basis| self.recall(&decision.id, basis)).map(Box::new);
+        let ((advice, given), assessment) = match (&earlier, unhooked) {
+            (Some(earlier), _) => ((earlier.advice(&mut decision), None), None),
+            (None, Some(assessment)) => (Default::default(), Some(assessment)),
             (None, None) => (Box::pin(self.consult_hooks(&mut decision, selected)).await, None),
         };
         // The rules read the input after the hooks, which may have changed it and the files that it names.
         let assessment = assessment.unwrap_or_else(|| self.assess(&decision));
-        let mut verdict = earlier.or_else(|| Some(self.new_verdict(&decision, basis?, &advice)));
+        let given = given.as_ref().unwrap_or(&decision.input);
+        let mut verdict = earlier.or_else(|| Some(self.new_verdict(&decision, given, basis?, &advice).into()));
 
         let mut by_classifier = false;
         if let Some(asked) = self.conclude(&mut decision, assessment, advice)
@@ -197,7 +200,7 @@ impl Context {
         }
         if let Some(mut verdict) = verdict {
             verdict.was_denied = decision.behavior == Behavior::Deny;
-            self.remember(verdict);
+            self.remember(*verdict);
         }
         Ok(decision)
     }
@@ -206,13 +209,15 @@ impl Context {
         self.view.assess(&self.view.call(&decision.tool, &decision.input, Path::new(&decision.cwd)), None)
     }
 
-    async fn consult_hooks(&self, decision: &mut Decision, selected: Vec<Selected>) -> Advice {
-        let (fields, doubt) = (self.tool_fields(&DecidedCall::from(&*decision)), self.path_doubt(decision));
+    /// With the old input, if they rewrote it.
+    async fn consult_hooks(&self, decision: &mut Decision, selected: Vec<Selected>) -> (Advice, Option<Object>) {
+        let (fields, doubt) = (self.fields_of(decision), self.path_doubt(decision));
         let folded = self.run(Event::PreToolUse, &decision.tool, selected, fields, &mut decision.trace).await;
         let (mut advice, mut values) = decision.absorb(folded);
-        advice.has_rewritten = decision.rewrite(&mut values);
+        let given = decision.rewrite(&mut values);
+        advice.has_rewritten = given.is_some();
         advice.silent_guard = advice.silent_guard.or(doubt).or_else(|| self.path_doubt(decision));
-        advice
+        (advice, given)
     }
 
     /// Tools differ on whether `..` goes back along the path or from where a link leads.
@@ -264,7 +269,7 @@ impl Context {
         if decision.behavior == Behavior::Deny
             && !self.view.select(Event::PermissionDenied, &decision.tool, || None).is_empty()
         {
-            let mut fields = self.tool_fields(&DecidedCall::from(&*decision));
+            let mut fields = self.fields_of(decision);
             fields.insert("reason".into(), decision.reason.clone().into());
             let folded = Box::pin(self.fire(Event::PermissionDenied, fields, &mut decision.trace)).await?;
             if decision.absorb(folded).1.get("retry") == Some(&Value::Bool(true)) && by_classifier {

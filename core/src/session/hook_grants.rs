@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Context;
 use super::state::State;
-use super::view::hook_digest;
 use crate::wire::{Behavior, Event, PermissionUpdate};
 use crate::workspace::Snapshot;
 
@@ -21,7 +20,7 @@ impl State {
     pub(super) fn is_withdrawn(&self, granted: &str, snapshot: &Snapshot) -> bool {
         let may_run = |digest: &String| {
             let mut asked = snapshot.all_hooks().filter(|hook| hook.event == Event::PermissionRequest);
-            asked.any(|hook| snapshot.hook_policy.standing(hook).is_active() && hook_digest(hook) == *digest)
+            asked.any(|hook| snapshot.hook_policy.standing(hook).is_active() && hook.digest() == digest)
         };
         self.hook_grants.iter().any(|grant| grant.granted == granted && !grant.hooks.iter().all(may_run))
     }
@@ -31,7 +30,7 @@ impl Context {
     pub(super) fn note_hook_grants(&self, updates: &[PermissionUpdate], tool: &str) {
         let asked = self.view.select(Event::PermissionRequest, tool, || None);
         let asked = asked.iter().filter(|selected| selected.excuse.is_none() && !selected.hook.is_callback());
-        let hooks: Vec<_> = asked.map(|selected| hook_digest(&selected.hook)).collect();
+        let hooks: Vec<_> = asked.map(|selected| selected.hook.digest().clone()).collect();
         let allowing = updates.iter().filter(|update| update.behavior == Some(Behavior::Allow));
         let rules = allowing.flat_map(|update| update.rules.iter().flatten()).map(ToString::to_string);
         let directories = updates.iter().flat_map(|update| update.directories.iter().flatten());

@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use super::env_script::EnvScript;
-use super::view::hook_digest;
 use super::{Context, Operation, Session};
 use crate::hooks::{self, Ending, Hook};
 use crate::limits;
@@ -36,7 +35,7 @@ impl Inbox {
         let Some(notice) = hooks::notice(hook, subject, ending) else { return };
         let is_repeat = hook.event == Event::SessionStart
             && notice.kind == NoticeKind::Hook
-            && lock(&self.greetings).insert(hook_digest(hook), notice.clone()).is_some_and(|last| last == notice);
+            && lock(&self.greetings).insert(hook.digest().clone(), notice.clone()).is_some_and(|last| last == notice);
         if !is_repeat {
             self.board.post(notice);
         }

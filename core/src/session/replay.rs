@@ -8,13 +8,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::view::hook_digest;
 use super::{Context, Session};
 use crate::hooks::Selected;
 use crate::limits;
 use crate::permissions::Advice;
 use crate::runtime::lock;
-use crate::wire::{self, Behavior, Decision, Event, Failure, Mode, Object};
+use crate::wire::{self, Behavior, Decision, Event, Failure, Mode, Object, Sorted};
 
 /// A decision as some stage of the gate left it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,7 +62,6 @@ pub(super) struct Basis {
     digest: String,
     /// Those that run once are apart, since they may have been spent since.
     once_hooks: Vec<String>,
-    input: Object,
 }
 
 /// What the classifier and the PermissionRequest hooks made of a question.
@@ -117,7 +115,7 @@ impl Session {
         if parts.is_empty()
             && let Some(latest) = lock(&self.0.family.verdicts).iter_mut().find(|verdict| verdict.id == *id)
         {
-            latest.shown.get_or_insert_with(|| wire::digest(json!(input)));
+            latest.shown.get_or_insert_with(|| wire::digest_of(&Sorted(input)));
         }
     }
 
@@ -125,7 +123,7 @@ impl Session {
     pub(super) fn was_shown(&self, Decision { id, input, .. }: &Decision, given: &Object) -> bool {
         let verdicts = lock(&self.0.family.verdicts);
         let shown = verdicts.iter().find(|verdict| verdict.id == *id).and_then(|latest| latest.shown.as_ref());
-        shown.map_or_else(|| input == given, |shown| *shown == wire::digest(json!(input)))
+        shown.map_or_else(|| input == given, |shown| *shown == wire::digest_of(&Sorted(input)))
     }
 
     /// An id that is used again after its call has run names another call.
@@ -151,16 +149,16 @@ impl Context {
         let (once, hooks): (Vec<_>, Vec<_>) =
             selected.iter().chain(&asked).partition(|selected| selected.hook.runs_once);
         let hooks: Vec<_> =
-            hooks.iter().map(|selected| (hook_digest(&selected.hook), selected.excuse.is_some())).collect();
+            hooks.iter().map(|selected| (selected.hook.digest(), selected.excuse.is_some())).collect();
         // Another machine may have the project in another place.
         let cwd = Path::new(&decision.cwd)
             .strip_prefix(self.view.start())
             .unwrap_or(Path::new(&decision.cwd))
             .to_string_lossy();
-        let call = wire::digest(json!([decision.tool, decision.input]));
-        let digest = wire::digest(json!([call, cwd, self.view.agent_type, self.view.snapshot.trust, hooks]));
-        let once_hooks = once.iter().map(|selected| hook_digest(&selected.hook)).collect();
-        Some(Basis { call, digest, once_hooks, input: decision.input.clone() })
+        let call = wire::digest_of(&(&decision.tool, Sorted(&decision.input)));
+        let digest = wire::digest_of(&(&call, cwd, &self.view.agent_type, self.view.snapshot.trust, hooks));
+        let once_hooks = once.iter().map(|selected| selected.hook.digest().clone()).collect();
+        Some(Basis { call, digest, once_hooks })
     }
 
     pub(super) fn recall(&self, id: &str, basis: &Basis) -> Option<Verdict> {
@@ -177,8 +175,9 @@ impl Context {
             .then(|| verdict.clone())
     }
 
-    pub(super) fn new_verdict(&self, decision: &Decision, basis: Basis, advice: &Advice) -> Verdict {
-        let after_hooks = Stage::of(decision, &basis.input);
+    /// `given` is the input before the hooks.
+    pub(super) fn new_verdict(&self, decision: &Decision, given: &Object, basis: Basis, advice: &Advice) -> Verdict {
+        let after_hooks = Stage::of(decision, given);
         Verdict {
             id: decision.id.clone(),
             call: basis.call,

@@ -23,24 +23,14 @@ impl Context {
         fields: Object,
         trace: &mut Vec<TraceEntry>,
     ) -> Folded {
-        let has_policy = || {
-            self.view
-                .snapshot
-                .hook_table
-                .of(event)
-                .iter()
-                .chain(self.view.hooks_of(event))
-                .any(|hook| hook.origin.owner == Owner::Policy)
-        };
-        let again =
-            (matches!(event, Event::PreToolUse | Event::PermissionRequest) && has_policy()).then(|| fields.clone());
+        let again = (matches!(event, Event::PreToolUse | Event::PermissionRequest) && !selected.is_empty() && self.view.has_policy_hooks(event)).then(|| fields.clone());
         let mut folded = self.run_once(event, subject, selected, fields, trace).await;
         if let Some(mut fields) =
             again.filter(|_| folded.rewriter != Some(Owner::Policy) && folded.advice != Some(Behavior::Deny))
             && let Some(Value::Object(input)) = folded.outcome.values.get("updatedInput")
         {
             let cwd = fields.get("cwd").and_then(Value::as_str).map_or(self.view.cwd(), std::path::Path::new);
-            let input = self.with_plain_path(subject, input, cwd);
+            let input = self.with_plain_path(subject, input.clone(), cwd);
             fields.insert("tool_input".into(), input.into());
             folded.overrule(Box::pin(self.consult_policy(event, fields, trace)).await);
         }

@@ -169,14 +169,16 @@ impl Context {
 
     fn present_result(&self, mut result: Value, declared: Option<usize>) -> (Vec<Object>, Option<Object>) {
         let is_shown = |key: &String| matches!(&**key, "content" | "isError" | "resultType");
-        let whole = result.as_object().filter(|result| !result.keys().all(is_shown)).cloned();
+        let has_more = result.as_object().is_some_and(|result| !result.keys().all(is_shown));
+        let given = has_more.then(|| result.get("content").cloned());
         let mut blocks = output::take_blocks(&mut result);
         let original = self.fit(&mut blocks, declared);
-        let restored = || {
-            result["content"] = original?.into();
-            result.as_object_mut().map(std::mem::take)
-        };
-        (blocks, whole.or_else(restored))
+        match given.or_else(|| Some(Some(original?.into()))) {
+            None => return (blocks, None),
+            Some(Some(content)) => result["content"] = content,
+            Some(None) => {}
+        }
+        (blocks, result.as_object_mut().map(std::mem::take))
     }
 
     async fn gate_and_run(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {

@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::agents::Purpose;
 use super::known_skills::KnownSkills;
 use super::{Live, Session};
@@ -14,7 +12,7 @@ use crate::mcp::ServerConfig;
 use crate::permissions::{Assessment, Call, Confinement, Gap, Gate, Known, Rule, RuleSet};
 use crate::runtime::lock;
 use crate::source::{Origin, Owner, Source};
-use crate::wire::{self, Behavior, Event, Mode, Object};
+use crate::wire::{Behavior, Event, Mode, Object};
 use crate::workspace::{self, Permissions, Powers, Shared, Snapshot};
 use crate::{Result, Service};
 
@@ -44,11 +42,6 @@ pub(super) struct View {
     pub has_stops: bool,
     /// How often the watcher had rung when it was made.
     pub rings: u64,
-}
-
-/// Names one of a skill's hooks across processes and reloads.
-pub(super) fn hook_digest(hook: &Hook) -> String {
-    wire::digest(json!([hook.event, hook.matcher.text, hook.definition]))
 }
 
 /// What a session and its ancestors add to the snapshot.
@@ -87,7 +80,7 @@ impl Additions {
             self.rules.extend(powers.rules.iter().filter(holds).cloned());
             self.gaps.extend(powers.gaps.iter().cloned());
             for hook in powers.hooks.iter().map(adapt) {
-                if hook.runs_once && active.spent_hooks.contains(&hook_digest(&hook)) {
+                if hook.runs_once && active.spent_hooks.contains(hook.digest()) {
                     continue;
                 }
                 self.once_hooks.extend(hook.runs_once.then(|| (hook.clone(), active.name.clone())));
@@ -189,6 +182,10 @@ impl View {
             selected.iter_mut().for_each(|selected| selected.is_borrowed |= is_below(selected.hook.origin.owner));
         }
         selected
+    }
+
+    pub fn has_policy_hooks(&self, event: Event) -> bool {
+        self.snapshot.hook_table.has_policy(event) || self.hooks.has_policy(event)
     }
 
     /// Whatever their matchers, if they may run.

@@ -12,6 +12,8 @@ use crate::settings::Reread;
 use crate::source::{Origin, Trust};
 use crate::{files, limits, parallel};
 
+const SKILL_FILE: &str = "SKILL.md";
+
 struct Content {
     real: PathBuf,
     text: Result<Arc<String>, String>,
@@ -22,8 +24,8 @@ pub(crate) struct File {
     path: PathBuf,
     /// The folder of a `SKILL.md`.
     folder: Option<PathBuf>,
-    /// Its real path unless it is itself a link, if that is known without asking for each part of it.
-    likely: Option<PathBuf>,
+    /// The real path of the folder that lists it or its own folder, unless that entry is a link.
+    listed_in: Option<Arc<Path>>,
     /// `None` if there is no such file.
     content: OnceLock<Option<Content>>,
 }
@@ -45,7 +47,7 @@ pub(super) struct Found<'a> {
 }
 
 fn with_plain_newlines(text: String) -> Arc<String> {
-    Arc::new(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    Arc::new(if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
 /// A link to any other file of the project would get it past the rules on reading.
@@ -55,36 +57,47 @@ fn is_meant_for_agents(real: &Path) -> bool {
         ["skills", "commands", "agents"].iter().any(|name| own.ends_with(name))
             && (parent.ends_with(".claude") || parent.ends_with(".agents"))
     };
-    real.ends_with("SKILL.md") || (real.extension().is_some_and(|end| end == "md") && folders.any(is_home))
+    real.ends_with(SKILL_FILE) || (real.extension().is_some_and(|end| end == "md") && folders.any(is_home))
 }
 
 impl File {
     fn command(name: String, path: PathBuf) -> Self {
-        Self { name, path, folder: None, likely: None, content: OnceLock::new() }
+        Self { name, path, folder: None, listed_in: None, content: OnceLock::new() }
     }
 
     fn skill(name: String, folder: PathBuf) -> Self {
-        Self { folder: Some(folder.clone()), ..Self::command(name, folder.join("SKILL.md")) }
+        let path = files::join(&folder, [SKILL_FILE.as_ref()]);
+        Self { folder: Some(folder), ..Self::command(name, path) }
+    }
+
+    /// With its size and real path, if no link is in the way. It saves asking about each part of the path.
+    fn open_plain(&self) -> Option<((std::fs::File, u64), PathBuf)> {
+        let parent = self.listed_in.as_ref()?;
+        let real = match &self.folder {
+            Some(folder) => files::join(parent, [folder.file_name()?, SKILL_FILE.as_ref()]),
+            None => files::join(parent, [self.path.file_name()?]),
+        };
+        Some((files::open_plain(&real)?, real))
     }
 
     /// `untrusted_bytes` counts what has been read of a project that is not trusted.
     fn read(&self, from: &Folder, trust: Trust, limit: usize, untrusted_bytes: &AtomicUsize) -> Option<Content> {
-        let own = self.path.symlink_metadata();
-        let plain = self.likely.as_ref().zip(own.as_ref().ok().filter(|metadata| !metadata.is_symlink()));
-        let real = plain.map_or_else(|| files::resolve(&self.path), |(likely, _)| likely.clone());
+        let (plain, real) = self.open_plain().unzip();
+        let real = real.unwrap_or_else(|| files::resolve(&self.path));
+        let exists = plain.is_some() || self.path.symlink_metadata().is_ok();
         if !trust.heeds(from.origin.owner) && !real.starts_with(&from.boundary) {
             let text = Err(format!("it lies outside the workspace, which is {trust}"));
-            return own.is_ok().then_some(Content { real, text });
+            return exists.then_some(Content { real, text });
         }
-        if !trust.heeds(from.origin.owner) && !is_meant_for_agents(&real) && own.is_ok() {
+        if !trust.heeds(from.origin.owner) && !is_meant_for_agents(&real) && exists {
             return Some(Content {
                 real,
                 text: Err(format!("it is a link to another kind of file, and the workspace is {trust}")),
             });
         }
-        if !trust.heeds(from.origin.owner) && own.is_ok() {
-            let size =
-                real.metadata().map_or(0, |own| own.len().min(limit as u64) as usize).max(limits::LEAST_SKILL_BYTES);
+        if !trust.heeds(from.origin.owner) && exists {
+            let size = plain.as_ref().map_or_else(|| real.metadata().map_or(0, |own| own.len()), |(_, size)| *size);
+            let size = (size.min(limit as u64) as usize).max(limits::LEAST_SKILL_BYTES);
             if untrusted_bytes.fetch_add(size, Ordering::Relaxed) > limits::UNTRUSTED_SKILL_BYTES {
                 let size = limits::UNTRUSTED_SKILL_BYTES >> 20;
                 let text = Err(format!("the workspace is {trust}, and has more than {size} MiB of such files"));
@@ -92,7 +105,7 @@ impl File {
             }
         }
         let text = match plain {
-            Some((_, metadata)) => files::read_described(&self.path, metadata, limit),
+            Some((file, size)) => files::read_opened(file, size, limit),
             None if self.folder.as_ref().is_some_and(|folder| folder.is_symlink() && !folder.exists()) => {
                 Err(std::io::Error::other("its folder is a broken link"))
             }
@@ -112,24 +125,29 @@ fn entries(path: &Path, diagnostics: &Diagnostics) -> Vec<(OsString, bool)> {
 
 /// Finds `*.md` at any depth. Subfolders become parts of the name.
 struct Walk<'a> {
-    seen: HashSet<PathBuf>,
+    seen: HashSet<Arc<Path>>,
     found: Vec<File>,
     diagnostics: &'a Diagnostics,
 }
 
 impl Walk<'_> {
     fn folder(&mut self, folder: &Path, prefix: &str) {
-        if self.seen.insert(files::resolve(folder)) {
-            entries(folder, self.diagnostics).into_iter().for_each(|(name, _)| self.entry(folder.join(name), prefix));
+        let entries = entries(folder, self.diagnostics);
+        let Some(real) = (!entries.is_empty()).then(|| Arc::from(files::resolve(folder))) else { return };
+        if self.seen.insert(Arc::clone(&real)) {
+            for (name, is_link) in entries {
+                self.entry(folder.join(name), prefix, (!is_link).then(|| real.clone()));
+            }
         }
     }
 
-    fn entry(&mut self, path: PathBuf, prefix: &str) {
+    fn entry(&mut self, path: PathBuf, prefix: &str, listed_in: Option<Arc<Path>>) {
         let name = format!("{prefix}{}", files::file_name(&path));
         if !path.is_dir() {
-            self.found.extend(name.strip_suffix(".md").map(|name| File::command(name.to_owned(), path)));
-        } else if path.join("SKILL.md").is_file() {
-            self.found.push(File::skill(name, path));
+            let command = |name: &str| File { listed_in, ..File::command(name.to_owned(), path) };
+            self.found.extend(name.strip_suffix(".md").map(command));
+        } else if path.join(SKILL_FILE).is_file() {
+            self.found.push(File { listed_in, ..File::skill(name, path) });
         } else if prefix.matches(':').count() >= limits::COMMAND_DEPTH || self.seen.len() >= limits::COMMAND_FOLDERS {
             self.diagnostics.error(
                 Code::InvalidFile,
@@ -147,17 +165,19 @@ fn list(folder: &Folder, diagnostics: &Diagnostics) -> Vec<File> {
     match &folder.shape {
         Shape::Skill => vec![File::skill(files::file_name(path), path.clone())],
         Shape::Skills => {
-            let (entries, real) = (entries(path, diagnostics), std::cell::LazyCell::new(|| files::resolve(path)));
+            let mut entries = entries(path, diagnostics);
+            entries.retain(|(name, _)| !name.eq_ignore_ascii_case("synced"));
+            let real = std::cell::LazyCell::new(|| Arc::<Path>::from(files::resolve(path)));
             let skill = |(name, is_link): (OsString, bool)| File {
-                likely: (!is_link).then(|| real.join(&name).join("SKILL.md")),
-                ..File::skill(name.to_string_lossy().into_owned(), path.join(name))
+                listed_in: (!is_link).then(|| real.clone()),
+                ..File::skill(name.to_string_lossy().into_owned(), files::join(path, [&name]))
             };
-            entries.into_iter().filter(|(name, _)| !name.eq_ignore_ascii_case("synced")).map(skill).collect()
+            entries.into_iter().map(skill).collect()
         }
         Shape::Tree => {
             let mut walk = Walk { seen: HashSet::new(), found: Vec::new(), diagnostics };
             if path.is_file() {
-                walk.entry(path.clone(), "")
+                walk.entry(path.clone(), "", None)
             } else {
                 walk.folder(path, "")
             }
@@ -211,29 +231,24 @@ impl Scan<'_> {
         let shelves: Vec<_> = folders.iter().map(|folder| (folder, self.shelf(folder))).collect();
         let files: Vec<_> =
             shelves.iter().flat_map(|(from, shelf)| shelf.iter().map(move |file| (*from, file))).collect();
-        let parsed = parallel::chunks(&files, |chunk| {
-            let parse = |&(from, file): &(&Folder, &File)| {
-                let Content { real, text } =
-                    file.content.get_or_init(|| file.read(from, trust, max_bytes, &untrusted_bytes)).as_ref()?;
-                let origin = if file.path == Path::new("") {
-                    from.origin.clone()
-                } else {
-                    from.origin.at(Place::of(&file.path))
-                };
-                let (own, fault) = (Diagnostics::default(), text.as_ref().err().map(String::as_str));
-                fault.inspect(|cause| own.error(Code::InvalidFile, &origin.place, cause));
-                let (folder, text) = (file.folder.as_deref(), text.clone().unwrap_or_default());
-                Some((parse(Found { name: &file.name, folder, real, text, fault, origin, from }, &own), own))
-            };
-            chunk.iter().map(parse).collect::<Vec<_>>()
+        let parsed = parallel::filter_map(&files, |&(from, file)| {
+            let Content { real, text } =
+                file.content.get_or_init(|| file.read(from, trust, max_bytes, &untrusted_bytes)).as_ref()?;
+            let is_given = file.path.as_os_str().is_empty();
+            let origin = if is_given { from.origin.clone() } else { from.origin.at(Place::of(&file.path)) };
+            let (own, fault) = (Diagnostics::default(), text.as_ref().err().map(String::as_str));
+            fault.inspect(|cause| own.error(Code::InvalidFile, &origin.place, cause));
+            let (folder, text) = (file.folder.as_deref(), text.clone().unwrap_or_default());
+            let item = parse(Found { name: &file.name, folder, real, text, fault, origin, from }, &own);
+            Some((item, real.as_os_str(), own))
         });
-        let mut seen = HashSet::with_capacity(files.len());
-        let firsts = parsed.into_iter().flatten().zip(&files).filter_map(|(parsed, (_, file))| {
-            let real = file.content.get()?.as_ref()?.real.as_os_str();
-            let (item, own) = parsed.filter(|_| real.is_empty() || seen.insert(real))?;
-            self.diagnostics.append(own);
-            Some(item)
-        });
-        firsts.collect()
+        let (mut firsts, mut seen) = (Vec::with_capacity(files.len()), HashSet::with_capacity(files.len()));
+        for (item, real, own) in parsed {
+            if real.is_empty() || seen.insert(real) {
+                self.diagnostics.append(own);
+                firsts.push(item);
+            }
+        }
+        firsts
     }
 }

@@ -1,10 +1,7 @@
 //! Splits a Markdown file from its header, and reads the YAML that people really write.
 
-use serde_saphyr::DuplicateKeyPolicy;
-
 use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::document::Node;
-use crate::limits;
 
 /// Repairing parses each line alone, so a header longer than any real one is not repaired.
 const REPAIRED_LINES: usize = 1000;
@@ -39,16 +36,6 @@ pub(crate) fn without_frontmatter(text: &str) -> &str {
     split(text).map_or(text, |(_, body)| body)
 }
 
-fn parse(yaml: &str) -> Result<Node, serde_saphyr::Error> {
-    let options = serde_saphyr::options! {
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
-        strict_booleans: true,
-        with_snippet: false,
-        budget: serde_saphyr::budget! { max_total_scalar_bytes: limits::YAML_BYTES, max_depth: limits::YAML_DEPTH, max_nodes: limits::YAML_NODES, max_events: 2 * limits::YAML_NODES },
-    };
-    serde_saphyr::from_str_with_options(yaml, options)
-}
-
 /// Quotes each top-level value that does not parse alone, with its indented lines, and turns leading tabs to spaces.
 fn repair(header: &str) -> String {
     let lines: Vec<_> = header
@@ -62,7 +49,7 @@ fn repair(header: &str) -> String {
     entries
         .map(|entry| {
             let text = entry.join("\n") + "\n";
-            match entry[0].split_once(": ").filter(|(_, value)| !value.trim().is_empty() && parse(&text).is_err()) {
+            match entry[0].split_once(": ").filter(|(_, value)| !value.trim().is_empty() && Node::from_yaml(&text).is_err()) {
                 Some((key, first)) => {
                     let words: Vec<_> =
                         [first].into_iter().chain(entry[1..].iter().map(String::as_str)).map(str::trim).collect();
@@ -77,8 +64,8 @@ fn repair(header: &str) -> String {
 /// The first line that is not YAML, in a header that can be read only once it is repaired.
 pub(super) fn repaired_line(text: &str) -> Option<u32> {
     let (header, _) = split(text).filter(|(header, _)| header.lines().count() <= REPAIRED_LINES)?;
-    let line = parse(header).err()?.location().map_or(1, |location| location.line() as u32);
-    parse(&repair(header)).is_ok().then_some(line)
+    let (line, _) = Node::from_yaml(header).err()?;
+    Node::from_yaml(&repair(header)).is_ok().then_some(line)
 }
 
 pub(super) fn read<'a>(text: &'a str, place: &Place, diagnostics: &Diagnostics) -> Frontmatter<'a> {
@@ -108,12 +95,13 @@ pub(super) fn read<'a>(text: &'a str, place: &Place, diagnostics: &Diagnostics) 
     if header.lines().skip(1).all(|line| line.trim().is_empty() || line.starts_with('#')) {
         return Frontmatter { header: Node::default(), body, is_lost: false, unread: "" };
     }
-    let parsed = parse(header)
-        .or_else(|error| if header.lines().count() <= REPAIRED_LINES { parse(&repair(header)) } else { Err(error) });
+    let parsed = Node::from_yaml(header).or_else(|fault| {
+        if header.lines().count() <= REPAIRED_LINES { Node::from_yaml(&repair(header)) } else { Err(fault) }
+    });
     let (line, cause) = match parsed {
         Ok(header) if header.is_map() => return Frontmatter { header, body, is_lost: false, unread: "" },
         Ok(_) => (2, "it is not a map of keys".to_owned()),
-        Err(error) => (error.location().map_or(1, |location| location.line() as u32), error.to_string()),
+        Err(fault) => fault,
     };
     diagnostics.error(
         Code::InvalidHeader,

@@ -87,7 +87,7 @@ fn price(body: &str) -> Option<usize> {
         matches!(&body.as_bytes()[at + 1..], [b'0'..=b'9', b'.' | b',', b'0'..=b'9', ..])
             && !body[..*at].ends_with('\\')
     };
-    body.match_indices('$').map(|(at, _)| at).find(is_price)
+    memchr::memchr_iter(b'$', body.as_bytes()).find(is_price)
 }
 
 impl Skill {
@@ -140,7 +140,6 @@ impl Skill {
             }),
             paths: folder.and_then(|_| PathFilter::read(&header)).map(Box::new),
             uses_powershell: header.text("shell").is_some_and(|shell| shell == "powershell"),
-            header: document.clone(),
             body,
             folder: folder.map(PathBuf::from),
             real: real.to_owned(),
@@ -148,6 +147,7 @@ impl Skill {
             plugin,
             origin,
             standing: fault.map(str::to_owned).or(unset).map_or(Standing::Active, Standing::Invalid),
+            header: document,
         }
     }
 

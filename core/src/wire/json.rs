@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned};
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -22,7 +23,7 @@ fn escaped_unit(text: &[u8], at: usize) -> Option<u16> {
 pub(crate) fn mend_surrogates(text: &str) -> Cow<'_, str> {
     let mut mended = Cow::Borrowed(text);
     let mut resume = 0;
-    for (at, _) in text.match_indices('\\') {
+    for at in memchr::memchr_iter(b'\\', text.as_bytes()) {
         if at < resume {
             continue;
         }
@@ -37,7 +38,8 @@ pub(crate) fn mend_surrogates(text: &str) -> Cow<'_, str> {
 }
 
 pub(crate) fn parse_lossy<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
-    serde_json::from_str(&mend_surrogates(text.trim_start_matches('\u{feff}')))
+    let text = text.trim_start_matches('\u{feff}');
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&mend_surrogates(text)))
 }
 
 /// Parses JSON text from a host. `what` names it in the error.
@@ -76,8 +78,38 @@ pub(crate) fn spell(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// SHA-256 in hex, whatever the order of keys.
-pub(crate) fn digest(mut value: Value) -> String {
-    value.sort_all_objects();
-    Sha256::digest(value.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
+/// A value or an object that serializes with the keys of every object in order.
+pub(crate) struct Sorted<'a, T>(pub &'a T);
+
+impl Serialize for Sorted<'_, Object> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let mut members: Vec<_> = self.0.iter().map(|(key, value)| (key, Sorted(value))).collect();
+        members.sort_unstable_by_key(|(key, _)| *key);
+        serializer.collect_map(members)
+    }
+}
+
+impl Serialize for Sorted<'_, Value> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Object(members) => Sorted(members).serialize(serializer),
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Sorted)),
+            scalar => scalar.serialize(serializer),
+        }
+    }
+}
+
+/// In hex.
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The same whatever the order of keys.
+pub(crate) fn digest(value: Value) -> String {
+    digest_of(&Sorted(&value))
+}
+
+/// For what is too large to copy. An object in it must be [`Sorted`].
+pub(crate) fn digest_of(value: &impl Serialize) -> String {
+    sha256(&serde_json::to_vec(value).expect("it holds only JSON values"))
 }

@@ -22,6 +22,11 @@ pub(in crate::mcp) fn id_in(text: &str) -> Option<i64> {
     head.split('{').nth(1).and_then(number_after).or_else(|| number_after(after_result?))
 }
 
+/// Our ids are numbers, which some servers give back as text.
+pub(super) fn id_of(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
+}
+
 impl Inbox {
     /// `stream` is the request whose own response brought this, on a transport that has such.
     pub fn deliver(&self, bytes: &[u8], stream: Option<i64>) {
@@ -66,8 +71,7 @@ impl Inbox {
         if message.get("jsonrpc").or(message.get("result")).is_none() {
             return;
         }
-        // Our ids are numbers, which some servers give back as text.
-        let id = message["id"].as_i64().or_else(|| message["id"].as_str()?.parse().ok());
+        let id = id_of(&message["id"]);
         match (id.or(stream), message.get_mut("error").map(Value::take).unwrap_or_default()) {
             (Some(id), Value::Null) => self.answer(id, message["result"].take()),
             (Some(id), error) => self.fail(id, Fault::of_error(error)),

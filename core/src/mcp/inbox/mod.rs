@@ -3,14 +3,14 @@
 mod decode;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 pub(super) use decode::{EDGE_BYTES, id_in};
 use reqwest::header::HeaderMap;
 use rmcp::model::{
-    CustomRequest, CustomResult, ErrorCode, ErrorData, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    CustomRequest, ErrorCode, ErrorData, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
     ServerRequest, ServerResult,
 };
 use serde_json::{Value, json};
@@ -27,20 +27,20 @@ pub(super) enum Event {
     Question(Value, oneshot::Sender<Value>),
 }
 
-/// Goes with a request through `rmcp`, and brings back what its types have no place for.
+/// What a request shares with its transport, and with the questions that come while it runs.
 pub(super) struct Ticket {
     pub session: Option<String>,
     pub events: mpsc::Sender<Event>,
     pub headers: HeaderMap,
     pub first_byte: Duration,
-    pub is_sent: AtomicBool,
     pub fault: OnceLock<Fault>,
 }
 
 pub(super) enum Purpose {
     Probe,
     Initialize,
-    Request { ticket: Arc<Ticket>, progress_token: Value },
+    /// Its id is its progress token too. A failure is left in the ticket.
+    Request { ticket: Arc<Ticket>, answer: oneshot::Sender<Value> },
 }
 
 struct Pending {
@@ -94,18 +94,18 @@ impl State {
         }
     }
 
-    fn tickets(&self) -> impl DoubleEndedIterator<Item = (i64, &Arc<Ticket>, &Value)> {
+    fn tickets(&self) -> impl DoubleEndedIterator<Item = (i64, &Arc<Ticket>)> {
         self.pending.iter().filter_map(|(id, pending)| match &pending.purpose {
-            Purpose::Request { ticket, progress_token } => Some((*id, ticket, progress_token)),
+            Purpose::Request { ticket, .. } => Some((*id, ticket)),
             _ => None,
         })
     }
 
     /// The call on whose stream a question came, or else the latest call of the only session that has any.
     fn addressee(&self, stream: Option<i64>) -> Option<Arc<Ticket>> {
-        let calls = || self.tickets().filter(|(_, ticket, _)| ticket.session.is_some());
+        let calls = || self.tickets().filter(|(_, ticket)| ticket.session.is_some());
         let mut candidates =
-            calls().filter(|(id, ..)| stream.is_none_or(|own| own == *id)).map(|(_, ticket, _)| ticket);
+            calls().filter(|(id, _)| stream.is_none_or(|own| own == *id)).map(|(_, ticket)| ticket);
         let latest = candidates.next_back()?;
         candidates.all(|ticket| ticket.session == latest.session).then(|| latest.clone())
     }
@@ -132,8 +132,13 @@ impl Inbox {
         lock(&self.state).pending.contains_key(&id)
     }
 
+    /// Whether no other request is in flight.
+    pub fn is_alone(&self) -> bool {
+        lock(&self.state).pending.len() <= 1
+    }
+
     pub fn has_calls(&self) -> bool {
-        lock(&self.state).tickets().any(|(_, ticket, _)| ticket.session.is_some())
+        lock(&self.state).tickets().any(|(_, ticket)| ticket.session.is_some())
     }
 
     pub fn forget(&self, id: i64) {
@@ -150,7 +155,7 @@ impl Inbox {
             other => ErrorData::internal_error(other.to_string(), None),
         };
         match (pending.purpose, fault) {
-            (Purpose::Request { ticket, .. }, fault) => drop(ticket.fault.set(fault)),
+            (Purpose::Request { ticket, answer }, fault) => return drop((ticket.fault.set(fault), answer)),
             // These say nothing of the protocol that it speaks, whereas any other error means the older one.
             (Purpose::Probe, fault @ (Fault::Unsent(_) | Fault::Unauthorized(_) | Fault::Unavailable(502..=504))) => {
                 drop(state);
@@ -171,7 +176,7 @@ impl Inbox {
     /// Ends the connection, and fails what is in flight.
     pub fn close(&self, fault: Fault) {
         let mut state = lock(&self.state);
-        state.tickets().for_each(|(_, ticket, _)| drop(ticket.fault.set(fault.clone())));
+        state.tickets().for_each(|(_, ticket)| drop(ticket.fault.set(fault.clone())));
         state.pending.clear();
         state.ready = None;
         state.failure.get_or_insert(fault);
@@ -201,7 +206,14 @@ impl Inbox {
             None => return,
             Some(_) if !result.is_object() => Err("its answer is not an object".to_owned()),
             // Left as it is, so that one unknown content block or bad tool does not fail the whole result.
-            Some(Purpose::Request { .. }) => Ok(ServerResult::CustomResult(CustomResult(result))),
+            Some(Purpose::Request { .. }) => {
+                let pending = state.pending.remove(&id);
+                drop(state);
+                if let Some(Pending { purpose: Purpose::Request { answer, .. }, .. }) = pending {
+                    drop(answer.send(result));
+                }
+                return;
+            }
             Some(handshake) => {
                 let decoded = handshake_result(handshake, &result);
                 state.greeting = result;
@@ -243,8 +255,8 @@ impl Inbox {
         match message["method"].as_str().and_then(|method| method.strip_prefix("notifications/")) {
             Some("progress") => {
                 let (state, report) = (lock(&self.state), message["params"].take());
-                let token = wire::spell(&report["progressToken"]);
-                if let Some((_, ticket, _)) = state.tickets().find(|(.., own)| wire::spell(own) == token) {
+                let pending = decode::id_of(&report["progressToken"]).and_then(|id| state.pending.get(&id));
+                if let Some(Pending { purpose: Purpose::Request { ticket, .. }, .. }) = pending {
                     drop(ticket.events.try_send(Event::Progress(report)));
                 }
             }

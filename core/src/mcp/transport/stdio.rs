@@ -4,20 +4,21 @@ use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use futures::future::BoxFuture;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
-use super::{Opened, Outgoing, Queue};
+use super::{Opened, Outgoing, Outlet, Queue};
 use crate::mcp::fault::Fault;
 use crate::mcp::inbox::{self, EDGE_BYTES, Inbox};
 use crate::mcp::limits;
 use crate::mcp::secrets::redact;
-use crate::runtime::{Command, Task, lock};
+use crate::runtime::{self, Command, Task, lock};
 
 const READ_BYTES: usize = 64 << 10;
 const WIDE_PIPE_BYTES: usize = 1 << 20;
@@ -53,15 +54,55 @@ impl Stderr {
     }
 }
 
+/// A lone, short request is written by its caller, which saves waking the background thread.
+struct Stdin {
+    pipe: Weak<Sender>,
+    queue: Arc<Queue>,
+    /// The messages that are queued or half written, which no other may overtake.
+    unwritten: Arc<Mutex<usize>>,
+}
+
+impl Outlet for Stdin {
+    fn send(self: Arc<Self>, mut message: Outgoing) -> Option<BoxFuture<'static, ()>> {
+        message.body.push(b'\n');
+        let mut unwritten = lock(&self.unwritten);
+        // So few bytes are written whole or not at all. On the host's thread, a closed pipe must not raise a signal.
+        let is_direct = *unwritten == 0
+            && std::env::var_os("NODIRECT").is_none()
+            && message.body.len() <= rustix::pipe::PIPE_BUF
+            && self.queue.1.is_alone()
+            && runtime::ignores_sigpipe();
+        if is_direct && self.pipe.upgrade().is_some_and(|pipe| pipe.try_write(&message.body).is_ok()) {
+            return None;
+        }
+        *unwritten += 1;
+        drop(unwritten);
+        self.queue.clone().send(message)
+    }
+}
+
+/// After an error, gives whether any of it was written.
+async fn write_all(pipe: &Sender, bytes: &[u8]) -> Result<(), bool> {
+    let mut written = 0;
+    while written < bytes.len() {
+        match pipe.writable().await.and_then(|()| pipe.try_write(&bytes[written..])) {
+            Ok(count) => written += count,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            Err(_) => return Err(written > 0),
+        }
+    }
+    Ok(())
+}
+
 /// Apart from reading, so that a server that stops reading cannot hold up answers or closing.
-async fn write(mut stdin: Sender, mut queue: mpsc::UnboundedReceiver<Outgoing>, inbox: &Inbox) {
+async fn write(pipe: Arc<Sender>, mut queue: mpsc::UnboundedReceiver<Outgoing>, unwritten: &Mutex<usize>, inbox: &Inbox) {
     let mut batch = Vec::new();
     while queue.recv_many(&mut batch, MESSAGES_PER_WRITE).await > 0 {
-        let lines = batch.iter().flat_map(|message| [&*message.body, b"\n"]).collect::<Vec<_>>().concat();
-        match stdin.write(&lines).await {
-            Ok(count) => drop(stdin.write_all(&lines[count..]).await),
-            Err(_) => batch.iter().for_each(|message| message.fail_unsent(inbox)),
+        let lines = batch.iter().map(|message| &*message.body).collect::<Vec<_>>().concat();
+        if write_all(&pipe, &lines).await == Err(false) {
+            batch.iter().for_each(|message| message.fail_unsent(inbox));
         }
+        *lock(unwritten) -= batch.len();
         batch.clear();
     }
     inbox.closed().await;
@@ -117,15 +158,16 @@ pub(super) fn open(inbox: &Arc<Inbox>, argv: &[String], env: &[(String, String)]
     let unstarted = |error| Fault::Unsent(format!("{} cannot be started: {error}", config.definition["command"]));
 
     let (mut child, pipes) = command.spawn().map_err(unstarted)?;
-    let stdin = Sender::from_owned_fd(pipes.stdin).map_err(unstarted)?;
+    let stdin = Arc::new(Sender::from_owned_fd(pipes.stdin).map_err(unstarted)?);
     let mut stdout = BufReader::with_capacity(READ_BYTES, Receiver::from_owned_fd(pipes.stdout).map_err(unstarted)?);
     let stderr = Stderr::default();
     let mut draining = Task::start(stderr.clone().drain(pipes.stderr)).map_err(unstarted)?;
-    let ((outlet, queue), inbox) = (Queue::open(inbox), inbox.clone());
+    let ((queue, queued), inbox, unwritten) = (Queue::open(inbox), inbox.clone(), Arc::default());
+    let outlet = Arc::new(Stdin { pipe: Arc::downgrade(&stdin), queue, unwritten: Arc::clone(&unwritten) });
     let life = async move {
         tokio::select! {
             biased;
-            () = write(stdin, queue, &inbox) => {}
+            () = write(stdin, queued, &unwritten, &inbox) => {}
             _ = read(&mut stdout, &inbox) => {}
             () = async { drop(child.wait().await); sleep(LAST_WORDS).await } => {}
             () = inbox.closed() => {}

@@ -17,7 +17,7 @@ pub(super) struct Site<'a> {
 
 /// The table entry with the most subcommands that fits, and the words after them.
 fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Option<(&'a Program, &'a [Word])> {
-    let mut key = name.to_owned();
+    let mut key = String::with_capacity(64) + name;
     let mut found = setting.programs.command(name).map(|program| (program, arguments));
     for (index, word) in arguments.iter().take(2).enumerate() {
         let Some(subcommand) = word.fixed().filter(|text| text.len() < 32 && !text.contains(' ')) else { break };

@@ -19,9 +19,9 @@ const BRACE_WORK: usize = 256 << 20;
 pub(super) fn with_tree(source: &str, visit: impl FnOnce(&[Node]) + Send) -> Result<(), &'static str> {
     let (mut marks, mut blanks, mut substitutions, mut braces, mut previous) = (0, 0, 0, 0, b' ');
     for byte in source.bytes() {
-        marks += usize::from(b"({[;&|!`\n".contains(&byte));
-        blanks += usize::from(b" \t-+~=?".contains(&byte));
-        substitutions += usize::from(byte == b'(' && b"$<>\n".contains(&previous));
+        marks += usize::from(matches!(byte, b'(' | b'{' | b'[' | b';' | b'&' | b'|' | b'!' | b'`' | b'\n'));
+        blanks += usize::from(matches!(byte, b' ' | b'\t' | b'-' | b'+' | b'~' | b'=' | b'?'));
+        substitutions += usize::from(byte == b'(' && matches!(previous, b'$' | b'<' | b'>' | b'\n'));
         braces += usize::from(byte == b'{');
         previous = byte;
     }

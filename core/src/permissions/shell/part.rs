@@ -64,7 +64,7 @@ pub(crate) struct Part {
 }
 
 fn join<'a, T: AsRef<str>>(words: impl IntoIterator<Item = &'a Word>, spell: impl Fn(&'a Word) -> T) -> String {
-    let mut joined = String::new();
+    let mut joined = String::with_capacity(64);
     for (index, word) in words.into_iter().enumerate() {
         joined.push_str(if index == 0 { "" } else { " " });
         joined.push_str(spell(word).as_ref());
@@ -79,7 +79,11 @@ pub(crate) fn base_name(program: &str) -> &str {
 impl Part {
     /// The words from `start` on, as written.
     pub fn written(&self, start: usize) -> String {
-        join(&self.words[start..], |word| &word.raw)
+        let words = &self.words[start..];
+        let mut text = String::with_capacity(words.iter().map(|word| word.raw.len() + 1).sum());
+        words.iter().for_each(|word| text.extend([&word.raw, " "]));
+        text.pop();
+        text
     }
 
     /// Every text that a deny or ask rule is tested against: with and without wrappers, quotes, the program's
@@ -99,8 +103,8 @@ impl Part {
             }
             let name = base_name(&words[0].text);
             if name.len() < words[0].text.len() || !words.iter().all(is_plain) {
-                let name = Word::literal(name);
-                if !words[0].has_hole() {
+                let (has_folder, name) = (name.len() < words[0].text.len(), Word::literal(name));
+                if !words[0].has_hole() && (has_folder || words[0].is_glob()) {
                     add(join(words, Word::outline));
                 }
                 add(join([&name].into_iter().chain(&words[1..]), Word::outline));

@@ -23,6 +23,10 @@ fn is_named_after(tool: &str, config: &ServerConfig) -> bool {
     rest.is_some_and(|rest| rest.starts_with("__"))
 }
 
+fn position_of(tools: &[ServerTool], full_name: &str) -> Option<usize> {
+    tools.binary_search_by(|listed| listed.tool.name.as_str().cmp(full_name)).ok()
+}
+
 /// How much of each end of a name is kept, to fit it in `limit` with a digest between two underscores.
 fn kept_chars(limit: usize) -> usize {
     (limit - DIGEST_CHARS - 2) / 2
@@ -60,7 +64,7 @@ impl View {
         let servers = self.servers_of(tool);
         let listed = servers.iter().find_map(|&server| {
             let tools = self.known_tools(server)?;
-            tools.iter().find(|listed| listed.tool.name == tool).map(|listed| (server, listed.needs_person))
+            Some((server, tools[position_of(&tools, tool)?].needs_person))
         });
         listed.or(servers.first().map(|&server| (server, false)))
     }
@@ -78,8 +82,7 @@ impl View {
     }
 
     fn position(&self, tools: &[ServerTool], tool: &str) -> Option<usize> {
-        let exact = tools.binary_search_by(|listed| listed.tool.name.as_str().cmp(tool)).ok();
-        exact.or_else(|| tools.iter().position(|listed| self.offered_name(&listed.tool.name) == tool))
+        position_of(tools, tool).or_else(|| tools.iter().position(|listed| self.offered_name(&listed.tool.name) == tool))
     }
 
     fn known_tools(&self, config: &ServerConfig) -> Option<Arc<[ServerTool]>> {

@@ -73,7 +73,7 @@ fn is_text(block: &Object) -> bool {
 
 /// Takes out of a server's result the blocks that the model is to see: structured content stands in for the text.
 pub(in crate::session) fn take_blocks(result: &mut Value) -> Vec<Object> {
-    let content = result["content"].as_array_mut().map(std::mem::take).unwrap_or_default();
+    let content = result.get_mut("content").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
     let blocks =
         content.into_iter().filter_map(|block| if let Value::Object(block) = block { Some(block) } else { None });
     match result.get("structuredContent").filter(|structured| !structured.is_null()) {

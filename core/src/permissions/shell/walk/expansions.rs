@@ -9,7 +9,7 @@ const SPELT_OUT_BYTES: usize = 4096;
 
 impl Walker<'_> {
     /// The words that an argument becomes. Only plain `{a,b}` lists are spelt out; other braces leave a hole.
-    pub(super) fn words(&mut self, node: &Node) -> Vec<Word> {
+    pub(super) fn add_words(&mut self, node: &Node, words: &mut Vec<Word>) {
         let word = self.word(node);
         let spellings = word.splits.then(|| spell_out(node)).flatten();
         let finish = |source: &String| {
@@ -17,9 +17,10 @@ impl Walker<'_> {
             builder.push_source(source);
             Some(builder.finish()).filter(|(_, is_understood)| *is_understood).map(|(word, _)| word)
         };
-        spellings
-            .and_then(|all| all.iter().filter(|source| !source.is_empty()).map(finish).collect())
-            .unwrap_or_else(|| vec![word])
+        match spellings.and_then(|all| all.iter().filter(|source| !source.is_empty()).map(finish).collect()) {
+            Some(mut all) => words.append(&mut all),
+            None => words.push(word),
+        }
     }
 
     pub(super) fn word(&mut self, node: &Node) -> Word {

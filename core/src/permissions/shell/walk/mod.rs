@@ -223,8 +223,9 @@ impl Walker<'_> {
         let nodes = || assignments.iter().chain(words);
         let is_single_spaced = nodes().zip(nodes().skip(1)).all(|(word, next)| next.span.start == word.span.end + 1);
         let arguments = words;
-        let mut words: Vec<_> = assignments.iter().map(|word| self.word(word)).collect();
-        arguments.iter().for_each(|word| words.extend(self.words(word)));
+        let mut words = Vec::with_capacity(assignments.len() + arguments.len());
+        words.extend(assignments.iter().map(|word| self.word(word)));
+        arguments.iter().for_each(|word| self.add_words(word, &mut words));
         if words[..assignments.len()].iter().any(layers::is_powerful_name) {
             self.script.mark_unknown("an assignment that changes how the shell works");
         }
