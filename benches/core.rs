@@ -18,7 +18,9 @@ fn options(folder: &TempDir, settings: Value) -> WorkspaceOptions {
 }
 
 fn start(options: &WorkspaceOptions) -> Session {
-    Workspace::open(options.clone()).and_then(|workspace| workspace.session(SessionOptions::default())).expect("it loads")
+    Workspace::open(options.clone())
+        .and_then(|workspace| workspace.session(SessionOptions::default()))
+        .expect("it loads")
 }
 
 fn authorize(criterion: &mut Criterion) {
@@ -51,7 +53,8 @@ fn emit(criterion: &mut Criterion) {
     with_callback.on(Event::PreToolUse, deny, &CallbackOptions::default()).expect("a valid callback");
     for (title, session) in [("emit to a callback", with_callback), ("emit to a command", with_command)] {
         criterion.bench_function(title, |bencher| {
-            bencher.iter(|| assert!(session.emit(Event::PreToolUse, fields.clone()).wait().expect("an outcome").blocked));
+            bencher
+                .iter(|| assert!(session.emit(Event::PreToolUse, fields.clone()).wait().expect("an outcome").blocked));
         });
     }
 }

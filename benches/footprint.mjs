@@ -34,7 +34,11 @@ async function firstDecision() {
 
 async function idleSessions(language) {
   const side = OURS[language]({ op: "idle", options, calls: ONE_COMMAND });
-  const held = () => [status(side.pid, "VmRSS"), status(side.pid, "Threads"), readdirSync(`/proc/${side.pid}/fd`).length];
+  const held = () => [
+    status(side.pid, "VmRSS"),
+    status(side.pid, "Threads"),
+    readdirSync(`/proc/${side.pid}/fd`).length,
+  ];
   await side.run(1);
   const [before, ...handles] = held();
   assert.equal((await side.run(SESSIONS))[1], "allow");

@@ -12,7 +12,8 @@ static LARGE: LazyLock<String> = LazyLock::new(|| text(&format!("{}\n", "lorem i
 
 static TOOLS: LazyLock<String> = LazyLock::new(|| {
     let more = std::env::var("MORE_TOOLS").map_or(0, |count| count.parse().expect("a number"));
-    let names = ["echo".into(), "large".into(), "rows".into()].into_iter().chain((0..more).map(|n| format!("tool_{n}")));
+    let names =
+        ["echo".into(), "large".into(), "rows".into()].into_iter().chain((0..more).map(|n| format!("tool_{n}")));
     let field = json!({"type": "string", "description": "What to look for, in a few words."});
     let schema = json!({"type": "object", "properties": {"text": field, "owner": field}, "required": ["text"]});
     let tool = |name: String| json!({"name": name, "description": "Finds an entry.", "inputSchema": schema});

@@ -7,7 +7,7 @@ import { OURS, PEERS, program } from "./sides.mjs";
 
 const { EVENTS, MCP_SETTINGS, ONE_COMMAND, SERVER, THREE_COMMANDS } = inputs;
 const SDK = { Python: "mcp", asyncio: "mcp", Node: "@modelcontextprotocol/client" };
-const LINKED = ["Rust", "Python", "Node"];
+const LINKED = ["Rust", "Python", "Node", "C"];
 const bare = inputs.workspace();
 
 const beside = (language, title, job, peer, aim) =>
@@ -28,6 +28,7 @@ async function callbacks() {
     await beside(language, "1 silent callback", one, peer, 2);
     await beside(language, "5 silent callbacks", five, peer, 2);
   }
+  for (const language of ["Rust", "C"]) await beside(language, "1 silent callback", one, "pluggy");
   // More tools than Node keeps plans for.
   const unseen = inputs.range(5000, (index) => inputs.preToolUse(`tool_${index}`));
   await beside("Node", "1 silent callback, a tool's first event", { ...one, calls: unseen }, "hookable");
@@ -48,7 +49,9 @@ async function rules() {
   const idle = (count) => ({ ...bare, settings: { hooks: inputs.hooks(count, (index) => `Tool${index}`) } });
   const unmatched = { op: "emit", options: idle(500), calls: EVENTS, expect: false };
   await besideOurs("Rust", "500 hooks that do not match", unmatched, ["50 hooks", { options: idle(50) }], 0.5);
-  await besideOurs("Rust", "two threads, one command", { ...one, threads: 2 }, ["one thread", { threads: 1 }], 1.7);
+  for (const language of ["Rust", "C"]) {
+    await besideOurs(language, "two threads, one command", { ...one, threads: 2 }, ["one thread", { threads: 1 }], 1.7);
+  }
 }
 
 async function commandHook() {
@@ -64,7 +67,12 @@ async function skills() {
   for (const language of LINKED) await beside(language, "load 1,000 skills", job, "skills-ref-rs", 2);
   await beside("Node", "load 1,000 skills", job, "gemini-cli-core", 20);
   await beside("Python", "load 1,000 skills", job, "deepagents", 40);
-  await beside("Python", "load 50 skills", { op: "load", options: inputs.workspace(inputs.skills(50)) }, "skills-ref-rs");
+  await beside(
+    "Python",
+    "load 50 skills",
+    { op: "load", options: inputs.workspace(inputs.skills(50)) },
+    "skills-ref-rs",
+  );
 }
 
 async function mcpStart() {

@@ -16,7 +16,8 @@ const SUITES = {
     10_000,
     (size) => {
       const more = (index) =>
-        ["allowed-tools: Bash(git *), Read", `paths: src/${index}/**`, "argument-hint: [file]"][index % 8] ?? "license: MIT";
+        ["allowed-tools: Bash(git *), Read", `paths: src/${index}/**`, "argument-hint: [file]"][index % 8] ??
+        "license: MIT";
       const names = range(size / 8, (index) => [`skill-${index * 8 + 2}`, null]);
       const jobs = {
         load: {},
@@ -72,7 +73,9 @@ const SUITES = {
         "authorize a heredoc": job(`cat > out.js <<'EOF'\n${code(size)}EOF`),
         "authorize a quoted text": job(`git commit -m '${"Fix the parser. ".repeat(size / 16)}'`),
         "authorize many words": job(`git log ${range(size / 16, (index) => `--author=${index}`).join(" ")}`),
-        "authorize many commands": job(range(size / 256, (index) => `git commit -m '${index}${" ok".repeat(75)}'`).join("\n")),
+        "authorize many commands": job(
+          range(size / 256, (index) => `git commit -m '${index}${" ok".repeat(75)}'`).join("\n"),
+        ),
       };
       return [withSettings({ permissions: ordinary }), jobs];
     },
@@ -142,7 +145,9 @@ async function suite(name, [options, jobs], [smallOptions, smallJobs] = []) {
     const all = await interleave(sides, { expect: job.expect, rounds: 5, patience: 2 });
     const seconds = all.map((rounds) => quantile(rounds, 0.5));
     const memory = (at) => status(sides.at(at).pid, "VmHWM");
-    const growth = small ? [duration(seconds.at(-1)), times(seconds[0] / seconds.at(-1)), times(memory(0) / memory(-1))] : ["", "", ""];
+    const growth = small
+      ? [duration(seconds.at(-1)), times(seconds[0] / seconds.at(-1)), times(memory(0) / memory(-1))]
+      : ["", "", ""];
     await Promise.all(sides.map((side) => side.close()));
     const cells = Object.keys(OURS).map((language) => seconds[languages.indexOf(language)]);
     print(`${name}: ${title}`, ...cells.map((cell) => (cell ? duration(cell) : "")), ...growth);

@@ -15,7 +15,9 @@ PROJECT = json.loads(sys.argv[2])
 def resident(pid: int) -> int:
     """With its descendants."""
     own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") // 1024
-    children = [child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
+    children = [
+        child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+    ]
     return own + sum(resident(int(child)) for child in children)
 
 

@@ -76,7 +76,9 @@ fn run(job: &Job, workspace: &Workspace, session: &Session, (name, input): &(Str
         "invoke" => session.invoke_skill(name, "parser", Invoker::User).wait()?.text.contains("Fix parser").into(),
         "touch" => session.touch(name)?.len().into(),
         "session" => json!(workspace.session(SessionOptions::default())?.mode()?),
-        "resume" => json!(workspace.session(SessionOptions { state: Some(session.save()?), ..Default::default() })?.mode()?),
+        "resume" => {
+            json!(workspace.session(SessionOptions { state: Some(session.save()?), ..Default::default() })?.mode()?)
+        }
         "agent" => json!(session.agent(name, AgentOptions::default())?.mode()?),
         "apply" => session.apply(&Vec::deserialize(input)?).and_then(|()| session.mode()).map(|mode| json!(mode))?,
         "record" => session.record(name, input.clone()).map(|()| true.into())?,
@@ -103,7 +105,8 @@ fn main() -> Result<()> {
                 }
             };
             match job.in_flight {
-                1 => calls().for_each(|call| assert_eq!(run(&job, &workspace, session, call).expect("a valid job"), gist)),
+                1 => calls()
+                    .for_each(|call| assert_eq!(run(&job, &workspace, session, call).expect("a valid job"), gist)),
                 more => drop(futures::executor::block_on(join_all((0..more).map(in_turn)))),
             }
         };

@@ -63,9 +63,10 @@ impl Operation {
     /// With whether it is the last.
     fn next_step(&mut self) -> Result<(Option<String>, bool)> {
         Ok(match self.work.step(&self.waker) {
-            Step::Call(HostCall { ticket, function, argument }) => {
-                (Some(format!(r#"{{"ticket":{ticket},"function":{function},"argument":{}}}"#, stringify(&argument))), false)
-            }
+            Step::Call(HostCall { ticket, function, argument }) => (
+                Some(format!(r#"{{"ticket":{ticket},"function":{function},"argument":{}}}"#, stringify(&argument))),
+                false,
+            ),
             Step::Pending => (None, false),
             Step::Done(result) => {
                 let json;

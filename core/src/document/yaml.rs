@@ -70,7 +70,11 @@ impl Reader<'_> {
         if depth > limits::YAML_DEPTH {
             self.refuse(&format!("it is nested more than {} deep", limits::YAML_DEPTH))
         } else if self.size.nodes > limits::YAML_NODES || self.size.bytes > limits::YAML_BYTES {
-            self.refuse(&format!("it holds more than {} values or {} KiB", limits::YAML_NODES, limits::YAML_BYTES >> 10))
+            self.refuse(&format!(
+                "it holds more than {} values or {} KiB",
+                limits::YAML_NODES,
+                limits::YAML_BYTES >> 10
+            ))
         } else {
             Ok(())
         }
@@ -99,14 +103,17 @@ impl Reader<'_> {
             }
             Event::Scalar { value, style, tag, .. } => {
                 self.grow(Size { nodes: 1, bytes: value.len() }, depth)?;
-                let is_text = !matches!(style, ScalarStyle::Plain { .. }) || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let is_text = !matches!(style, ScalarStyle::Plain { .. })
+                    || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
                 Content::Scalar(if is_text { value.into() } else { plain(value.into_owned()) })
             }
             collection => {
                 self.grow(Size { nodes: 1, bytes: 0 }, depth + 1)?;
                 match collection {
                     Event::MappingStart { .. } => Content::Map(self.members(depth + 1)?),
-                    _ => Content::List(std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_, _>>()?),
+                    _ => Content::List(
+                        std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_, _>>()?,
+                    ),
                 }
             }
         };

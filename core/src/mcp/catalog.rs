@@ -195,7 +195,8 @@ impl Catalog {
         let list = async |key: &str, capability: &Value, limit| {
             let method = format!("{key}/list");
             let (method, timers) = (&method, Timers::within(limit));
-            let page = |params| async move { connection.request(&Nobody, method, &params, HeaderMap::new(), timers).await };
+            let page =
+                |params| async move { connection.request(&Nobody, method, &params, HeaderMap::new(), timers).await };
             if capability.is_null() { Ok(Default::default()) } else { pages(key, page, Fault::Refused).await }
         };
         let (tools, prompts, skills) = futures::join!(

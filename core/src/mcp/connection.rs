@@ -178,6 +178,8 @@ impl Connection {
         if !questions.is_empty() && self.inbox.has_calls() {
             questions.count().await;
         }
-        answer.map_err(|_| ticket.fault.get().cloned().unwrap_or_else(|| Fault::Broken("the connection was closed".into())))
+        answer.map_err(|_| {
+            ticket.fault.get().cloned().unwrap_or_else(|| Fault::Broken("the connection was closed".into()))
+        })
     }
 }

@@ -8,8 +8,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, OptionFuture};
 use rmcp::model::{
     ClientConfig, ClientJsonRpcMessage, ClientNotification, ClientRequest, CustomRequest, CustomResult, ErrorCode,
-    ErrorData, GetMeta, Implementation, JsonRpcMessage, ProtocolVersion, RequestId,
-    ServerJsonRpcMessage,
+    ErrorData, GetMeta, Implementation, JsonRpcMessage, ProtocolVersion, RequestId, ServerJsonRpcMessage,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ClientHandler, RoleClient};
@@ -117,7 +116,8 @@ pub(super) struct Handler(pub Arc<Setup>);
 /// Who we are, and what we can do.
 pub(super) fn introduction() -> ClientConfig {
     let capabilities = serde_json::from_value(json!({"elicitation": {"form": {}, "url": {}}, "roots": {}}));
-    let mut config = ClientConfig::new(capabilities.unwrap_or_default(), Implementation::new("agentcore", crate::VERSION));
+    let mut config =
+        ClientConfig::new(capabilities.unwrap_or_default(), Implementation::new("agentcore", crate::VERSION));
     config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
     config
 }

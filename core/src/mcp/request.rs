@@ -150,12 +150,7 @@ impl Server {
     }
 
     /// Gives the result, which is an object.
-    pub async fn request(
-        self: &Arc<Self>,
-        caller: &dyn Caller,
-        method: &str,
-        params: Object,
-    ) -> Result<Value, String> {
+    pub async fn request(self: &Arc<Self>, caller: &dyn Caller, method: &str, params: Object) -> Result<Value, String> {
         let (mut tries, mut params) = (Tries::default(), Value::Object(params));
         loop {
             let live = self.reach(caller, &mut tries).await?;

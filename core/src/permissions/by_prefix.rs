@@ -44,7 +44,8 @@ impl ByPrefix {
 
     /// The rules that could match `text`, in the order in which they were written.
     pub fn candidates(&self, text: &str) -> impl Iterator<Item = &Rule> + use<'_> {
-        let mut found: Vec<_> = self.keys_that_start(text, self.end_of(text)).flat_map(|at| &self.0[at].rules).collect();
+        let mut found: Vec<_> =
+            self.keys_that_start(text, self.end_of(text)).flat_map(|at| &self.0[at].rules).collect();
         found.sort_unstable_by_key(|(place, _)| *place);
         found.into_iter().map(|(_, rule)| &**rule)
     }

@@ -102,7 +102,8 @@ impl Sieve {
                 let mut hits: Vec<_> = searcher.find_overlapping_iter(text).map(|hit| hit.pattern()).collect();
                 hits.sort_unstable();
                 hits.dedup();
-                let mut found: Vec<_> = hits.into_iter().flat_map(|hit| &by_needle[hit]).chain(always).copied().collect();
+                let mut found: Vec<_> =
+                    hits.into_iter().flat_map(|hit| &by_needle[hit]).chain(always).copied().collect();
                 found.sort_unstable();
                 (0..0, found)
             }

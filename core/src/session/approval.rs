@@ -11,9 +11,7 @@ use serde_json::{Value, json};
 use super::{Context, ToolCall};
 use crate::permissions::{Advice, Asked};
 use crate::runtime::{Turn, lock};
-use crate::wire::{
-    self, Approval, Behavior, Decision, Destination, Event, Mode, PermissionUpdate, UpdateType,
-};
+use crate::wire::{self, Approval, Behavior, Decision, Destination, Event, Mode, PermissionUpdate, UpdateType};
 use crate::{Argument, HostFunction, Result, Service};
 
 /// After this many refusals by the classifier, in a row or in all, the user is asked again.
@@ -173,28 +171,33 @@ impl Context {
         if decision.behavior == Behavior::Ask && is_approved {
             decision.settle(Behavior::Allow, Some(APPROVED.into()));
         } else if decision.behavior == Behavior::Ask {
-            let turn = self.session.0.family.prompts.turn(&decision.suggestions);
-            let _turn = turn.take(self.port.waiter(), PATIENCE).await;
-            let now = Self { view: self.session.view()?, ..self.clone() };
-            // Only a call that merely lacked a rule has suggestions, so no hook's advice is lost here.
-            if !decision.suggestions.is_empty() && decision.parts.is_empty() && !Arc::ptr_eq(&now.view, &self.view) {
-                let own = now.view.translate(&mut decision.tool, &mut decision.input);
-                let assessment = now.assess(&decision);
-                now.conclude(&mut decision, assessment, Advice::default());
-                now.restore(&mut decision, own);
-            }
-            if decision.behavior == Behavior::Ask {
-                // Closing does not wait for the user.
-                select(pin!(now.prompt(&mut decision)), pin!(self.view.workspace.until_closed())).await;
-                self.session.view()?;
-            }
-            if decision.behavior == Behavior::Deny {
-                let own = self.view.translate(&mut decision.tool, &mut decision.input);
-                self.report_denial(&mut decision, false).await?;
-                self.restore(&mut decision, own);
-            }
+            Box::pin(self.ask_in_turn(&mut decision)).await?;
         }
         Ok(decision)
+    }
+
+    async fn ask_in_turn(&self, decision: &mut Decision) -> Result<()> {
+        let turn = self.session.0.family.prompts.turn(&decision.suggestions);
+        let _turn = turn.take(self.port.waiter(), PATIENCE).await;
+        let now = Self { view: self.session.view()?, ..self.clone() };
+        // Only a call that merely lacked a rule has suggestions, so no hook's advice is lost here.
+        if !decision.suggestions.is_empty() && decision.parts.is_empty() && !Arc::ptr_eq(&now.view, &self.view) {
+            let own = now.view.translate(&mut decision.tool, &mut decision.input);
+            let assessment = now.assess(decision);
+            now.conclude(decision, assessment, Advice::default());
+            now.restore(decision, own);
+        }
+        if decision.behavior == Behavior::Ask {
+            // Closing does not wait for the user.
+            select(pin!(now.prompt(decision)), pin!(self.view.workspace.until_closed())).await;
+            self.session.view()?;
+        }
+        if decision.behavior == Behavior::Deny {
+            let own = self.view.translate(&mut decision.tool, &mut decision.input);
+            self.report_denial(decision, false).await?;
+            self.restore(decision, own);
+        }
+        Ok(())
     }
 
     async fn prompt(&self, decision: &mut Decision) {

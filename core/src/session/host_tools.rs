@@ -132,6 +132,14 @@ impl Context {
         if call.parts.is_empty() {
             return judge_one(call).await;
         }
+        Box::pin(self.judge_parts(call, judge_one)).await
+    }
+
+    async fn judge_parts<F: Future<Output = crate::Result<Decision>>>(
+        &self,
+        call: ToolCall,
+        judge: impl Fn(ToolCall) -> F,
+    ) -> crate::Result<Decision> {
         let mut whole = Decision { behavior: Behavior::Allow, ..self.undecided(call) };
         let itself = self
             .is_guarded_by_name(&whole.tool)
@@ -140,7 +148,7 @@ impl Context {
         for (Part { tool, input }, parts) in itself.into_iter().chain(own) {
             let (id, cwd) = (Some(whole.id.clone()), Some(whole.cwd.clone().into()));
             let call = ToolCall { tool, input: input.clone(), id, cwd, parts, approved: false };
-            let part = Box::pin(judge_one(call)).await?;
+            let part = judge(call).await?;
             whole.add_part(part, &input);
             if whole.behavior == Behavior::Deny {
                 break;

@@ -249,7 +249,7 @@ impl Session {
     }
 
     fn next_call_id(&self) -> String {
-        ["call_", &hex::encode(self.0.family.calls.fetch_add(1, Ordering::Relaxed).to_be_bytes())].concat()
+        format!("call_{:016x}", self.0.family.calls.fetch_add(1, Ordering::Relaxed))
     }
 
     /// Starts an operation on the session as it stands when the operation is first driven.

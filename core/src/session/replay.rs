@@ -148,8 +148,7 @@ impl Context {
         let asked = self.view.select(Event::PermissionRequest, &decision.tool, || None);
         let (once, hooks): (Vec<_>, Vec<_>) =
             selected.iter().chain(&asked).partition(|selected| selected.hook.runs_once);
-        let hooks: Vec<_> =
-            hooks.iter().map(|selected| (selected.hook.digest(), selected.excuse.is_some())).collect();
+        let hooks: Vec<_> = hooks.iter().map(|selected| (selected.hook.digest(), selected.excuse.is_some())).collect();
         // Another machine may have the project in another place.
         let cwd = Path::new(&decision.cwd)
             .strip_prefix(self.view.start())

@@ -23,7 +23,10 @@ impl Context {
         fields: Object,
         trace: &mut Vec<TraceEntry>,
     ) -> Folded {
-        let again = (matches!(event, Event::PreToolUse | Event::PermissionRequest) && !selected.is_empty() && self.view.has_policy_hooks(event)).then(|| fields.clone());
+        let again = (matches!(event, Event::PreToolUse | Event::PermissionRequest)
+            && !selected.is_empty()
+            && self.view.has_policy_hooks(event))
+        .then(|| fields.clone());
         let mut folded = self.run_once(event, subject, selected, fields, trace).await;
         if let Some(mut fields) =
             again.filter(|_| folded.rewriter != Some(Owner::Policy) && folded.advice != Some(Behavior::Deny))

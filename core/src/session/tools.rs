@@ -99,7 +99,7 @@ impl Context {
         let runner = match (run.map(Runner::Host).or_else(served), &*call.tool) {
             (Some(runner), _) => runner,
             // No server is started for a tool that is denied whatever its input.
-            (None, tool) if self.view.hides(tool) => return Ok(refusal(self.approve(call).await?)),
+            (None, tool) if self.view.hides(tool) => return Ok(refusal(Box::pin(self.approve(call)).await?)),
             (None, "Skill") => Runner::Skill,
             (None, resources::LIST) => Runner::ListResources,
             (None, resources::READ) => Runner::ReadResource,
@@ -134,7 +134,7 @@ impl Context {
             Runner::Service(function, tool) => {
                 Ran::of(self.port.ask(function, Argument::Json(json!({"tool": tool, "input": input}).into())).await)
             }
-            Runner::Skill => match self.run_skill_tool(input).await {
+            Runner::Skill => match Box::pin(self.run_skill_tool(input)).await {
                 Ok(skill) => Ran::Skill(skill.into()),
                 Err(error) => Ran::Failed(error.message),
             },

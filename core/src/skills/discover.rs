@@ -47,7 +47,11 @@ pub(super) struct Found<'a> {
 }
 
 fn with_plain_newlines(text: String) -> Arc<String> {
-    Arc::new(if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    Arc::new(if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text
+    })
 }
 
 /// A link to any other file of the project would get it past the rules on reading.

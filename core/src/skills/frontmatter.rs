@@ -49,7 +49,10 @@ fn repair(header: &str) -> String {
     entries
         .map(|entry| {
             let text = entry.join("\n") + "\n";
-            match entry[0].split_once(": ").filter(|(_, value)| !value.trim().is_empty() && Node::from_yaml(&text).is_err()) {
+            match entry[0]
+                .split_once(": ")
+                .filter(|(_, value)| !value.trim().is_empty() && Node::from_yaml(&text).is_err())
+            {
                 Some((key, first)) => {
                     let words: Vec<_> =
                         [first].into_iter().chain(entry[1..].iter().map(String::as_str)).map(str::trim).collect();

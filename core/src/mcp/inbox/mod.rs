@@ -10,8 +10,8 @@ use std::time::Duration;
 pub(super) use decode::{EDGE_BYTES, id_in};
 use reqwest::header::HeaderMap;
 use rmcp::model::{
-    CustomRequest, ErrorCode, ErrorData, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
-    ServerRequest, ServerResult,
+    CustomRequest, ErrorCode, ErrorData, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest,
+    ServerResult,
 };
 use serde_json::{Value, json};
 use tokio::sync::{Notify, Semaphore, mpsc, oneshot, watch};
@@ -40,7 +40,10 @@ pub(super) enum Purpose {
     Probe,
     Initialize,
     /// Its id is its progress token too. A failure is left in the ticket.
-    Request { ticket: Arc<Ticket>, answer: oneshot::Sender<Value> },
+    Request {
+        ticket: Arc<Ticket>,
+        answer: oneshot::Sender<Value>,
+    },
 }
 
 struct Pending {
@@ -104,8 +107,7 @@ impl State {
     /// The call on whose stream a question came, or else the latest call of the only session that has any.
     fn addressee(&self, stream: Option<i64>) -> Option<Arc<Ticket>> {
         let calls = || self.tickets().filter(|(_, ticket)| ticket.session.is_some());
-        let mut candidates =
-            calls().filter(|(id, _)| stream.is_none_or(|own| own == *id)).map(|(_, ticket)| ticket);
+        let mut candidates = calls().filter(|(id, _)| stream.is_none_or(|own| own == *id)).map(|(_, ticket)| ticket);
         let latest = candidates.next_back()?;
         candidates.all(|ticket| ticket.session == latest.session).then(|| latest.clone())
     }

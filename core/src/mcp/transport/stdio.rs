@@ -68,7 +68,6 @@ impl Outlet for Stdin {
         let mut unwritten = lock(&self.unwritten);
         // So few bytes are written whole or not at all. On the host's thread, a closed pipe must not raise a signal.
         let is_direct = *unwritten == 0
-            && std::env::var_os("NODIRECT").is_none()
             && message.body.len() <= rustix::pipe::PIPE_BUF
             && self.queue.1.is_alone()
             && runtime::ignores_sigpipe();
@@ -95,7 +94,12 @@ async fn write_all(pipe: &Sender, bytes: &[u8]) -> Result<(), bool> {
 }
 
 /// Apart from reading, so that a server that stops reading cannot hold up answers or closing.
-async fn write(pipe: Arc<Sender>, mut queue: mpsc::UnboundedReceiver<Outgoing>, unwritten: &Mutex<usize>, inbox: &Inbox) {
+async fn write(
+    pipe: Arc<Sender>,
+    mut queue: mpsc::UnboundedReceiver<Outgoing>,
+    unwritten: &Mutex<usize>,
+    inbox: &Inbox,
+) {
     let mut batch = Vec::new();
     while queue.recv_many(&mut batch, MESSAGES_PER_WRITE).await > 0 {
         let lines = batch.iter().map(|message| &*message.body).collect::<Vec<_>>().concat();

@@ -82,7 +82,8 @@ impl View {
     }
 
     fn position(&self, tools: &[ServerTool], tool: &str) -> Option<usize> {
-        position_of(tools, tool).or_else(|| tools.iter().position(|listed| self.offered_name(&listed.tool.name) == tool))
+        position_of(tools, tool)
+            .or_else(|| tools.iter().position(|listed| self.offered_name(&listed.tool.name) == tool))
     }
 
     fn known_tools(&self, config: &ServerConfig) -> Option<Arc<[ServerTool]>> {
