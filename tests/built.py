@@ -14,6 +14,8 @@ CLI = RELEASE / "agentcore"
 PROGRAMS = TARGET / "programs"
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 COMPILERS = {".c": ["cc", "-std=gnu11", *WARNINGS], ".cpp": ["c++", "-std=c++17", *WARNINGS]}
+# These halve the time of a short run.
+QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 
 
 def is_fresh(product, sources):
@@ -60,3 +62,31 @@ def compile_c(source):
         [*COMPILERS[source.suffix], source, *flags, "-o", f"{program}.new"],
         ["mv", f"{program}.new", program],
     )
+
+
+def compile_kotlin(source):
+    """Builds a Kotlin program against the bindings, and gives the command that runs it."""
+    native = library("uniffi")
+    folder = PROGRAMS / f"{native.parent.name}-kotlin"
+    sources = [native, ROOT / "tools/uniffi", *ROOT.glob("bindings-uniffi/kotlin/*")]
+    stamp = make(
+        folder / "kotlin-built", sources, ["tools/uniffi", "kotlin", folder, native], ["touch", folder / "kotlin-built"]
+    )
+
+    program, jars = PROGRAMS / f"{folder.name}-{source.stem}.jar", ":".join(sorted(map(str, folder.glob("*.jar"))))
+    compiler = Path(os.environ.get("KOTLIN_HOME", ROOT / "target/tools/kotlin/libexec/kotlin")) / "bin/kotlinc"
+    fresh = program.with_suffix(".new.jar")
+    make(
+        program,
+        [source, stamp],
+        [compiler, *(f"-J{flag}" for flag in QUICK_JVM), "-Werror", "-classpath", jars, source, "-d", fresh],
+        ["mv", fresh, program],
+    )
+    return [
+        "java",
+        *QUICK_JVM,
+        f"-Djna.library.path={folder}",
+        "-classpath",
+        f"{program}:{jars}",
+        f"{source.stem.capitalize()}Kt",
+    ]

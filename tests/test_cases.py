@@ -15,6 +15,7 @@ COMMANDS = {
     "node": ["node", HOSTS / "host.cjs"],
     "c": [sys.executable, "-S", HOSTS / "c/run"],
     "cpp": [sys.executable, "-S", HOSTS / "cpp/run"],
+    "kotlin": [sys.executable, "-S", HOSTS / "kotlin/run"],
 }
 FILES = sorted(ROOT.glob("tests/cases/*.jsonl"))
 

@@ -1,0 +1,38 @@
+// Lambdas in place of the interfaces that uniffi generates.
+package agentcore
+
+// uniffi reports only an Exception, and would leave the call waiting after an Error such as `TODO()`.
+private inline fun <T> reporting(body: () -> T): T =
+    try {
+        body()
+    } catch (error: Throwable) {
+        throw error as? HostException ?: HostException.Failed(error.toString())
+    }
+
+fun HostFunction(body: suspend (argument: Json) -> Json?): HostFunction =
+    object : HostFunction {
+        override suspend fun call(argument: Json) = reporting { body(argument) }
+    }
+
+fun Approver(body: suspend (decision: Decision) -> Json?): Approver =
+    object : Approver {
+        override suspend fun call(decision: Decision) = reporting { body(decision) }
+    }
+
+fun ProgressListener(body: (progress: Progress) -> Unit): ProgressListener =
+    object : ProgressListener {
+        override fun call(progress: Progress) = reporting { body(progress) }
+    }
+
+fun Workspace.on(event: EventName, options: CallbackOptions = CallbackOptions(), body: suspend (event: Json) -> Json?) =
+    on(event, HostFunction(body), options)
+
+fun Session.on(event: EventName, options: CallbackOptions = CallbackOptions(), body: suspend (event: Json) -> Json?) =
+    on(event, HostFunction(body), options)
+
+suspend fun Session.callTool(
+    tool: String,
+    input: Json,
+    options: CallOptions = CallOptions(),
+    body: suspend (input: Json) -> Json?,
+) = callTool(tool, input, options, HostFunction(body))
