@@ -18,7 +18,7 @@
  * Functions  of yours run on the thread that made the call or the step, and may call back in. They must return
  *            normally: no longjmp, and no exception. `release(data)`, if not NULL, is called exactly once after the
  *            last call, even if registration fails, from whichever of your calls lets go of the function.
- * Process    The library installs no signal handler, raises no SIGPIPE and prints nothing. It starts one thread on
+ * Process    The library installs no signal handler, raises no SIGPIPE and prints nothing. It starts threads on
  *            first need, so do not unload it. */
 
 #ifndef AGENTCORE_H

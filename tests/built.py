@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pwd
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ CLI = RELEASE / "agentcore"
 PROGRAMS = TARGET / "programs"
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 COMPILERS = {".c": ["cc", "-std=gnu11", *WARNINGS], ".cpp": ["c++", "-std=c++17", *WARNINGS]}
-# These halve the time of a short run.
+# For runs too short to repay an optimising compiler.
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 
 
@@ -27,7 +28,7 @@ def make(product, sources, *commands):
     if is_fresh(product, sources):
         return product
     PROGRAMS.mkdir(parents=True, exist_ok=True)
-    # The log is the lock too, and a command that outlives us keeps both.
+    # The log is the lock too. If a time limit ends us, the script keeps both, and finishes for the next caller.
     with open(PROGRAMS / f"{product.name}.log", "a+") as log:
         fcntl.flock(log, fcntl.LOCK_EX)
         if is_fresh(product, sources):
@@ -35,9 +36,10 @@ def make(product, sources, *commands):
         log.truncate(0)
         # The caller may have a test's HOME, and the toolchains are in the real one.
         environment = os.environ | {"HOME": pwd.getpwuid(os.getuid()).pw_dir}
-        for command in commands:
-            if subprocess.call(command, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log):
-                sys.exit(f"{product.name} could not be built:\n{Path(log.name).read_text()}")
+        script = " && ".join(shlex.join(map(str, command)) for command in commands)
+        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        if subprocess.call(script, shell=True, cwd=ROOT, env=environment, **streams):
+            sys.exit(f"{product.name} could not be built:\n{Path(log.name).read_text()}")
     return product
 
 

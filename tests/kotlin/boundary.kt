@@ -78,6 +78,11 @@ suspend fun whateverAFunctionThrowsIsItsFailure(workspace: Workspace) {
     }
 }
 
+suspend fun halfASurrogatePairLosesNoDeny(workspace: Workspace) {
+    workspace.on(EventName.PRE_TOOL_USE) { "{\"behavior\": \"deny\", \"message\": \"cut \uD83D\"}" }
+    same(workspace.session().authorize("Bash", LS).reason, "cut \uFFFD")
+}
+
 suspend fun onlyAYesRunsACallThatAsks(workspace: Workspace) {
     val approvers = listOf(null, Approver { null }, Approver { deny("no") }, Approver { TODO() }, Approver { allow() })
     val results = approvers.map { workspace.session(services = Services(approve = it)).callTool("Bash", MAKE) { jsonQuote("made") } }
@@ -138,6 +143,7 @@ fun main(args: Array<String>) = runBlocking {
         ::hooksLeaveProgressVariablesAndNotices,
         ::callbacksSuspendAndCallBackIn,
         ::whateverAFunctionThrowsIsItsFailure,
+        ::halfASurrogatePairLosesNoDeny,
         ::onlyAYesRunsACallThatAsks,
         ::aTimeoutCancelsACallback,
         { cancellingACoroutineEndsItsHook(it, File(cwd, "pid")) },
