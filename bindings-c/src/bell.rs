@@ -1,17 +1,18 @@
 //! A waker that an event loop can poll.
 
+use std::ffi::c_int;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex};
 use std::task::Wake;
+
+use agentcore::{WakeSocket, wake_descriptor, wake_sockets};
 
 use crate::handle::lock;
 
 /// It owns both ends, so a late wake-up cannot raise SIGPIPE.
 struct Wire {
-    reader: UnixStream,
-    writer: UnixStream,
+    reader: WakeSocket,
+    writer: WakeSocket,
     is_rung: bool,
 }
 
@@ -26,23 +27,23 @@ impl Wire {
 pub struct Bell(Mutex<Option<Wire>>);
 
 impl Bell {
-    pub fn descriptor(&self) -> io::Result<RawFd> {
+    pub fn descriptor(&self) -> io::Result<c_int> {
         let mut slot = lock(&self.0);
         if let Some(wire) = &*slot {
-            return Ok(wire.reader.as_raw_fd());
+            return Ok(wake_descriptor(&wire.reader));
         }
-        let (reader, writer) = UnixStream::pair()?;
+        let (reader, writer) = wake_sockets()?;
         reader.set_nonblocking(true)?;
         let wire = slot.insert(Wire { reader, writer, is_rung: false });
         // For a wake-up that came before there was anything to ring.
         wire.ring();
-        Ok(wire.reader.as_raw_fd())
+        Ok(wake_descriptor(&wire.reader))
     }
 
     pub fn silence(&self) {
         if let Some(wire) = lock(&self.0).as_mut().filter(|wire| wire.is_rung) {
-            drop(wire.reader.read(&mut [0]));
-            wire.is_rung = false;
+            // On Windows the byte may still be on its way.
+            wire.is_rung = wire.reader.read(&mut [0]).is_err();
         }
     }
 

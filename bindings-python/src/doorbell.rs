@@ -1,18 +1,18 @@
 //! Wakes an event loop from another thread, without entering Python. One serves all of a loop's operations, since
 //! making and registering a socket costs more than a small MCP call.
 
+use std::ffi::c_int;
 use std::io::{Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Wake, Waker};
 
+use agentcore::{WakeSocket, wake_descriptor, wake_sockets};
 use pyo3::prelude::*;
 
 /// It owns both ends, so a late wake-up cannot raise SIGPIPE.
 struct Wire {
-    reader: UnixStream,
-    writer: UnixStream,
+    reader: WakeSocket,
+    writer: WakeSocket,
     rung: Mutex<Vec<u64>>,
 }
 
@@ -43,14 +43,14 @@ impl Doorbell {
 impl Doorbell {
     #[new]
     fn new() -> PyResult<Self> {
-        let (reader, writer) = UnixStream::pair()?;
+        let (reader, writer) = wake_sockets()?;
         reader.set_nonblocking(true).and(writer.set_nonblocking(true))?;
         Ok(Self(Arc::new(Wire { reader, writer, rung: Mutex::default() })))
     }
 
     /// Becomes readable when `take` has something.
-    fn fileno(&self) -> RawFd {
-        self.0.reader.as_raw_fd()
+    fn fileno(&self) -> c_int {
+        wake_descriptor(&self.0.reader)
     }
 
     /// The numbers of the operations that should be advanced.

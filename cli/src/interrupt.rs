@@ -5,12 +5,13 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use agentcore::{Error, ErrorKind, Operation, Result, Step};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::platform::INTERRUPTS;
 
 /// Until something needs this, a signal simply ends the process.
 static IS_INTERRUPTED: LazyLock<Result<Arc<AtomicBool>>> = LazyLock::new(|| {
     let flag = Arc::<AtomicBool>::default();
-    for signal in [SIGHUP, SIGINT, SIGTERM] {
+    for &signal in INTERRUPTS {
         signal_hook::flag::register(signal, flag.clone()).map_err(|error| Error::new(ErrorKind::Internal, error))?;
     }
     Ok(flag)

@@ -5,6 +5,7 @@ mod cases;
 mod commands;
 mod help;
 mod interrupt;
+mod platform;
 mod progress;
 mod show;
 mod sign_in;

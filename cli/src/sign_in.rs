@@ -6,15 +6,16 @@ use std::process::{Command, Stdio};
 use agentcore::{HostFunction, Service, Session};
 use serde_json::{Value, json};
 
+use crate::platform::BROWSER;
 use crate::terminal::{self, Text};
 
 fn open_browser(url: &str) {
-    let default = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
     let named = std::env::var_os("BROWSER").filter(|name| !name.is_empty());
     // The URL is on the screen in any case.
     if named.is_some() || io::stderr().is_terminal() {
-        let mut browser = Command::new(named.unwrap_or(default.into()));
-        drop(browser.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn());
+        let (program, arguments) = named.map_or((BROWSER.0.into(), BROWSER.1), |name| (name, &[]));
+        let mut browser = Command::new(program);
+        drop(browser.args(arguments).arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn());
     }
 }
 

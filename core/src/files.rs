@@ -4,9 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use crate::limits;
+pub(crate) use crate::platform::{Stamp, has_same_owner, is_executable, open_plain};
 
 /// What [`resolve`] gives if it cannot tell. It lies in no folder, and no call of the system takes it.
 pub(crate) const UNRESOLVED: &str = "/\0";
@@ -33,16 +33,6 @@ pub(crate) fn read_text(path: &Path, limit: usize) -> io::Result<Option<String>>
         return Err(io::Error::other("it is not a regular file"));
     }
     read_opened(fs::File::open(path)?, metadata.len(), limit).map(Some)
-}
-
-/// A regular file that is no link, and its size. It takes one look-up of the path, where looking first takes two.
-#[cfg(unix)]
-pub(crate) fn open_plain(path: &Path) -> Option<(fs::File, u64)> {
-    use rustix::fs::{FileType, Mode, OFlags};
-    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY;
-    let file = rustix::fs::open(path, flags, Mode::empty()).ok()?;
-    let status = rustix::fs::fstat(&file).ok()?;
-    FileType::from_raw_mode(status.st_mode).is_file().then(|| (file.into(), status.st_size as u64))
 }
 
 /// As [`read_text`], for a regular file that says it has `size` bytes.
@@ -135,36 +125,4 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 
 pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// Whether nobody but the owner of `reference` could have put files in `path`.
-#[cfg(unix)]
-pub(crate) fn has_same_owner(path: &Path, reference: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let (Ok(own), Ok(other)) = (fs::metadata(path), fs::metadata(reference)) else { return !path.exists() };
-    own.uid() == other.uid() && own.mode() & 0o002 == 0
-}
-
-#[cfg(unix)]
-pub(crate) fn is_executable(metadata: &fs::Metadata) -> bool {
-    metadata.is_file() && std::os::unix::fs::MetadataExt::mode(metadata) & 0o111 != 0
-}
-
-/// Tells one state of a file from another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stamp {
-    pub inode: u64,
-    size: u64,
-    /// Unlike the time of the last write, no program can set this.
-    pub changed: SystemTime,
-}
-
-impl Stamp {
-    #[cfg(unix)]
-    pub fn of(path: &Path) -> Option<Self> {
-        use std::os::unix::fs::MetadataExt;
-        let metadata = path.metadata().ok()?;
-        let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec() as u32);
-        Some(Self { inode: metadata.ino(), size: metadata.len(), changed: SystemTime::UNIX_EPOCH + since_epoch })
-    }
 }

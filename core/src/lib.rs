@@ -39,6 +39,7 @@ mod limits;
 mod mcp;
 mod parallel;
 mod permissions;
+mod platform;
 mod plugins;
 #[cfg(feature = "runtime")]
 mod runtime;
@@ -61,6 +62,9 @@ pub use limits::JSON_DEPTH;
 #[cfg(feature = "runtime")]
 pub use mcp::api::*;
 pub use permissions::{HostTool, Programs};
+// For the bindings.
+#[doc(hidden)]
+pub use platform::{WakeSocket, wake_descriptor, wake_sockets};
 #[cfg(feature = "runtime")]
 pub use runtime::{ModelApi, Network, Provider};
 #[cfg(feature = "runtime")]

@@ -31,7 +31,7 @@ fn run(written: &Written, host: Option<&[String]>, options: &Options) -> Result<
         Some(sandbox) => (sandbox.root.clone(), sandbox.options(options.trust.unwrap_or(Trust::Trusted))),
         None => {
             let cwd = options.cwd.as_deref().unwrap_or(Path::new("."));
-            let root = cwd.canonicalize().map_err(|error| file_error(cwd, error))?;
+            let root = dunce::canonicalize(cwd).map_err(|error| file_error(cwd, error))?;
             (root.clone(), agentcore::WorkspaceOptions { cwd: Some(root), ..options.workspace(Trust::Trusted) })
         }
     };

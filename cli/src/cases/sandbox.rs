@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
 use agentcore::{Trust, WorkspaceOptions};
 use tempfile::TempDir;
 
 use super::case::Case;
+use crate::platform::{set_executable, symlink};
 
 /// It is removed when it is dropped.
 pub struct Sandbox {
@@ -19,7 +19,7 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> io::Result<Self> {
         let folder = tempfile::tempdir()?;
-        let root = folder.path().canonicalize()?;
+        let root = dunce::canonicalize(folder.path())?;
         ["home", "project", "managed"].iter().try_for_each(|name| fs::create_dir(root.join(name)))?;
         Ok(Self { root, _folder: folder })
     }
@@ -28,7 +28,7 @@ impl Sandbox {
     fn place(&self, name: &str) -> io::Result<PathBuf> {
         let path = self.root.join(name);
         let has_no_way_up = path.components().all(|part| part != Component::ParentDir);
-        let existing = path.ancestors().find_map(|above| above.canonicalize().ok());
+        let existing = path.ancestors().find_map(|above| dunce::canonicalize(above).ok());
         if !has_no_way_up || !existing.is_some_and(|real| real.starts_with(&self.root)) {
             return Err(io::Error::other(format!("{name} lies outside the case's folder")));
         }
@@ -39,7 +39,7 @@ impl Sandbox {
         for (name, content) in case.files.iter().flatten() {
             let (path, text) = (self.place(name)?, content.as_str().map_or_else(|| content.to_string(), str::to_owned));
             fs::write(&path, &text)?;
-            fs::set_permissions(path, fs::Permissions::from_mode(if text.starts_with("#!") { 0o755 } else { 0o644 }))?;
+            set_executable(&path, text.starts_with("#!"))?;
         }
         case.symlinks.iter().flatten().try_for_each(|(name, target)| symlink(target, self.place(name)?))
     }

@@ -1,18 +1,16 @@
 //! Runs a short-lived command to its end: feeds it, collects its output, and enforces its timeout.
 
-use std::io;
-use std::os::fd::OwnedFd;
+use std::io::{self, PipeReader};
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::unix::pipe::{Receiver, Sender};
+use tokio::io::AsyncReadExt;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::{Child, Pipes};
-use crate::limits;
+use crate::{limits, platform};
 
 /// How long to go on reading after the process has exited, if a child of it holds the pipes open.
 const LAST_WORDS: Duration = Duration::from_millis(100);
@@ -64,11 +62,20 @@ impl Ticket {
 }
 
 /// Keeps up to the limit, and drains the rest so that the writer does not stall.
-async fn collect(pipe: OwnedFd, kept: &mut Vec<u8>) -> io::Result<()> {
-    let mut pipe = Receiver::from_owned_fd(pipe)?;
+async fn collect(pipe: PipeReader, kept: &mut Vec<u8>) -> io::Result<()> {
+    let mut pipe = platform::receiver(pipe)?;
     (&mut pipe).take(limits::OUTPUT_BYTES as u64 + 1).read_to_end(kept).await?;
     if kept.len() > limits::OUTPUT_BYTES {
         tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await?;
+    }
+    Ok(())
+}
+
+/// After an error, gives whether any of it was written.
+pub(crate) async fn write_all(pipe: &platform::Sender, bytes: &[u8]) -> Result<(), bool> {
+    let mut written = 0;
+    while written < bytes.len() {
+        written += platform::write_some(pipe, &bytes[written..]).await.map_err(|_| written > 0)?;
     }
     Ok(())
 }
@@ -78,7 +85,7 @@ async fn communicate(child: &mut Child, pipes: Pipes, input: &str) -> io::Result
     let (status, is_unfinished) = {
         // A command need not read its input.
         let feed = async {
-            drop(Sender::from_owned_fd(pipes.stdin)?.write_all(input.as_bytes()).await);
+            write_all(&platform::sender(pipes.stdin)?, input.as_bytes()).await.ok();
             io::Result::Ok(())
         };
         let read = async { tokio::try_join!(collect(pipes.stdout, &mut stdout), collect(pipes.stderr, &mut stderr)) };

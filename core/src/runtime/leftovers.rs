@@ -5,11 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{MutexGuard, Once, PoisonError, RwLockReadGuard};
 
-use super::{generation, lock, process};
+use super::{generation, lock};
+use crate::platform;
 
 #[derive(Default)]
 pub(super) struct Leftovers {
-    pub groups: HashSet<libc::pid_t>,
+    pub groups: HashSet<u32>,
     files: HashSet<PathBuf>,
 }
 
@@ -20,7 +21,7 @@ pub(super) fn leftovers() -> MutexGuard<'static, Leftovers> {
 /// Hold it from before a child or file is made until that is listed. Other threads run on while the host exits.
 pub(super) fn delay_exit() -> io::Result<RwLockReadGuard<'static, bool>> {
     static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| process::at_exit(sweep));
+    REGISTERED.call_once(|| platform::at_exit(sweep));
     let is_exiting = generation().is_exiting.read().unwrap_or_else(PoisonError::into_inner);
     if *is_exiting { Err(io::Error::other("the host is exiting")) } else { Ok(is_exiting) }
 }
@@ -28,9 +29,7 @@ pub(super) fn delay_exit() -> io::Result<RwLockReadGuard<'static, bool>> {
 extern "C" fn sweep() {
     *generation().is_exiting.write().unwrap_or_else(PoisonError::into_inner) = true;
     let Leftovers { groups, files } = std::mem::take(&mut *lock(&generation().leftovers));
-    for group in groups {
-        process::signal_group(group, libc::SIGKILL);
-    }
+    groups.into_iter().for_each(platform::kill_group);
     files.into_iter().for_each(|file| drop(std::fs::remove_file(file)));
 }
 

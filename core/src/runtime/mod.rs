@@ -21,20 +21,22 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 pub(crate) use board::Board;
-pub(crate) use capture::{Captured, Lingering, capture};
+pub(crate) use capture::{Captured, Lingering, capture, write_all};
 pub(crate) use leftovers::ScratchFile;
 pub(crate) use model::ModelClient;
 pub use model::{ModelApi, Provider};
 pub(crate) use network::Guarded;
 pub use network::Network;
-pub(crate) use process::{Child, ignores_sigpipe};
+pub(crate) use process::Child;
 pub(crate) use room::Room;
-pub(crate) use spawn::{Command, Pipes};
+pub(crate) use spawn::Command;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 pub(crate) use turn::{Held, Turn, Waiter};
 pub(crate) use watcher::Watcher;
 pub(crate) use webhook::Webhooks;
+
+use crate::platform::{self, Pipes};
 
 /// What belongs to one process. After `fork` the child starts its own, and leaves its parent's alone.
 #[derive(Default)]
@@ -66,7 +68,7 @@ fn runtime() -> io::Result<&'static Runtime> {
     let built = builder
         .worker_threads(1)
         .thread_name("agentcore")
-        .on_thread_start(process::block_signals)
+        .on_thread_start(platform::block_signals)
         .enable_all()
         .build()?;
     if let Err(spare) = slot.set(built) {

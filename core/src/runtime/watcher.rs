@@ -8,7 +8,7 @@ use std::thread;
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::{lock, process};
+use super::lock;
 use crate::files::{self, Stamp};
 use crate::limits;
 
@@ -45,7 +45,7 @@ impl Watcher {
         let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
         // Its thread inherits the signal mask of the one that starts it.
         let starter = thread::Builder::new().spawn(move || {
-            process::block_signals();
+            crate::platform::block_signals();
             RecommendedWatcher::new(handler, config).map_err(|error| error.to_string())
         });
         let backend = starter.map_err(|error| error.to_string())?.join().unwrap_or_else(|_| Err("it failed".into()))?;
@@ -104,7 +104,7 @@ impl Watcher {
 
     /// Gives whether it is newly watched.
     fn arm(&mut self, folder: &Path, is_recursive: bool) -> Result<bool, String> {
-        let inode = Stamp::of(folder).map_or(0, |stamp| stamp.inode);
+        let inode = Stamp::of(folder).map_or(0, |stamp| stamp.identity);
         if self.armed.get(folder).is_some_and(|&(own, is_deep)| own == inode && is_deep >= is_recursive) {
             return Ok(false);
         }

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use super::Context;
 use super::dispatch::Firing;
-use crate::bundle;
 use crate::hooks::{CommandHandler, Ending, Exit, Hook};
 use crate::runtime::{Captured, Command};
 use crate::source::Owner;
+use crate::{bundle, platform};
 
 /// A host that itself runs under Claude Code has these, and they are not about our hooks.
 const WITHHELD_PREFIXES: &[&str] = &["OTEL_", "CLAUDE_PLUGIN_", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_SKILL_DIR"];
@@ -26,15 +26,6 @@ pub(super) struct Launch<'a> {
     pub timeout: Duration,
     pub merges_output: bool,
     pub is_background: bool,
-}
-
-pub(super) fn shell(program: &str, uses_powershell: bool, text: &str) -> Vec<String> {
-    let words: &[&str] = if uses_powershell {
-        &["pwsh", "-NoProfile", "-NonInteractive", "-Command", text]
-    } else {
-        &[program, "-c", text]
-    };
-    words.iter().map(|&word| word.to_owned()).collect()
 }
 
 impl Context {
@@ -79,7 +70,8 @@ impl Context {
         let bundle = hook.bundle.as_deref();
         let argv = match &handler.args {
             // Placeholders are left to the shell, so that no path is ever read as shell text.
-            None => shell("/bin/sh", handler.uses_powershell, &handler.command),
+            None if handler.uses_powershell => platform::powershell(&handler.command),
+            None => platform::default_shell(&handler.command),
             Some(args) => {
                 let expand =
                     |word: &String| bundle::expand(word, |name| bundle::placeholder(name, self.view.start(), bundle));
@@ -87,7 +79,8 @@ impl Context {
             }
         };
         let inbox = self.session.0.family.inbox.clone();
-        let has_env_file = hook.event.sets_environment() && (handler.args.is_some() || !handler.uses_powershell);
+        let has_env_file = hook.event.sets_environment()
+            && (handler.args.is_some() || (!handler.uses_powershell && platform::has_posix_shell()));
         let env_file = has_env_file.then(|| inbox.env_script.open(hook)).transpose()?;
         let mut variables: Vec<_> = bundle.iter().flat_map(|bundle| bundle.variables()).collect();
         variables.extend(env_file.as_ref().map(|file| ("CLAUDE_ENV_FILE".into(), file.path().into())));

@@ -49,7 +49,7 @@ impl Session {
 
     /// Hooks run even if there is no room for one.
     pub(super) fn transcript_path(&self) -> PathBuf {
-        self.transcript().unwrap_or_else(|_| "/dev/null".into())
+        self.transcript().unwrap_or_else(|_| crate::platform::NULL_DEVICE.into())
     }
 
     /// Writes a file that only the user can read. `extension` has no dot.

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::command::{self, Launch};
+use super::command::Launch;
 use super::{Context, Invoker};
 use crate::permissions::{Advice, RuleSet, Verdict};
 use crate::runtime::{self, Task};
 use crate::skills::Skill;
 use crate::wire::{self, Behavior, Event, Invocation};
-use crate::{Argument, Error, ErrorKind, Result, Service, limits};
+use crate::{Argument, Error, ErrorKind, Result, Service, limits, platform};
 
 const SHELL_TIMEOUT: Duration = Duration::from_secs(120);
 /// For these, exit code 1 is an answer.
@@ -82,8 +82,9 @@ impl Context {
     }
 
     async fn run_command(&self, skill: &Skill, command: &str) -> Result<String, String> {
+        let argv = if skill.uses_powershell { Ok(platform::powershell(command)) } else { platform::bash(command) };
         let launch = Launch {
-            argv: command::shell("bash", skill.uses_powershell, command),
+            argv: argv.map_err(|error| error.to_string())?,
             cwd: self.view.cwd(),
             owner: skill.origin.owner,
             variables: Vec::new(),

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::Settings;
 use crate::diagnostic::Code;
 use crate::document::Entry;
+use crate::platform::{DEFAULT_VARIABLES, HOME_VARIABLES, RESERVED_VARIABLES, variable_name};
 use crate::source::Owner;
 
 /// With these a repository could move the user's own configuration, or wrap every process.
@@ -51,31 +52,35 @@ pub(crate) struct Environment {
 
 impl Environment {
     pub fn load(settings: &Settings<'_>, home: &Path, withheld: &[String]) -> Self {
-        let mut general: Variables = std::env::vars_os().collect();
+        let mut general: Variables =
+            DEFAULT_VARIABLES.iter().map(|(name, value)| (name.into(), value.into())).collect();
+        general.extend(std::env::vars_os().map(|(name, value)| (variable_name(name), value)));
         let is_set_in =
             |(_, env): (_, Entry<'_>)| env.get(SCRUB).and_then(|value| value.spelled()).as_deref() == Some("1");
         let scrubs =
             general.get(OsStr::new(SCRUB)).is_some_and(|value| value == "1") || settings.heeded("env").any(is_set_in);
         for name in withheld.iter().map(String::as_str).chain(CREDENTIALS.iter().copied().filter(|_| scrubs)) {
-            general.remove(OsStr::new(name));
+            general.remove(&variable_name(name));
         }
-        general.insert("HOME".into(), home.into());
+        general.extend(HOME_VARIABLES.iter().map(|name| (name.into(), home.into())));
         let mut managed = general.clone();
         for (origin, env) in settings.heeded("env") {
             for (name, entry) in env.expect_members().unwrap_or_default() {
                 let value = entry
                     .spelled()
                     .filter(|value| !value.contains('\0') && !name.is_empty() && !name.contains(['=', '\0']));
+                let name = variable_name(name);
+                let is_reserved = RESERVED.iter().chain(RESERVED_VARIABLES).any(|reserved| name == *reserved);
                 match value {
                     None => entry.error(Code::InvalidValue, "must be a variable with a text value"),
-                    Some(_) if origin.owner == Owner::Workspace && RESERVED.contains(&name) => {
+                    Some(_) if origin.owner == Owner::Workspace && is_reserved => {
                         entry.warn(Code::IgnoredSetting, "a project cannot set it")
                     }
                     Some(value) => {
                         if origin.owner == Owner::Policy {
-                            managed.insert(name.into(), (&value).into());
+                            managed.insert(name.clone(), (&value).into());
                         }
-                        general.insert(name.into(), value.into());
+                        general.insert(name, value.into());
                     }
                 }
             }
@@ -92,7 +97,7 @@ impl Environment {
     }
 
     pub fn get(&self, name: &str, owner: Owner) -> Option<&str> {
-        self.of(owner).get(OsStr::new(name))?.to_str()
+        self.of(owner).get(&variable_name(name))?.to_str()
     }
 
     pub fn number(&self, name: &str) -> Option<u64> {

@@ -1,6 +1,6 @@
 //! Writes a permission update into a settings file, and changes nothing else in it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 
 use crate::document::json_syntax;
 use crate::wire::{PermissionUpdate, UpdateType};
-use crate::{Error, ErrorKind, Result, files, limits};
+use crate::{Error, ErrorKind, Result, files, limits, platform};
 
 const DRAFT: &str = ".settings-draft";
 
@@ -23,7 +23,7 @@ fn rewrite(path: &Path, update: &PermissionUpdate) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;
     // The folder is locked since the file is replaced. Unlocking by hand covers a child that inherited the lock.
-    let lock = File::open(folder)?;
+    let lock = platform::open_folder_lock(folder)?;
     lock.lock()?;
     let result = rewrite_locked(path, folder, update).and_then(|()| lock.sync_all());
     lock.unlock().and(result)

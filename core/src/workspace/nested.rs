@@ -70,9 +70,9 @@ impl Shared {
         // A plain `trusted` covers what was there when it was given.
         let is_reviewed = |skill: &Skill| {
             let own: Vec<PathBuf> = skill.folder.iter().cloned().chain([skill.real.clone()]).collect();
-            snapshot
-                .trusted_at
-                .is_some_and(|at| own.iter().all(|path| Stamp::of(path).is_some_and(|stamp| stamp.changed <= at)))
+            snapshot.trusted_at.is_some_and(|at| {
+                own.iter().all(|path| Stamp::of(path).is_some_and(|stamp| stamp.is_unchanged_since(at)))
+            })
         };
         let loader = Loader {
             permissions: &current.permissions.settings,

@@ -8,12 +8,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::permissions::{Anchors, HostTool, Programs};
+use crate::platform::MANAGED_DIR;
 use crate::settings::Layout;
 use crate::wire::Object;
 use crate::{Error, McpOptions, ModelApi, Network, Result, SkillOptions, Source, Trust, files};
 
-const MANAGED_DIR: &str =
-    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
 const SOURCES: [Source; 3] = [Source::User, Source::Project, Source::Local];
 
 /// How hooks are run.

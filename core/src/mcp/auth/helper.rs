@@ -10,7 +10,7 @@ use crate::mcp::config::{self, Helper};
 use crate::mcp::secrets::is_credential;
 use crate::mcp::setup::Setup;
 use crate::runtime::{self, Command};
-use crate::wire;
+use crate::{platform, wire};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -25,7 +25,7 @@ pub(super) async fn run(helper: &Helper, setup: &Setup) -> Result<HeaderMap, Str
     variables.extend(config.bundle.iter().flat_map(|bundle| bundle.variables()));
     let inherited = setup.environment().variables(config.origin.owner);
     let command = Command {
-        argv: vec!["/bin/sh".into(), "-c".into(), helper.command.clone()],
+        argv: platform::default_shell(&helper.command),
         // Never the project in its place, whose files a relative command would then run.
         cwd: if helper.cwd.is_dir() { &helper.cwd } else { "/".as_ref() },
         inherited: inherited.filter(|(name, _)| !(helper.is_foreign && is_credential(name))).collect(),

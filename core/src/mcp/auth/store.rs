@@ -1,8 +1,7 @@
 //! Where a sign-in is kept: a file for each server that only the user can read, or the host's own store.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Credentials, in_background};
 use crate::mcp::{Caller, limits};
-use crate::{Service, files, wire};
+use crate::{Service, files, platform, wire};
 
 pub(super) const VERSION: u64 = 1;
 /// Longer than a refresh can take.
@@ -67,7 +66,7 @@ impl TokenFile {
 
     fn folder(&self) -> io::Result<PathBuf> {
         let folder = self.0.with_file_name("");
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map(|()| folder)
+        platform::create_private_folder(&folder).map(|()| folder)
     }
 
     pub fn save(&self, record: &Record) -> Result<(), String> {
@@ -82,7 +81,7 @@ impl TokenFile {
 
     async fn lock(&self) -> io::Result<File> {
         self.folder()?;
-        let file = File::options().create(true).append(true).mode(0o600).open(self.0.with_extension("lock"))?;
+        let file = platform::open_lock_file(&self.0.with_extension("lock"))?;
         let locked = async {
             loop {
                 match file.try_lock() {

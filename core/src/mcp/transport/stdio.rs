@@ -2,14 +2,12 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsStr;
-use std::io;
-use std::os::fd::OwnedFd;
+use std::io::{self, PipeReader};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
@@ -18,7 +16,8 @@ use crate::mcp::fault::Fault;
 use crate::mcp::inbox::{self, EDGE_BYTES, Inbox};
 use crate::mcp::limits;
 use crate::mcp::secrets::redact;
-use crate::runtime::{self, Command, Task, lock};
+use crate::platform::{self, MINIMAL_VARIABLES, Receiver, Sender};
+use crate::runtime::{Command, Task, lock, write_all};
 
 const READ_BYTES: usize = 64 << 10;
 const WIDE_PIPE_BYTES: usize = 1 << 20;
@@ -28,15 +27,14 @@ const SHOWN_STDERR_BYTES: usize = 1000;
 const FAREWELL: Duration = Duration::from_secs(2);
 /// How long to go on reading after it has exited.
 const LAST_WORDS: Duration = Duration::from_millis(100);
-const MINIMAL_ENV: &[&str] = &["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"];
 
 /// The end of what a server wrote to stderr, for errors.
 #[derive(Clone, Default)]
 struct Stderr(Arc<Mutex<VecDeque<u8>>>);
 
 impl Stderr {
-    async fn drain(self, pipe: OwnedFd) -> io::Result<()> {
-        let (mut pipe, mut chunk) = (Receiver::from_owned_fd(pipe)?, vec![0; 8 << 10]);
+    async fn drain(self, pipe: PipeReader) -> io::Result<()> {
+        let (mut pipe, mut chunk) = (platform::receiver(pipe)?, vec![0; 8 << 10]);
         while let count @ 1.. = pipe.read(&mut chunk).await? {
             let mut kept = lock(&self.0);
             kept.extend(&chunk[..count]);
@@ -66,31 +64,14 @@ impl Outlet for Stdin {
     fn send(self: Arc<Self>, mut message: Outgoing) -> Option<BoxFuture<'static, ()>> {
         message.body.push(b'\n');
         let mut unwritten = lock(&self.unwritten);
-        // So few bytes are written whole or not at all. On the host's thread, a closed pipe must not raise a signal.
-        let is_direct = *unwritten == 0
-            && message.body.len() <= rustix::pipe::PIPE_BUF
-            && self.queue.1.is_alone()
-            && runtime::ignores_sigpipe();
-        if is_direct && self.pipe.upgrade().is_some_and(|pipe| pipe.try_write(&message.body).is_ok()) {
+        let is_direct = *unwritten == 0 && self.queue.1.is_alone();
+        if is_direct && self.pipe.upgrade().is_some_and(|pipe| platform::write_at_once(&pipe, &message.body)) {
             return None;
         }
         *unwritten += 1;
         drop(unwritten);
         self.queue.clone().send(message)
     }
-}
-
-/// After an error, gives whether any of it was written.
-async fn write_all(pipe: &Sender, bytes: &[u8]) -> Result<(), bool> {
-    let mut written = 0;
-    while written < bytes.len() {
-        match pipe.writable().await.and_then(|()| pipe.try_write(&bytes[written..])) {
-            Ok(count) => written += count,
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            Err(_) => return Err(written > 0),
-        }
-    }
-    Ok(())
 }
 
 /// Apart from reading, so that a server that stops reading cannot hold up answers or closing.
@@ -127,13 +108,6 @@ async fn skip(stdout: &mut BufReader<Receiver>, mut line: Vec<u8>, inbox: &Inbox
     }
 }
 
-/// A large answer crosses a pipe of the usual size in dozens of turns. Few servers get a wider one, since the system
-/// limits how much one user's pipes may hold.
-fn widen(_pipe: &Receiver) {
-    #[cfg(target_os = "linux")]
-    rustix::pipe::fcntl_setpipe_size(_pipe, WIDE_PIPE_BYTES).ok();
-}
-
 async fn read(stdout: &mut BufReader<Receiver>, inbox: &Inbox) -> io::Result<()> {
     let mut line = Vec::new();
     loop {
@@ -142,8 +116,10 @@ async fn read(stdout: &mut BufReader<Receiver>, inbox: &Inbox) -> io::Result<()>
             1..=limits::MESSAGE_BYTES => inbox.deliver(&line, None),
             _ => skip(stdout, std::mem::take(&mut line), inbox).await?,
         }
+        // A large answer crosses a pipe of the usual size in dozens of turns. Few servers get a wider one, since the
+        // system limits how much one user's pipes may hold.
         if line.len() > 4 * READ_BYTES {
-            widen(stdout.get_ref());
+            platform::widen(stdout.get_ref(), WIDE_PIPE_BYTES);
         }
         line.clear();
         line.shrink_to(2 * WIDE_PIPE_BYTES);
@@ -155,15 +131,17 @@ pub(super) fn open(inbox: &Arc<Inbox>, argv: &[String], env: &[(String, String)]
     let mut variables =
         vec![("CLAUDECODE".into(), "1".into()), ("CLAUDE_PROJECT_DIR".into(), setup.project().clone().into())];
     variables.extend(config.bundle.iter().flat_map(|bundle| bundle.variables()));
-    variables.extend(env.iter().map(|(name, value)| (name.clone(), value.into())));
-    let is_passed = |name: &OsStr| !setup.options().minimal_env || MINIMAL_ENV.iter().any(|kept| name == *kept);
+    variables.extend(
+        env.iter().map(|(name, value)| (platform::variable_name(name).to_string_lossy().into_owned(), value.into())),
+    );
+    let is_passed = |name: &OsStr| !setup.options().minimal_env || MINIMAL_VARIABLES.iter().any(|kept| name == *kept);
     let inherited = setup.environment().variables(config.origin.owner).filter(|(name, _)| is_passed(name)).collect();
     let command = Command { argv: argv.to_vec(), cwd: setup.project(), inherited, variables, merges_output: false };
     let unstarted = |error| Fault::Unsent(format!("{} cannot be started: {error}", config.definition["command"]));
 
     let (mut child, pipes) = command.spawn().map_err(unstarted)?;
-    let stdin = Arc::new(Sender::from_owned_fd(pipes.stdin).map_err(unstarted)?);
-    let mut stdout = BufReader::with_capacity(READ_BYTES, Receiver::from_owned_fd(pipes.stdout).map_err(unstarted)?);
+    let stdin = Arc::new(platform::sender(pipes.stdin).map_err(unstarted)?);
+    let mut stdout = BufReader::with_capacity(READ_BYTES, platform::receiver(pipes.stdout).map_err(unstarted)?);
     let stderr = Stderr::default();
     let mut draining = Task::start(stderr.clone().drain(pipes.stderr)).map_err(unstarted)?;
     let ((queue, queued), inbox, unwritten) = (Queue::open(inbox), inbox.clone(), Arc::default());

@@ -49,7 +49,7 @@ fn plugins_below(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn real(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().map_err(|error| Error::invalid_input(format!("{}: {error}", path.display())))
+    dunce::canonicalize(path).map_err(|error| Error::invalid_input(format!("{}: {error}", path.display())))
 }
 
 /// The folders of the plugins that a marketplace holds itself.

@@ -1,0 +1,145 @@
+//! Signals, and waiting for a child without a SIGCHLD handler.
+#![expect(unsafe_code, reason = "system calls on process ids")]
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use libc::pid_t;
+use tokio::io::unix::AsyncFd;
+use tokio::time::sleep;
+
+const POLL: Duration = Duration::from_millis(5);
+
+/// For our own thread: the host's signals go to the host's threads, and a write to a closed pipe only fails.
+pub(crate) fn block_signals() {
+    let mut signals = MaybeUninit::uninit();
+    // SAFETY: `sigfillset` initialises the set before it is read.
+    unsafe {
+        libc::sigfillset(signals.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_BLOCK, signals.as_ptr(), std::ptr::null_mut());
+    }
+}
+
+/// Python, Node and Rust programs do.
+pub(super) fn ignores_sigpipe() -> bool {
+    let mut action = MaybeUninit::uninit();
+    // SAFETY: without a new action it changes nothing, and fills in `action` if it succeeds.
+    unsafe {
+        libc::sigaction(libc::SIGPIPE, std::ptr::null(), action.as_mut_ptr()) == 0
+            && action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
+}
+
+pub(crate) fn at_exit(function: extern "C" fn()) {
+    // SAFETY: the C library runs it at exit, or before it unloads the code that it belongs to.
+    unsafe { libc::atexit(function) };
+}
+
+/// Whether the group has a member.
+fn signal_group(group: pid_t, signal: libc::c_int) -> bool {
+    // SAFETY: it takes no pointer.
+    unsafe { libc::killpg(group, signal) == 0 }
+}
+
+pub(crate) fn kill_group(group: u32) {
+    signal_group(group as pid_t, libc::SIGKILL);
+}
+
+/// Readable once the process has exited.
+#[cfg(target_os = "linux")]
+fn exit_notice(pid: pid_t) -> Option<AsyncFd<OwnedFd>> {
+    // SAFETY: the call takes no pointer, and a result that is not negative is a descriptor that nobody else owns,
+    // so it stays open for as long as it is registered.
+    unsafe {
+        let descriptor = libc::syscall(libc::SYS_pidfd_open, pid, 0);
+        let owned: OwnedFd =
+            (descriptor >= 0).then(|| std::os::fd::FromRawFd::from_raw_fd(descriptor as libc::c_int))?;
+        AsyncFd::register_with_interest(owned, tokio::io::Interest::READABLE).ok()
+    }
+}
+
+#[cfg(target_os = "macos")]
+fn exit_notice(pid: pid_t) -> Option<AsyncFd<OwnedFd>> {
+    let exit = libc::kevent {
+        ident: pid as usize,
+        filter: libc::EVFILT_PROC,
+        flags: libc::EV_ADD,
+        fflags: libc::NOTE_EXIT,
+        data: 0,
+        udata: std::ptr::null_mut(),
+    };
+    // SAFETY: the descriptor is owned as above. `kevent` reads one change, and is given no room to write events to.
+    unsafe {
+        let descriptor = libc::kqueue();
+        let owned: OwnedFd = (descriptor >= 0).then(|| std::os::fd::FromRawFd::from_raw_fd(descriptor))?;
+        // It fails for a process that has exited already.
+        let is_watched = libc::kevent(descriptor, &exit, 1, std::ptr::null_mut(), 0, std::ptr::null()) == 0;
+        is_watched.then(|| AsyncFd::register_with_interest(owned, tokio::io::Interest::READABLE).ok())?
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn exit_notice(_: pid_t) -> Option<AsyncFd<OwnedFd>> {
+    None
+}
+
+/// The leader of a process group.
+pub(crate) struct Process {
+    pid: pid_t,
+    /// Once it is reaped. `Some(None)`: the host reaped it first, as one that ignores SIGCHLD does.
+    status: Option<Option<ExitStatus>>,
+}
+
+impl Process {
+    pub(super) fn new(pid: pid_t) -> Self {
+        Self { pid, status: None }
+    }
+
+    pub fn group(&self) -> u32 {
+        self.pid as u32
+    }
+
+    fn try_reap(&mut self) -> bool {
+        if self.status.is_none() {
+            let mut status = 0;
+            // SAFETY: `status` is a valid place to write to.
+            self.status = match unsafe { libc::waitpid(self.pid, &mut status, libc::WNOHANG) } {
+                0 => None,
+                -1 => Some(None),
+                _ => Some(Some(ExitStatus::from_raw(status))),
+            };
+        }
+        self.status.is_some()
+    }
+
+    /// Once it has none, the group's id may be another's.
+    pub fn has_members(&mut self) -> bool {
+        !self.try_reap() || signal_group(self.pid, 0)
+    }
+
+    /// For the leader alone.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        if self.status.is_none()
+            && let Some(exit) = exit_notice(self.pid)
+        {
+            drop(exit.readable().await);
+        }
+        while !self.try_reap() {
+            sleep(POLL).await;
+        }
+        self.status.flatten().ok_or_else(|| io::Error::other("its exit status was lost; does the host ignore SIGCHLD?"))
+    }
+
+    /// Asks the group to end, and gives whether anyone was there to ask.
+    pub fn terminate(&mut self) -> bool {
+        signal_group(self.pid, libc::SIGTERM)
+    }
+
+    pub fn kill(&mut self) {
+        kill_group(self.group());
+    }
+}
