@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 
 use crate::limits;
+use crate::platform::{SYSTEM, System};
 pub(crate) use crate::platform::{Stamp, has_same_owner, is_executable, open_plain};
 
 /// What [`resolve`] gives if it cannot tell. It lies in no folder, and no call of the system takes it.
@@ -107,20 +108,46 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
         } else if name != "." {
             real.push(&name);
             match (hops < limits::SYMLINK_HOPS && real.parent().is_some()).then(|| fs::read_link(&real)) {
+                Some(Ok(target)) if SYSTEM == System::Windows && is_uncertain(&target) => return UNRESOLVED.into(),
                 Some(Ok(target)) => {
                     hops += 1;
                     real.pop();
                     pending.extend(reversed(&target));
                 }
                 // The system follows links to paths that are longer than any that it lets us look at.
-                Some(Err(error)) if error.kind() == ErrorKind::InvalidFilename && name.len() <= NAME_BYTES => {
+                Some(Err(error))
+                    if SYSTEM != System::Windows
+                        && error.kind() == ErrorKind::InvalidFilename
+                        && name.len() <= NAME_BYTES =>
+                {
                     return UNRESOLVED.into();
                 }
                 _ => {}
             }
         }
     }
-    real
+    if SYSTEM.ignores_case() { as_stored(&real).unwrap_or(real) } else { real }
+}
+
+/// With the part that exists spelt as it is on the disk.
+fn as_stored(path: &Path) -> Option<PathBuf> {
+    let (above, mut stored) = path.ancestors().find_map(|above| Some((above, dunce::canonicalize(above).ok()?)))?;
+    stored.extend(path.strip_prefix(above).ok()?);
+    Some(stored)
+}
+
+pub(crate) fn is_uncertain(path: &Path) -> bool {
+    SYSTEM != System::Linux && SYSTEM.is_uncertain(&path.to_string_lossy())
+}
+
+/// In lower case, with a drive as a folder of the root.
+pub(crate) fn fold(path: &Path) -> PathBuf {
+    SYSTEM.to_posix(&path.to_string_lossy()).to_lowercase().into()
+}
+
+/// For a restriction, which must also cover a folder that is yet to be made in another case.
+pub(crate) fn may_lie_in(path: &Path, folder: &Path) -> bool {
+    if SYSTEM.ignores_case() { fold(path).starts_with(fold(folder)) } else { path.starts_with(folder) }
 }
 
 pub(crate) fn file_name(path: &Path) -> String {

@@ -152,6 +152,13 @@ impl Reader<'_> {
                 super::OnFailure::Block
             })
         });
+        // PowerShell stands in for the shell that the guard was probably written for.
+        if event.is_guard()
+            && matches!(&hook.handler, Handler::Command(own) if own.args.is_none())
+            && !crate::platform::has_posix_shell()
+        {
+            hook.on_failure.get_or_insert(super::OnFailure::Block);
+        }
         hook.timeout = entry.get("timeout").and_then(|entry| timeout(&entry, units_per_second));
         if let Some(key) = self.bundle.and_then(|bundle| bundle.lacks(&hook.definition.to_string())) {
             let cause = format!("the plugin's required option {key} is not set");

@@ -94,7 +94,7 @@ pub(crate) fn select<'a>(
     call: impl Fn() -> Option<&'a Call<'a>>,
 ) -> Vec<Selected> {
     let subject = match event {
-        Event::FileChanged => subject.rsplit('/').next().unwrap_or(subject),
+        Event::FileChanged => subject.rsplit(std::path::is_separator).next().unwrap_or(subject),
         _ if event.is_about_a_tool() => canonical_tool(subject),
         _ => subject,
     };

@@ -85,8 +85,10 @@ impl<'a> Gate<'a> {
     }
 
     pub(super) fn is_inside(&self, location: &Location) -> bool {
-        let is_in = |folders: &[PathBuf], real: &PathBuf| folders.iter().any(|folder| real.starts_with(folder));
-        location.real.iter().all(|real| is_in(self.directories, real) && !is_in(self.excluded, real))
+        location.real.iter().all(|real| {
+            self.directories.iter().any(|folder| real.starts_with(folder))
+                && !self.excluded.iter().any(|folder| crate::files::may_lie_in(real, folder))
+        })
     }
 
     pub(super) fn accepts_edits(&self) -> bool {

@@ -10,6 +10,7 @@ use super::path::{Access, Anchors, Location, Reach};
 use super::shell::{Programs, Script, Setting};
 use super::tools::{self, Kind};
 use crate::limits;
+use crate::platform::{SYSTEM, System};
 use crate::wire::Object;
 
 /// What the workspace knows about a call that its input does not say.
@@ -70,7 +71,10 @@ impl<'a> Call<'a> {
             |field, default| if input.get(field).is_none_or(Value::is_null) { Ok(default) } else { text(field) };
         // Tools differ on a path with blanks around it or a NUL in it.
         let file = |field, path: &str, access, reach| {
-            let is_plain = path == path.trim() && !path.contains('\0') && path.len() <= limits::PATH_BYTES;
+            let is_plain = path == path.trim()
+                && !path.contains('\0')
+                && path.len() <= limits::PATH_BYTES
+                && !SYSTEM.is_uncertain(path);
             is_plain
                 .then(|| Subject::File { access, location: anchors.locate(&anchors.absolute(path, cwd)), reach })
                 .ok_or(field)
@@ -105,6 +109,9 @@ impl<'a> Call<'a> {
 
 /// The literal folders that a Glob pattern starts with. `None` if the rest could leave them.
 fn glob_folder(pattern: &str) -> Option<&str> {
+    if SYSTEM == System::Windows && pattern.contains(['\\', ':']) {
+        return None;
+    }
     let Some(wild) = pattern.find(['*', '?', '[', '{']) else { return Some(pattern) };
     let (folder, rest) = pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1));
     (!rest.contains("..") && !rest.contains("{/") && !rest.contains(",/")).then_some(folder)

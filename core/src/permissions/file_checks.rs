@@ -7,6 +7,7 @@ use super::folder_scan::Scan;
 use super::path::{Access, Location, Reach};
 use super::rule::Rule;
 use super::safety;
+use crate::platform::{SYSTEM, System};
 use crate::wire::Behavior;
 
 impl<'a> Gate<'a> {
@@ -40,7 +41,10 @@ impl Assessor<'_> {
     /// Applies the deny and ask rules and the protected paths. Either form of a link is enough.
     pub fn restrict_path(&mut self, location: &Location, access: Access) {
         if location.real.iter().any(|real| real.as_os_str() == crate::files::UNRESOLVED) {
-            note(&mut self.found.doubted, || "the path is too long to tell where it leads".into());
+            note(&mut self.found.doubted, || match SYSTEM {
+                System::Linux => "the path is too long to tell where it leads".into(),
+                _ => format!("it is not certain where {} leads on this system", location.name()),
+            });
         }
         for form in location.forms() {
             for rule in self.gate.restrictions_on(form, access) {
@@ -66,8 +70,10 @@ impl Assessor<'_> {
         self.restrict_path(location, access);
         let is_inside = gate.is_inside(location);
         let is_settings = |path: &Path| {
-            let is_named_so = path.parent().is_some_and(|folder| folder.ends_with(".claude"))
-                && crate::files::file_name(path).starts_with("settings");
+            let folded = SYSTEM.ignores_case().then(|| crate::files::fold(path));
+            let named = folded.as_deref().unwrap_or(path);
+            let is_named_so = named.parent().is_some_and(|folder| folder.ends_with(".claude"))
+                && crate::files::file_name(named).starts_with("settings");
             is_named_so || gate.configuration.iter().any(|file| file == path)
         };
         if gate.blocks_outside(access) && (!is_inside || (access == Access::Write && location.forms().any(is_settings)))

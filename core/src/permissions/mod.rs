@@ -21,6 +21,7 @@ mod safety;
 mod shell;
 mod shell_checks;
 mod suggest;
+mod system_checks;
 mod tools;
 mod url_pattern;
 mod verdict;

@@ -8,6 +8,7 @@ use super::assess::{Assessor, abridge, note};
 use super::path::{Access, Location, Reach};
 use super::safety;
 use super::shell::{FileUse, HOLE, Part, Word};
+use crate::platform::{SYSTEM, System};
 use crate::{files, limits};
 
 /// A file use, and every path that it may mean. `None` if they cannot be told.
@@ -19,7 +20,7 @@ impl Assessor<'_> {
         if let Some(gap) = gate.gaps().find(|gap| gap.covers_files()) {
             note(&mut self.found.doubted, || gap.reason.clone());
         }
-        let locations = self.locations(file);
+        let locations = if self.is_uncertain(file) { None } else { self.locations(file) };
         match &locations {
             Some(all) => all.iter().for_each(|location| self.restrict_location(location, file)),
             None => self.restrict_unknown(file),
@@ -73,12 +74,14 @@ impl Assessor<'_> {
     /// For when outside reads are blocked: any program's argument that looks like a path is taken for one.
     pub fn restrict_outside_words(&mut self, part: &Part) {
         for (_, word) in part.words.iter().enumerate().filter(|(index, _)| !part.programs.contains(index)) {
-            let path = word.text.rsplit('=').next().unwrap_or_default();
+            let path = &*SYSTEM.to_posix(word.text.rsplit('=').next().unwrap_or_default());
             let is_path = (path.starts_with(['/', '~']) || path.contains("../"))
                 && path != "/dev/null"
                 && path.len() <= limits::PATH_BYTES;
             let anchors = self.gate.anchors;
-            if is_path && !self.gate.is_inside(&anchors.locate(&anchors.absolute(path, self.call.cwd))) {
+            if is_path
+                && !self.gate.is_inside(&anchors.locate(&anchors.absolute(&SYSTEM.to_native(path), self.call.cwd)))
+            {
                 note(&mut self.found.demanded, || format!("{} is outside the working directories", word.raw));
             }
         }
@@ -110,6 +113,10 @@ impl Assessor<'_> {
         }
         self.spend(directories.len())?;
         let mut paths: Vec<_> = directories.iter().map(|directory| word.path(directory, home)).collect();
+        // Looking at a share would contact its machine.
+        if SYSTEM == System::Windows && paths.iter().any(|path| files::is_uncertain(path)) {
+            return None;
+        }
         for directory in directories.iter().filter(|_| word.is_glob()) {
             paths.extend(self.expand(word, if word.in_home { home } else { directory })?);
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
+use crate::platform::{SYSTEM, System};
 use crate::{files, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,10 +66,16 @@ impl Anchors {
 
     pub fn locate(&self, absolute: &Path) -> Location {
         let normal = files::normalize(absolute);
+        if files::is_uncertain(absolute) || files::is_uncertain(&normal) {
+            return Location { named: vec![normal], real: vec![files::UNRESOLVED.into()] };
+        }
         let mut real = vec![files::resolve(&normal)];
         if absolute.iter().any(|name| name == "..") {
             real.push(files::resolve(absolute));
             real.dedup();
+        }
+        if real.iter().any(|real| files::is_uncertain(real)) {
+            real.push(files::UNRESOLVED.into());
         }
         let rebased = self.aliases.iter().find_map(|(given, real)| Some(real.join(normal.strip_prefix(given).ok()?)));
         Location { named: [normal].into_iter().chain(rebased).collect(), real }
@@ -129,10 +136,6 @@ pub(super) fn escape(path: &str) -> String {
     path.chars().flat_map(|c| "\\*?[]".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
-fn lowercase(path: &Path) -> PathBuf {
-    path.to_string_lossy().to_lowercase().into()
-}
-
 impl PathPattern {
     /// `root` is what a single leading `/` means in the rule's file.
     pub fn new(specifier: &str, reading: Reading, root: &Path, anchors: &Anchors) -> Result<Self, String> {
@@ -140,6 +143,7 @@ impl PathPattern {
             return Err(format!("its path is longer than {} bytes", limits::PATH_BYTES));
         }
         let (is_exemption, specifier) = specifier.strip_prefix('!').map_or((false, specifier), |rest| (true, rest));
+        let specifier = &*SYSTEM.rule_pattern(specifier);
         // An exemption widens what is allowed, so it is read narrowly.
         let is_wide = reading.is_wide && !is_exemption;
         let prefixes = [("//", Path::new("/")), ("~/", &anchors.home), ("/", root)];
@@ -164,8 +168,11 @@ impl PathPattern {
             .map(|segment| segment.clone().map_or_else(|glob| glob, |text| Pattern::escape(&text)));
         let glob = globs.collect::<Vec<_>>().join("/");
 
-        let mut bases = vec![base];
-        if is_wide {
+        let is_windows = SYSTEM == System::Windows;
+        let mut bases =
+            vec![if is_windows { SYSTEM.to_native(&base.to_string_lossy()).into_owned().into() } else { base }];
+        // Looking at a share would contact its machine.
+        if is_wide && !(is_windows && SYSTEM.names_a_share(&bases[0].to_string_lossy())) {
             bases.push(files::resolve(&bases[0]));
             bases.dedup();
         }
@@ -173,18 +180,18 @@ impl PathPattern {
         let base_name = if bases.len() == 1 { files::file_name(&bases[0]) } else { String::new() };
         let needle = plain_runs.rev().find(|run| !run.is_empty()).map_or(base_name, str::to_owned);
 
-        let ignores_case = is_wide || cfg!(any(target_os = "macos", windows));
+        let ignores_case = is_wide || SYSTEM.ignores_case();
         let glob = if ignores_case { glob.to_lowercase() } else { glob };
         let segments = glob.split_terminator('/').map(|own| (own != "**").then(|| Pattern::new(own)).transpose());
         let segments = segments.collect::<Result<_, _>>().map_err(|error| error.msg.to_owned())?;
-        let bases = if ignores_case { bases.iter().map(|base| lowercase(base)).collect() } else { bases };
+        let bases = if ignores_case { bases.iter().map(|base| files::fold(base)).collect() } else { bases };
         let needs_folder = names_contents || pattern.ends_with('/');
         Ok(Self { bases, segments, ignores_case, needs_folder, is_wide, is_exemption, needle })
     }
 
     /// A match on a folder covers what it holds.
     pub fn matches(&self, path: &Path) -> bool {
-        let folded = self.ignores_case.then(|| lowercase(path));
+        let folded = self.ignores_case.then(|| files::fold(path));
         let is_of_its_kind = || !self.needs_folder || if self.is_wide { !path.is_file() } else { path.is_dir() };
         self.bases
             .iter()
@@ -212,13 +219,13 @@ impl PathPattern {
 
     /// Whether all that it matches lies below `folder`.
     pub fn lies_within(&self, folder: &Path) -> bool {
-        let folder = if self.ignores_case { lowercase(folder) } else { folder.to_owned() };
+        let folder = if self.ignores_case { files::fold(folder) } else { folder.to_owned() };
         !self.is_exemption && self.bases.iter().any(|base| base.starts_with(&folder) && *base != folder)
     }
 
     /// Whether anything below `folder` could match.
     pub fn reaches_into(&self, folder: &Path) -> bool {
-        let folder = if self.ignores_case { lowercase(folder) } else { folder.to_owned() };
+        let folder = if self.ignores_case { files::fold(folder) } else { folder.to_owned() };
         self.bases.iter().any(|base| base.starts_with(&folder) || folder.starts_with(base))
     }
 }

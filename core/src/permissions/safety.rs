@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::shell::{HOLE, Word};
+use crate::files::may_lie_in;
+use crate::platform::SYSTEM;
 
 const PROTECTED_FOLDERS: &[&str] =
     &[".agents", ".cargo", ".claude", ".devcontainer", ".git", ".husky", ".idea", ".mvn", ".vscode", ".yarn"];
@@ -48,7 +50,7 @@ const PROTECTED_FILES: &[&str] = &[
 
 /// Whether writing here could make code run later, or change the rules. `configuration` lists further such folders.
 pub(super) fn is_protected(path: &Path, configuration: &[PathBuf]) -> bool {
-    let folded = path.to_string_lossy().to_lowercase();
+    let folded = SYSTEM.to_posix(&path.to_string_lossy()).to_lowercase();
     let names: Vec<_> = folded.split('/').collect();
     let is_protected_folder = |(at, name): (usize, &&str)| match (*name, names.get(at + 1)) {
         (".claude", Some(&"worktrees")) => false,
@@ -57,13 +59,13 @@ pub(super) fn is_protected(path: &Path, configuration: &[PathBuf]) -> bool {
     };
     names.iter().enumerate().any(is_protected_folder)
         || names.last().is_some_and(|name| PROTECTED_FILES.contains(name))
-        || configuration.iter().any(|folder| path.starts_with(folder))
+        || configuration.iter().any(|folder| may_lie_in(path, folder))
 }
 
 /// Whether removing `path` takes a system folder, or one of `precious` with it.
 pub(super) fn is_critical<'a>(path: &Path, precious: impl IntoIterator<Item = &'a Path>) -> bool {
     let is_near_root = path.parent().is_none_or(|parent| parent.parent().is_none() || parent == Path::new("/private"));
-    is_near_root || precious.into_iter().any(|folder| folder.starts_with(path))
+    is_near_root || precious.into_iter().any(|folder| may_lie_in(folder, path))
 }
 
 /// The same for an operand whose path is not known.

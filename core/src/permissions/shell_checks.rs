@@ -9,6 +9,7 @@ use super::path::{Access, Reach};
 use super::rule::Rule;
 use super::rule_set::RuleSet;
 use super::shell::{self, Effect, HOLE, Part, Script};
+use crate::platform::SYSTEM;
 use crate::wire::Mode;
 
 impl<'a> Assessor<'a> {
@@ -55,7 +56,7 @@ impl<'a> Assessor<'a> {
         rules.filter_map(move |rule| Some((rule, rule.command(shell).filter(|pattern| pattern.matches(text))?)))
     }
 
-    fn restrict_text(&mut self, shell: Shell, text: &str, part: &str) {
+    pub fn restrict_text(&mut self, shell: Shell, text: &str, part: &str) {
         for (rule, _) in self.matching(RuleSet::restricted_commands, shell, text) {
             self.apply(rule, Some(part));
         }
@@ -73,6 +74,9 @@ impl<'a> Assessor<'a> {
     fn restrict_line(&mut self, shell: Shell, line: &str, script: &Script) {
         let gate = self.gate;
         for part in &script.parts {
+            if SYSTEM.ignores_case() {
+                self.restrict_spellings(shell, part);
+            }
             let readings = part.readings();
             for reading in &readings {
                 self.restrict_text(shell, reading, &readings[0]);

@@ -6,6 +6,7 @@ use super::command::runs_any_code;
 use super::path::{self, Access, Location};
 use super::shell::Part;
 use super::tools::Kind;
+use crate::platform::SYSTEM;
 use crate::wire::{Behavior, Destination, Mode, PermissionUpdate, RuleValue, UpdateType};
 
 const MAX_RULES: usize = 5;
@@ -95,7 +96,7 @@ impl Suggestions {
             folders.dedup();
             let rule = |folder: &String| RuleValue {
                 tool_name: "Read".into(),
-                rule_content: Some(format!("/{}/**", path::escape(folder))),
+                rule_content: Some(format!("/{}/**", path::escape(&SYSTEM.to_posix(folder)))),
             };
             self.updates.push(add_rules(folders.iter().map(rule).collect(), Destination::Session));
         }

@@ -1,5 +1,6 @@
 //! What differs between Linux, macOS and Windows. `unix` and `windows` offer the same names.
 
+mod names;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -8,6 +9,7 @@ mod windows;
 use std::io::{PipeReader, PipeWriter};
 use std::path::Path;
 
+pub(crate) use names::{SYSTEM, System};
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

@@ -224,7 +224,7 @@ impl Context {
     pub(super) fn path_doubt(&self, Decision { tool, input, cwd, .. }: &Decision) -> Option<String> {
         let path = input.get(path_field(tool)?)?.as_str().filter(|path| path.contains(".."))?;
         let path = self.view.workspace.layout.anchors.absolute(path, Path::new(cwd));
-        (files::resolve(&path) != files::resolve(&files::normalize(&path)))
+        (files::is_uncertain(&path) || files::resolve(&path) != files::resolve(&files::normalize(&path)))
             .then(|| "its path has .. after a link, so the hooks may have judged another file".into())
     }
 

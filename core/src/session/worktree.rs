@@ -11,7 +11,9 @@ use crate::wire::Outcome;
 impl Context {
     fn worktree(&self, printed: Option<Value>, cwd: &Path) -> Result<PathBuf, String> {
         let printed = printed.as_ref().and_then(Value::as_str).ok_or("no WorktreeCreate hook gave a path")?;
-        if printed.starts_with('/') && printed.split('/').any(|part| part == "." || part == "..") {
+        if Path::new(printed).has_root()
+            && printed.split(std::path::is_separator).any(|part| part == "." || part == "..")
+        {
             return Err(format!("the worktree's path {printed} holds . or .."));
         }
         let (path, root) = (

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::files;
 use crate::permissions::Anchors;
+use crate::platform::{SYSTEM, System};
 use crate::source::Source;
 
 const GIT_POINTER_BYTES: usize = 1 << 20;
@@ -67,6 +68,7 @@ impl Layout {
         match source {
             Source::User => self.config.join("settings.json"),
             Source::Project => self.anchors.start.join(".claude/settings.json"),
+            _ if SYSTEM == System::Windows => self.anchors.start.join(".claude/settings.local.json"),
             _ => self.project_root().join(".claude/settings.local.json"),
         }
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::permissions::wildcard::Wildcard;
+use crate::platform::SYSTEM;
 
 /// Stands for text that is known only at run time. No command can hold it.
 pub(crate) const HOLE: char = '\0';
@@ -75,7 +76,11 @@ impl Word {
 
     /// The path that it names, unexpanded.
     pub fn path(&self, directory: &Path, home: &Path) -> PathBuf {
-        if self.in_home { home.join(self.text[1..].trim_start_matches('/')) } else { directory.join(&self.text) }
+        if self.in_home {
+            home.join(self.text[1..].trim_start_matches('/'))
+        } else {
+            directory.join(&*SYSTEM.to_native(&self.text))
+        }
     }
 
     /// Its `/`-separated segments, each with a pattern in the `glob` crate's syntax if it holds a wildcard.
