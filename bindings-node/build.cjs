@@ -21,7 +21,8 @@ const messages = output
   .trim()
   .split("\n")
   .map((line) => JSON.parse(line));
-const [library] = messages.findLast((message) => message.target?.name === "agentcore_node").filenames;
+const { filenames } = messages.findLast((message) => message.target?.name === "agentcore_node");
+const library = filenames.find((name) => /\.(so|dylib|dll)$/.test(name));
 // Renamed into place, since writing over an addon crashes any process that has it loaded.
 const addon = join(__dirname, "js", "agentcore.node");
 copyFileSync(library, `${addon}.new`);

@@ -93,6 +93,15 @@ if (!existsSync(path)) {
   );
 }
 
+function load() {
+  try {
+    return require(path);
+  } catch (cause) {
+    const system = `${process.platform}-${process.arch}`;
+    throw new Error(`agentcore's addon cannot be loaded on ${system}. Was it built for another system?`, { cause });
+  }
+}
+
 /**
  * @type {{
  *   Workspace: new (options: string) => NativeWorkspace,
@@ -102,7 +111,7 @@ if (!existsSync(path)) {
  *   start(): string,
  * }}
  */
-const native = require(path);
+const native = load();
 const version = native.start();
 
 exports.native = native;

@@ -1,9 +1,11 @@
 """Drives an operation on the running event loop."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 from ._native import Doorbell
 
@@ -19,16 +21,34 @@ _doorbells: "WeakKeyDictionary[AbstractEventLoop, tuple[Doorbell, Waiting]]" = W
 _numbers = count()
 
 
+def _listen(weak_loop: "ref[AbstractEventLoop]", doorbell: Doorbell, ring: Callable[[list[int]], None]) -> None:
+    """Polls for a loop that cannot, as Windows' default one, until that is closed or collected."""
+    from select import select
+
+    while (loop := weak_loop()) and not loop.is_closed():
+        if numbers := doorbell.take():
+            # It may have been closed just now.
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(ring, numbers)
+        del loop
+        select([doorbell.fileno()], [], [], 1)
+
+
 def _install(loop: "AbstractEventLoop") -> tuple[Doorbell, Waiting]:
     doorbell = Doorbell()
     waiting: Waiting = {}
 
-    def ring() -> None:
-        for number in doorbell.take():
+    def ring(numbers: list[int]) -> None:
+        for number in numbers:
             if (woken := waiting.pop(number, None)) and not woken.done():
                 woken.set_result(None)
 
-    loop.add_reader(doorbell.fileno(), ring)
+    try:
+        loop.add_reader(doorbell.fileno(), lambda: ring(doorbell.take()))
+    except NotImplementedError:
+        from threading import Thread
+
+        Thread(target=_listen, args=(ref(loop), doorbell, ring), name="agentcore", daemon=True).start()
     return _doorbells.setdefault(loop, (doorbell, waiting))
 
 
