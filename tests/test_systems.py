@@ -5,8 +5,9 @@ import json
 import socket
 import sys
 
-import agentcore
 import pytest
+
+import agentcore
 
 IS_WINDOWS = sys.platform == "win32"
 IGNORES_CASE = IS_WINDOWS or sys.platform == "darwin"
