@@ -198,10 +198,8 @@ impl<'a> ServerPolicy<'a> {
         match refusals.into_iter().find(|(applies, _)| *applies) {
             Some((_, cause)) => Standing::Disabled(cause.into()),
             None if !self.trust.admits(owner) => self.trust.hold(),
-            None if !matches!(owner, Owner::Host | Owner::Policy)
-                && let Some(cause) = &self.unreadable =>
-            {
-                Standing::Held(cause.clone())
+            None if !matches!(owner, Owner::Host | Owner::Policy) && self.unreadable.is_some() => {
+                Standing::Held(self.unreadable.clone().unwrap_or_default())
             }
             None if needs_approval && !is_approved => {
                 Standing::Held("it needs approval: name it in enabledMcpjsonServers, or pass its digest".into())

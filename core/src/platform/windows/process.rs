@@ -5,9 +5,12 @@ use std::io;
 use std::process::ExitStatus;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
-use windows::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 
 use crate::platform::{Pipes, Program};
+
+/// Between them, these keep the child from the host's console and its Ctrl-C.
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 /// Ctrl-C already has a thread of its own.
 pub(crate) fn block_signals() {}
