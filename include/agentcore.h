@@ -188,7 +188,7 @@ enum agentcore_status agentcore_session_emit_start(const struct agentcore_sessio
 
 /**
  * Decides a call short of asking the user. `call` holds `tool` and `input`, and may hold `id`, `cwd` and `parts`.
- * Run it only if the `behavior` of the decision is "allow".
+ * Only if the `behavior` of the decision is "allow", run its `input`, which is what was judged.
  */
 enum agentcore_status agentcore_session_authorize(const struct agentcore_session *session,
                                                   struct agentcore_str call,
@@ -281,8 +281,8 @@ enum agentcore_status agentcore_operation_fd(const struct agentcore_operation *o
 void agentcore_operation_free(struct agentcore_operation *operation);
 
 /**
- * Answers with JSON: a hook's output, `true` or `false` for a prompt, or what a tool or a service gives. If it cannot
- * be read, the function has failed.
+ * Answers with JSON: a hook's output, `true` or `false` for a prompt, or what a tool or a service gives. If it is
+ * empty or cannot be read, the function has failed.
  */
 enum agentcore_status agentcore_reply_json(struct agentcore_reply *reply, struct agentcore_str json);
 
@@ -302,7 +302,7 @@ enum agentcore_status agentcore_reply_allow(struct agentcore_reply *reply);
 enum agentcore_status agentcore_reply_ask(struct agentcore_reply *reply, struct agentcore_str reason);
 
 /**
- * Refuses the call, or blocks the event.
+ * Refuses the call, or blocks the event. Bytes that are not UTF-8 become U+FFFD, as for `_ask` and `_fail`.
  */
 enum agentcore_status agentcore_reply_deny(struct agentcore_reply *reply, struct agentcore_str reason);
 
@@ -313,7 +313,8 @@ enum agentcore_status agentcore_reply_fail(struct agentcore_reply *reply, struct
 
 /**
  * Lets your function return before it has an answer. Gives a reply of your own, with any answer so far, to fill in
- * and pass to `agentcore_reply_send` from any thread. A callback's timeout runs meanwhile.
+ * and pass to `agentcore_reply_send` from any thread. A callback's timeout runs meanwhile. If `reply` itself is
+ * answered after this, the function has failed, whatever is sent.
  */
 enum agentcore_status agentcore_reply_defer(struct agentcore_reply *reply, struct agentcore_reply **out);
 

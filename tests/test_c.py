@@ -17,9 +17,9 @@ HEADER = re.sub(r"(?s)/\*.*?\*/", "", (ROOT / "include/agentcore.h").read_text()
 FUNCTIONS = dict(re.findall(r"\b(agentcore_\w+)\(([^)]*)\);", HEADER))
 FROZEN = ROOT / "tests/formats/abi-1.h"
 PROGRAMS = sorted(path.name for path in ROOT.glob("tests/c/*.c*"))
-# Optimised code branches on padding, which valgrind would report. The background thread is still there at exit.
+# The background thread is still there at exit.
 LEAKS = "--leak-check=full --show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect"
-VALGRIND = f"valgrind -q --error-exitcode=99 --child-silent-after-fork=yes --undef-value-errors=no {LEAKS}"
+VALGRIND = f"valgrind -q --error-exitcode=99 --child-silent-after-fork=yes {LEAKS}"
 
 
 def group(matcher, command, **handler):
@@ -95,12 +95,35 @@ def test_the_version_is_the_packages():
     assert version().decode() == json.loads((ROOT / "package.json").read_text())["version"]
 
 
-def test_no_symbol_type_or_code_has_changed():
-    subprocess.run([*COMPILERS[".c"], "-fsyntax-only", f"-I{ROOT}/include", "-xc", FROZEN], check=True)
+def check_abi(header, folder):
+    (folder / "agentcore.h").write_text(header)
+    command = [*COMPILERS[".c"], "-fsyntax-only", f"-I{folder}", "-xc", FROZEN]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
     listed = subprocess.check_output(["nm", "--dynamic", "--defined-only", "-j", library("c")], text=True)
-    assert set(listed.split()) == set(FUNCTIONS) == set(re.findall(r"\b(agentcore_\w+)\(", FROZEN.read_text()))
-    codes = r"\b(AGENTCORE_\w+) ==? (\d+)"
-    assert set(re.findall(codes, HEADER)) <= set(re.findall(codes, FROZEN.read_text()))
+    names, codes = r"\b(agentcore_\w+)\(", r"\b(AGENTCORE_\w+) ==? (\d+)"
+    assert set(listed.split()) == set(re.findall(names, header)) == set(re.findall(names, FROZEN.read_text()))
+    assert set(re.findall(codes, header)) <= set(re.findall(codes, FROZEN.read_text()))
+
+
+def test_no_symbol_type_or_code_has_changed(tmp_path):
+    check_abi(HEADER, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("const char *agentcore_version(void);", ""),
+        ("uint32_t minor", "uint64_t minor"),
+        ("size_t len", "uint32_t len"),
+        ("AGENTCORE_REFUSED = 4,", ""),
+        ("AGENTCORE_REFUSED = 4,", "AGENTCORE_REFUSED = 10,"),
+        ("AGENTCORE_REFUSED = 4,", "AGENTCORE_REFUSED = 4, AGENTCORE_UNRECORDED = 10,"),
+    ],
+)
+def test_a_change_to_the_abi_is_noticed(tmp_path, old, new):
+    with pytest.raises(AssertionError):
+        check_abi(HEADER.replace(old, new), tmp_path)
 
 
 def test_the_cpp_header_wraps_every_function():

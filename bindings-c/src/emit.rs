@@ -8,13 +8,14 @@ use std::sync::{LazyLock, Mutex};
 
 use agentcore::{Event, HostFunction, Object, Outcome, Plan, Response};
 use serde::Deserializer;
-use serde::de::{Error as _, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Error as _, MapAccess, Visitor};
 use serde_json::Value;
 
 use crate::cancel::Cancel;
 use crate::function::Function;
 use crate::handle::lock;
 use crate::operation::{OperationHandle, as_json, optional, start, wait};
+use crate::readable::Readable;
 use crate::session::{SessionHandle, core};
 use crate::status::{Failure, Result, Status, output};
 use crate::text::{Str, c_string, give, to_json};
@@ -39,7 +40,7 @@ impl<'de> Visitor<'de> for Subject {
             if matches!(name, "session_id" | "transcript_path" | "cwd" | "permission_mode" | "hook_event_name") {
                 return Err(M::Error::custom("it replaces a common field"));
             } else if self.0 != Some(name) {
-                fields.next_value::<IgnoredAny>()?;
+                fields.next_value::<Readable>()?;
             } else if subject.replace(fields.next_value()?).is_some() {
                 return Err(M::Error::custom("it has two subjects"));
             }
@@ -86,10 +87,11 @@ fn follow(plan: &Plan, input: &CString, fields: &str, cancel: Option<&Cancel>) -
     // Stays empty, and so is never allocated, for as long as all are silent.
     let mut responses = Vec::new();
     for (position, callback) in plan.callbacks().enumerate() {
+        let response = own_function(callback).call_with(input);
+        // Also after the last one, which may have seen the flag and left without an answer.
         if cancel.is_some_and(Cancel::is_set) {
             return Err(Failure::Cancelled);
         }
-        let response = own_function(callback).call_with(input);
         if !responses.is_empty() || !matches!(response, Response::Now(Ok(Value::Null))) {
             responses.resize_with(position, || Response::Now(Ok(Value::Null)));
             responses.push(response);

@@ -31,7 +31,7 @@ fn call_tool(session: &Session, call: &Str, run: Function) -> Result<Work> {
 }
 
 /// Decides a call short of asking the user. `call` holds `tool` and `input`, and may hold `id`, `cwd` and `parts`.
-/// Run it only if the `behavior` of the decision is "allow".
+/// Only if the `behavior` of the decision is "allow", run its `input`, which is what was judged.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_authorize(
     session: *const SessionHandle,

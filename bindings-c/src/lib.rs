@@ -9,6 +9,7 @@ mod function;
 mod gate;
 mod handle;
 mod operation;
+mod readable;
 mod reply;
 mod servers;
 mod session;

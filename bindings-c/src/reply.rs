@@ -28,31 +28,35 @@ pub struct Reply {
 
 impl Reply {
     pub(crate) fn into_response(self) -> Response {
-        match self.route {
-            Route::Awaited(later) => Response::Later(later.map(|sent| sent.unwrap_or(Err("no answer".into()))).boxed()),
-            _ => Response::Now(self.answer.unwrap_or(Ok(Value::Null))),
+        match (self.route, self.answer) {
+            (Route::Awaited(later), None) => {
+                Response::Later(later.map(|sent| sent.unwrap_or(Err("no answer".into()))).boxed())
+            }
+            (_, answer) => Response::Now(answer.unwrap_or(Ok(Value::Null))),
         }
     }
 }
 
-/// An answer that cannot be read becomes a failure, so that it does not pass for silence.
+/// An answer that cannot be taken becomes a failure, so that it does not pass for silence.
 fn set(reply: Option<&mut Reply>, answer: impl FnOnce() -> agentcore::Result<Answer>) -> Status {
     guard(|| {
         let reply = required("reply", reply)?;
-        if matches!(reply.route, Route::Awaited(_)) {
-            return Err(Error::invalid_input("the reply was deferred; answer the one that this gave").into());
-        }
-        let answer = answer().inspect_err(|error| reply.answer = Some(Err(error.message.clone())))?;
-        reply.answer = Some(answer);
+        let answer = match (answer(), &reply.route) {
+            (Ok(Ok(_)), Route::Awaited(_)) => {
+                Err(Error::invalid_input("the reply was deferred; answer the one that this gave"))
+            }
+            (answer, _) => answer,
+        };
+        reply.answer = Some(answer.inspect_err(|error| reply.answer = Some(Err(error.message.clone())))?);
         Ok(())
     })
 }
 
-/// Answers with JSON: a hook's output, `true` or `false` for a prompt, or what a tool or a service gives. If it cannot
-/// be read, the function has failed.
+/// Answers with JSON: a hook's output, `true` or `false` for a prompt, or what a tool or a service gives. If it is
+/// empty or cannot be read, the function has failed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_reply_json(reply: Option<&mut Reply>, json: Str) -> Status {
-    set(reply, || json.json("the reply").map(Ok))
+    set(reply, || agentcore::parse_json("the reply", json.text("the reply")?).map(Ok))
 }
 
 /// Answers with plain text, such as a tool's output.
@@ -70,23 +74,24 @@ pub unsafe extern "C" fn agentcore_reply_allow(reply: Option<&mut Reply>) -> Sta
 /// Answers that the user must be asked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_reply_ask(reply: Option<&mut Reply>, reason: Str) -> Status {
-    set(reply, || Ok(Ok(agentcore::ask(reason.text("reason")?))))
+    set(reply, || Ok(Ok(agentcore::ask(&reason.mended("reason")?))))
 }
 
-/// Refuses the call, or blocks the event.
+/// Refuses the call, or blocks the event. Bytes that are not UTF-8 become U+FFFD, as for `_ask` and `_fail`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_reply_deny(reply: Option<&mut Reply>, reason: Str) -> Status {
-    set(reply, || Ok(Ok(agentcore::deny(reason.text("reason")?))))
+    set(reply, || Ok(Ok(agentcore::deny(&reason.mended("reason")?))))
 }
 
 /// Reports that the function failed, as an exception would in another language.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_reply_fail(reply: Option<&mut Reply>, message: Str) -> Status {
-    set(reply, || Ok(Err(message.text("message")?.to_owned())))
+    set(reply, || Ok(Err(message.mended("message")?.into_owned())))
 }
 
 /// Lets your function return before it has an answer. Gives a reply of your own, with any answer so far, to fill in
-/// and pass to `agentcore_reply_send` from any thread. A callback's timeout runs meanwhile.
+/// and pass to `agentcore_reply_send` from any thread. A callback's timeout runs meanwhile. If `reply` itself is
+/// answered after this, the function has failed, whatever is sent.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_reply_defer(reply: Option<&mut Reply>, out: *mut *mut Reply) -> Status {
     output(out, || {

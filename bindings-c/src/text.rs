@@ -1,5 +1,6 @@
 //! Text in both directions.
 
+use std::borrow::Cow;
 use std::ffi::{CString, c_char};
 
 use agentcore::{Error, Result};
@@ -16,16 +17,24 @@ pub struct Str {
 }
 
 impl Str {
-    pub(crate) fn text(&self, what: &str) -> Result<&str> {
+    fn bytes(&self, what: &str) -> Result<&[u8]> {
         if self.data.is_null() {
-            return if self.len == 0 { Ok("") } else { Err(Error::invalid_input(format!("{what} is NULL"))) };
+            return if self.len == 0 { Ok(&[]) } else { Err(Error::invalid_input(format!("{what} is NULL"))) };
         }
         if isize::try_from(self.len).is_err() {
             return Err(Error::invalid_input(format!("{what} has a negative length")));
         }
         // SAFETY: only C makes one of these for us, and the header has it keep `len` bytes readable for the call.
-        let bytes = unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) };
-        str::from_utf8(bytes).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+        Ok(unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) })
+    }
+
+    pub(crate) fn text(&self, what: &str) -> Result<&str> {
+        str::from_utf8(self.bytes(what)?).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+    }
+
+    /// For a reason, which `snprintf` may have cut within a character. Refusing it would lose a deny.
+    pub(crate) fn mended(&self, what: &str) -> Result<Cow<'_, str>> {
+        self.bytes(what).map(String::from_utf8_lossy)
     }
 
     pub(crate) fn json_text(&self, what: &str) -> Result<&str> {

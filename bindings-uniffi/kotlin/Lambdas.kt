@@ -1,27 +1,19 @@
 // Lambdas in place of the interfaces that uniffi generates.
 package agentcore
 
-// uniffi reports only an Exception, and would leave the call waiting after an Error such as `TODO()`.
-private inline fun <T> reporting(body: () -> T): T =
-    try {
-        body()
-    } catch (error: Throwable) {
-        throw error as? HostException ?: HostException.Failed(error.toString())
-    }
-
 fun HostFunction(body: suspend (argument: Json) -> Json?): HostFunction =
     object : HostFunction {
-        override suspend fun call(argument: Json) = reporting { body(argument) }
+        override suspend fun call(argument: Json) = body(argument)
     }
 
 fun Approver(body: suspend (decision: Decision) -> Json?): Approver =
     object : Approver {
-        override suspend fun call(decision: Decision) = reporting { body(decision) }
+        override suspend fun call(decision: Decision) = body(decision)
     }
 
 fun ProgressListener(body: (progress: Progress) -> Unit): ProgressListener =
     object : ProgressListener {
-        override fun call(progress: Progress) = reporting { body(progress) }
+        override fun call(progress: Progress) = body(progress)
     }
 
 fun Workspace.on(event: EventName, options: CallbackOptions = CallbackOptions(), body: suspend (event: Json) -> Json?) =

@@ -69,6 +69,12 @@ static void a_call_that_is_cancelled_at_its_prompt_does_not_run(void) {
   assert(agentcore_operation_step(operation, &json) == AGENTCORE_CANCELLED);
 }
 
+static void an_event_that_is_cancelled_in_its_last_callback_has_no_outcome(void) {
+  cancel = agentcore_cancel_new(), operation = NULL;
+  OK(agentcore_session_on(session, S("PreToolUse"), NONE, approve_but_cancel, NULL, NULL, NULL));
+  assert(agentcore_session_emit(session, S("PreToolUse"), LS_EVENT, cancel, &json) == AGENTCORE_CANCELLED);
+}
+
 static void freeing_an_operation_ends_its_hook_and_its_descriptor(void) {
   int descriptor;
   OK(agentcore_session_authorize_start(session, CALL("Hang"), &operation));
@@ -155,4 +161,4 @@ static void handles_go_in_any_order(void) {
 MAIN(a_signal_handler_cancels_a_call_and_its_hook, a_call_that_is_cancelled_at_its_prompt_does_not_run,
      freeing_an_operation_ends_its_hook_and_its_descriptor, an_operation_ends_once,
      a_callback_may_free_what_authorize_was_called_on, a_callback_may_free_what_emit_was_called_on,
-     handles_go_in_any_order)
+     an_event_that_is_cancelled_in_its_last_callback_has_no_outcome, handles_go_in_any_order)

@@ -54,6 +54,32 @@ static void an_unreadable_answer_is_a_failure(void) {
   on(say, "{\"behavior\":");
   GIVES(agentcore_session_authorize(session, BASH("ls"), NULL, &json), "/behavior", "ask");
   GIVES(agentcore_session_emit(session, S("PreToolUse"), LS_EVENT, NULL, &json), "/failures/0/message", "EOF");
+  OK(agentcore_session_off(session, id));
+  on(say, "");
+  GIVES(agentcore_session_authorize(session, BASH("ls"), NULL, &json), "/behavior", "ask");
+}
+
+static void deny_with_half_a_character(void *data, agentcore_str event, agentcore_reply *reply) {
+  (void)data, (void)event;
+  OK(agentcore_reply_deny(reply, S("caf\xc3")));
+}
+
+static void a_reason_that_was_cut_loses_no_deny(void) {
+  OK(agentcore_session_on(session, S("UserPromptSubmit"), NONE, deny_with_half_a_character, NULL, NULL, NULL));
+  GIVES(agentcore_session_emit(session, S("UserPromptSubmit"), S("{\"prompt\": \"hi\"}"), NULL, &json), "/blocked", "true");
+  on(deny_with_half_a_character, NULL);
+  GIVES(agentcore_session_authorize(session, BASH("ls"), NULL, &json), "/reason", "caf\xef\xbf\xbd");
+}
+
+static void a_callback_gets_no_event_that_it_could_not_read(void) {
+  char brackets[401] = "", fields[500];
+  memset(memset(brackets, ']', 400), '[', 200);
+  const char *values[] = {"1e999", brackets}, *causes[] = {"out of range", "recursion limit"};
+  on(stay_silent, NULL);
+  for (int i = 0; i < 2; i++) {
+    sprintf(fields, "{\"tool_name\": \"Bash\", \"tool_input\": {\"a\": %s}}", values[i]);
+    FAILS(agentcore_session_emit(session, S("PreToolUse"), S(fields), NULL, &json), AGENTCORE_INVALID_INPUT, causes[i]);
+  }
 }
 
 static void print(void *data, agentcore_str input, agentcore_reply *reply) {
@@ -114,7 +140,6 @@ static void defer(void *thread, agentcore_str argument, agentcore_reply *reply) 
   (void)argument;
   FAILS(agentcore_reply_send(reply), AGENTCORE_INVALID_INPUT, "only a reply");
   OK(agentcore_reply_defer(reply, &later));
-  FAILS(agentcore_reply_allow(reply), AGENTCORE_INVALID_INPUT, "deferred");
   if (thread) assert(!pthread_create(thread, NULL, deny_and_send, later));
 }
 
@@ -126,6 +151,17 @@ static void another_thread_may_answer(void) {
   assert(!pthread_join(thread, NULL));
   GIVES(agentcore_session_emit(session, S("PreToolUse"), LS_EVENT, NULL, &json), "/reason", "from a thread");
   assert(!pthread_join(thread, NULL));
+}
+
+static void deny_the_wrong_reply(void *data, agentcore_str event, agentcore_reply *reply) {
+  defer(data, event, reply);
+  FAILS(agentcore_reply_deny(reply, S("no")), AGENTCORE_INVALID_INPUT, "deferred");
+  OK(agentcore_reply_send(later));
+}
+
+static void answering_a_reply_that_was_deferred_is_a_failure(void) {
+  on(deny_the_wrong_reply, NULL);
+  GIVES(agentcore_session_authorize(session, BASH("ls"), NULL, &json), "/behavior", "ask");
 }
 
 static void a_deferred_callback_times_out(void) {
@@ -169,4 +205,5 @@ static void threads_share_a_session_but_not_an_error(void) {
 MAIN(a_callback_may_call_back_in_and_remove_itself, data_is_released_once_whatever_happens,
      an_unreadable_answer_is_a_failure, only_a_yes_runs_a_call_that_asks, a_blocking_event_is_the_same_as_a_stepwise_one,
      another_thread_may_answer, a_deferred_callback_times_out, a_loop_goes_on_while_the_user_is_asked,
-     threads_share_a_session_but_not_an_error)
+     a_reason_that_was_cut_loses_no_deny, a_callback_gets_no_event_that_it_could_not_read,
+     answering_a_reply_that_was_deferred_is_a_failure, threads_share_a_session_but_not_an_error)

@@ -85,6 +85,18 @@ static void a_deferred_reply_is_sent_or_fails(const Workspace &workspace) {
   assert(has(session.authorize(MAKE), "/failures/0/message", "destroyed before it was sent"));
 }
 
+static void an_exception_outweighs_a_deferred_yes(const Workspace &workspace) {
+  auto session = workspace.session();
+  session.serve("approve", [](Text, Reply &reply) {
+    auto later = reply.defer();
+    later.allow();
+    later.send();
+    throw std::runtime_error("boom");
+  });
+  auto result = session.call_tool(MAKE, [](Text, Reply &) { assert(false); });
+  assert(has(result, "/decision/behavior", "deny") && has(result, "/decision/reason", "boom"));
+}
+
 static void servers_can_be_supplied(const Workspace &workspace) {
   auto session = workspace.session();
   workspace.serve_tools("own", R"([{"name": "a"}])", [](Text call, Reply &reply) { reply.text(*json_get(call, "/tool")); });
@@ -96,7 +108,7 @@ static void servers_can_be_supplied(const Workspace &workspace) {
 
 int main(int, char **arguments) {
   for (auto test : {errors_are_exceptions, an_exception_is_the_functions_failure, what_a_lambda_holds_is_destroyed,
-                    a_deferred_reply_is_sent_or_fails, servers_can_be_supplied}) {
+                    a_deferred_reply_is_sent_or_fails, an_exception_outweighs_a_deferred_yes, servers_can_be_supplied}) {
     test(Workspace(arguments[1]));
   }
   auto orphan = Workspace(arguments[1]).session();

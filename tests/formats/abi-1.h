@@ -4,6 +4,7 @@
 
 _Static_assert(AGENTCORE_ABI_MAJOR == 1 && sizeof(agentcore_status) == sizeof(int), "the version");
 _Static_assert(offsetof(agentcore_str, data) == 0 && offsetof(agentcore_str, len) == sizeof(char *) &&
+               sizeof(((agentcore_str *)0)->len) == sizeof(size_t) &&
                sizeof(agentcore_str) == sizeof(char *) + sizeof(size_t), "the layout");
 _Static_assert(AGENTCORE_OK == 0, "a code");
 _Static_assert(AGENTCORE_INVALID_INPUT == 1, "a code");

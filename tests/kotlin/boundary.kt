@@ -70,9 +70,15 @@ suspend fun callbacksSuspendAndCallBackIn(workspace: Workspace) {
 
 suspend fun whateverAFunctionThrowsIsItsFailure(workspace: Workspace) {
     val raw = object : HostFunction {
-        override suspend fun call(argument: Json): Json = error("raw")
+        override suspend fun call(argument: Json): Json = throw AssertionError("raw")
     }
-    for ((word, callback) in listOf("raw" to raw, "later" to HostFunction { TODO("later") }, "EOF" to HostFunction { "{" })) {
+    val lambdas = mapOf(
+        "later" to HostFunction { TODO("later") },
+        "Timed out" to HostFunction { withTimeout(1) { awaitCancellation() } },
+        "said" to HostFunction { throw HostException.Failed("said") },
+        "EOF" to HostFunction { "{" },
+    )
+    for ((word, callback) in lambdas + ("raw" to raw)) {
         val decision = workspace.session().apply { on(EventName.PRE_TOOL_USE, callback) }.authorize("Bash", LS)
         check(decision.behavior == Behavior.ASK && word in decision.failures.single().message) { decision }
     }
