@@ -3,13 +3,14 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { ONE_COMMAND, SERVER, commandRules, hooks, skills, withSettings } from "./inputs.mjs";
+import { ONE_COMMAND, SERVER, commandRules, hooks, skills, workspace } from "./inputs.mjs";
 import { duration, heading, isWanted, print, quantile, ratio } from "./measure.mjs";
 import { OURS, WITH_PEERS, status } from "./sides.mjs";
 
 const SDK = "claude-agent-sdk";
 const SESSIONS = 10_000;
-const options = withSettings({ permissions: commandRules(200), hooks: hooks(10, () => "Edit") }, skills(30));
+const settings = { permissions: commandRules(200), hooks: hooks(10, () => "Edit") };
+const options = workspace(skills(30), { ".claude/settings.json": settings });
 const size = (kib) => (kib < 1024 ? `${kib.toFixed(1)} KiB` : `${(kib / 1024).toFixed(1)} MiB`);
 const verdict = (value, limit) => `${size(limit)}${value > limit ? ", **missed**" : ""}`;
 
