@@ -2,15 +2,21 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
-import { ONE_COMMAND, SERVER, commandRules, hooks, skills, workspace } from "./inputs.mjs";
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { ONE_COMMAND, SERVER, commandRules, file, hooks, skills, workspace } from "./inputs.mjs";
 import { duration, heading, isWanted, print, quantile, ratio } from "./measure.mjs";
 import { OURS, WITH_PEERS, status } from "./sides.mjs";
 
 const SDK = "claude-agent-sdk";
 const SESSIONS = 10_000;
 const settings = { permissions: commandRules(200), hooks: hooks(10, () => "Edit") };
-const options = workspace(skills(30), { ".claude/settings.json": settings });
+const [real] = process.argv.slice(2);
+// A real project brings its skills, commands and agents. Its settings are left out, so that none of its hooks runs.
+const options = workspace(real ? {} : skills(30), { ".claude/settings.json": settings });
+for (const folder of real ? ["skills", "commands", "agents"].map((name) => `.claude/${name}`) : []) {
+  if (existsSync(`${real}/${folder}`)) cpSync(`${real}/${folder}`, `${options.cwd}/${folder}`, { recursive: true });
+}
+file("---\ndescription: Shows that skills were loaded.\n---\n", `${options.cwd}/.claude/skills/landmark/SKILL.md`);
 const size = (kib) => (kib < 1024 ? `${kib.toFixed(1)} KiB` : `${(kib / 1024).toFixed(1)} MiB`);
 const verdict = (value, limit) => `${size(limit)}${value > limit ? ", **missed**" : ""}`;
 

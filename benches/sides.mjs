@@ -51,6 +51,7 @@ export const program = ([name, ...args], gistOf, options = {}) => ({
       spawnSync(name, args, { maxBuffer: Infinity, stdio: ["pipe", "pipe", "inherit"], ...options }),
     );
     const seconds = (performance.now() - start) / 1000;
+    if (runs.some((run) => run.status !== 0 && run.status !== 1)) throw new Error(`${name} failed`);
     const gists = new Set(runs.map(({ stdout }) => gistOf(String(stdout))));
     if (gists.size > 1) throw new Error(`${name} gave different results`);
     return [seconds, ...gists];

@@ -1,4 +1,5 @@
 // Each job beside its peer, with the ratio that we aim for.
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as inputs from "./inputs.mjs";
@@ -21,6 +22,13 @@ const besideOurs = (language, title, job, [name, change], aim) =>
     job.expect,
   );
 
+/** The same job with these changes must give `expect`. It shows that a job which says nothing has done its work. */
+async function prove(start, job, changes, expect) {
+  const side = start({ ...job, ...changes });
+  assert.equal((await side.run(1))[1], expect);
+  await side.close();
+}
+
 async function callbacks() {
   const job = (kinds) => ({ op: "emit", options: bare, calls: EVENTS, callbacks: kinds, expect: kinds[0] === "deny" });
   const [one, five, denies] = [["silent"], Array(5).fill("silent"), ["deny"]].map(job);
@@ -34,12 +42,18 @@ async function callbacks() {
   await beside("Node", "1 silent callback, a tool's first event", { ...one, calls: unseen }, "hookable");
   await besideOurs("Python", "1 silent callback", one, ["full path", { op: "emit_in_full" }], 3.3);
   await beside("Python", "1 callback that denies", denies, "pluggy", 2);
+  // It drops the answer.
+  const dropping = () => ({ ...PEERS.hookable(denies), expect: false });
+  await compare("Node, 1 callback that denies", [() => OURS.Node(denies), "hookable", dropping], undefined, true);
   for (const language of LINKED) await beside(language, "1 callback that denies", denies, "gemini-cli-core", 2);
 }
 
 async function rules() {
   const options = (count) => ({ ...bare, settings: { permissions: inputs.commandRules(count) } });
   const one = { op: "authorize", options: options(200), calls: ONE_COMMAND, expect: "allow" };
+  for (const start of [...LINKED.map((language) => OURS[language]), PEERS["gemini-cli-core"]]) {
+    await prove(start, one, { calls: inputs.bash("git add -A && git push origin") }, "deny");
+  }
   for (const language of LINKED) {
     await beside(language, "200 rules, one command", one, "gemini-cli-core", 10);
     await beside(language, "200 rules, three commands", { ...one, calls: THREE_COMMANDS }, "gemini-cli-core", 10);
@@ -56,6 +70,11 @@ async function rules() {
 
 async function commandHook() {
   const job = { op: "emit", options: { ...bare, settings: { hooks: inputs.hooks(1) } }, calls: EVENTS, expect: false };
+  const blocking = {
+    ...bare,
+    settings: { hooks: { PreToolUse: [{ hooks: [{ type: "command", command: "exit 2" }] }] } },
+  };
+  for (const language of LINKED) await prove(OURS[language], job, { options: blocking }, true);
   for (const language of LINKED) await beside(language, "one command hook", job, "posix_spawn", 0.87);
   await beside("Python", "one command hook", job, "subprocess.run", 1.2);
   await beside("Node", "one command hook", job, "child_process", 2);
@@ -67,12 +86,10 @@ async function skills() {
   for (const language of LINKED) await beside(language, "load 1,000 skills", job, "skills-ref-rs", 2);
   await beside("Node", "load 1,000 skills", job, "gemini-cli-core", 20);
   await beside("Python", "load 1,000 skills", job, "deepagents", 40);
-  await beside(
-    "Python",
-    "load 50 skills",
-    { op: "load", options: inputs.workspace(inputs.skills(50)) },
-    "skills-ref-rs",
-  );
+  for (const count of [50, 10_000]) {
+    const sized = { op: "load", options: inputs.workspace(inputs.skills(count)), expect: count };
+    await beside("Python", `load ${count.toLocaleString("en")} skills`, sized, "skills-ref-rs");
+  }
 }
 
 async function mcpStart() {
@@ -114,6 +131,7 @@ async function mcpCalls(wire, entry, aims) {
     "small call": job("echo", { expect: 5 }),
     "32 in flight": job("echo", { expect: 5, in_flight: 32 }),
     "1 MB result": job("large", { expect: 1_000_070 }),
+    // From Python we convert only the text that the model reads, and the SDK converts the rows too.
     "10,000 structured rows": job("rows"),
   };
   await beside("Python", `MCP over ${wire}: small call`, jobs["small call"], SDK.Python, aims.asyncio[0]);

@@ -71,10 +71,16 @@ const SUITES = {
       const job = (command) => ({ op: "authorize", calls: bash(command), expect: "allow" });
       const jobs = {
         "authorize a heredoc": job(`cat > out.js <<'EOF'\n${code(size)}EOF`),
-        "authorize a quoted text": job(`git commit -m '${"Fix the parser. ".repeat(size / 16)}'`),
-        "authorize many words": job(`git log ${range(size / 16, (index) => `--author=${index}`).join(" ")}`),
+        "authorize a quoted text": job(`git commit -m '${`${"line-of-data,".repeat(4)}end `.repeat(size / 56)}'`),
+        "authorize many words": job(
+          `git log ${range(size / 64, (index) => `--author=${String(index).padStart(54, "0")}`).join(" ")}`,
+        ),
         "authorize many commands": job(
-          range(size / 256, (index) => `git commit -m '${index}${" ok".repeat(75)}'`).join("\n"),
+          range(
+            size / 256,
+            (index) =>
+              `git commit -m '${index}${" a-long-identifier-that-names-the-part-which-was-changed".repeat(4)}'`,
+          ).join("\n"),
         ),
       };
       return [withSettings({ permissions: ordinary }), jobs];

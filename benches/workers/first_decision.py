@@ -43,8 +43,10 @@ async def theirs() -> None:
         "ANTHROPIC_BASE_URL": sys.argv[3],
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
-    async with ClaudeSDKClient(ClaudeAgentOptions(cwd=PROJECT["cwd"], setting_sources=["user", "project"], env=env)) as client:
-        assert "skill-7" in json.dumps(await client.get_server_info())
+    async with ClaudeSDKClient(
+        ClaudeAgentOptions(cwd=PROJECT["cwd"], setting_sources=["user", "project"], env=env)
+    ) as client:
+        assert "landmark" in json.dumps(await client.get_server_info())
         report()
 
 

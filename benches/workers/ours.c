@@ -134,6 +134,8 @@ int main(int argc, char **argv) {
   }
   char *quoted;
   require(!chosen(sessions[0], calls[0], &sample) && !agentcore_json_quote(S(sample), &quoted));
+  /* A failed call opens as a good one does, up to its text. */
+  if (chosen == call_tool || chosen == run) opening = strlen("{\"content\":[{\"type\":\"text\",\"text\":\"done");
   puts(quoted);
   for (char *line; fflush(stdout), (line = next_line(stdin));) {
     runs_per_thread = atol(line) / thread_count;

@@ -7,11 +7,12 @@ from operator import attrgetter
 from types import MappingProxyType
 from typing import Any
 
-from protocol import JOB, Op, aserve, callbacks, itself, serve
+from protocol import JOB, Op, aserve, callbacks, serve
 
-from agentcore import Decision, ToolResult, Workspace
+from agentcore import Decision, Session, ToolResult, Workspace
 
-workspace, ids, kept = Workspace(**JOB["options"]), map(str, count()), []
+workspace, ids = Workspace(**JOB["options"]), map(str, count())
+kept: list[Session] = []
 session = workspace.session()
 for callback in callbacks():
     session.on("PreToolUse", callback)
@@ -52,6 +53,11 @@ def idle(tool: str, input: Any) -> Decision:
     return kept[-1].authorize(tool, input)
 
 
+def apply(_: str, updates: Any) -> Session:
+    session.apply(updates)
+    return session
+
+
 def is_none(value: None) -> bool:
     return value is None
 
@@ -81,7 +87,7 @@ OPS: dict[str, Op] = {
     "idle": (idle, behavior),
     "resume": (lambda *_: workspace.session(state=session.save()), mode),
     "agent": (lambda name, _: session.agent(name), mode),
-    "apply": (lambda _, updates: (session.apply(updates), session.mode)[1], itself),
+    "apply": (apply, mode),
     "record": (session.record, is_none),
     "notices": (lambda *_: session.notices(), len),
 }

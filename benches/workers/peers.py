@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from itertools import cycle, islice
 from types import SimpleNamespace
 from typing import Any
@@ -64,7 +65,7 @@ async def with_mcp() -> None:
         await aserve((client.call_tool, lambda result: len(result.content[0].text)))
 
 
-PEERS = {
+PEERS: dict[str, Callable[[], None]] = {
     "pluggy": with_pluggy,
     "subprocess.run": with_subprocess,
     "skills-ref-rs": with_skills_ref,

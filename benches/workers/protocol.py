@@ -14,10 +14,6 @@ JOB = json.loads(Path(sys.argv[1]).read_text())
 Op = tuple[Callable[[Any, Any], Any], Callable[[Any], Any]]
 
 
-def itself(value: Any) -> Any:
-    return value
-
-
 def report(start: float, gist: Any) -> None:
     print(json.dumps([time.perf_counter() - start, gist]), flush=True)
 

@@ -3,6 +3,7 @@ export { answer };
 export { drive };
 export { invoke };
 export { replyTo };
+export { resultOf };
 /** A host function's second argument. Its signal is made on first use, since that costs more than most calls. */
 declare class Scope {
     #private;
@@ -28,6 +29,13 @@ declare function replyTo(value: any): string | Promise<string>;
  * @param {string | Promise<string>} reply
  */
 declare function answer(operation: import("./native").NativeOperation, ticket: number, reply: string | Promise<string>): void;
+/**
+ * The result of an operation that may be over already.
+ * @param {import("./native").NativeOperation | string} begun
+ * @param {import("./functions").Functions} functions
+ * @param {AbortSignal} [signal]
+ */
+declare function resultOf(begun: import("./native").NativeOperation | string, functions: import("./functions").Functions, signal?: AbortSignal): any;
 /**
  * @param {import("./native").NativeOperation} operation
  * @param {import("./functions").Functions} functions

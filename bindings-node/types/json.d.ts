@@ -1,6 +1,7 @@
 export { invalidInput };
 export { returned };
 export { stringify };
+export { stringifyCall };
 export { stringifyOptions };
 export { threw };
 /** @param {string} message */
@@ -12,6 +13,15 @@ declare function invalidInput(message: string): Error & {
  * @param {unknown} value
  */
 declare function stringify(what: string, value: unknown): string;
+/**
+ * A call's JSON, and apart from that its input's long texts, which JSON would copy five to ten times more slowly.
+ * @param {string} what
+ * @param {{input: any} & Record<string, unknown>} call A copy, which this may change.
+ * @returns {[string, import("./native").LongTexts]}
+ */
+declare function stringifyCall(what: string, call: {
+    input: any;
+} & Record<string, unknown>): [string, import("./native").LongTexts];
 /**
  * Options with the core's names: `managedDir` is `managed_dir`. A misspelt one is the core's to refuse.
  * @param {object} options

@@ -1,11 +1,13 @@
 export { native };
 export { version };
+export type LongTexts = [key: string, text: string][] | undefined;
 export type NativeDoorbell = {
     take: () => number[];
     hold: (isHeld: boolean) => void;
 };
 export type NativeOperation = {
     step: () => string | null;
+    longTexts: () => string[];
     watch: (doorbell: NativeDoorbell, number: number) => void;
     answer: (ticket: number, reply: string) => void;
     end: () => void;
@@ -32,10 +34,10 @@ export type NativeSession = NativeRegistry & {
     plan(event: string, subject: string | undefined): NativePlan | null;
     commonFields(event: string): string;
     emit(event: string, fields: string): NativeOperation;
-    authorize(call: string): NativeOperation | string;
+    authorize(call: string, long: LongTexts): NativeOperation | string;
     explain(call: string): string;
-    callTool(call: string, run: number | undefined): NativeOperation;
-    finish(decision: string, reply: string): NativeOperation;
+    callTool(call: string, long: LongTexts, run: number | undefined): NativeOperation;
+    finish(decision: string, long: LongTexts, reply: string): NativeOperation | string;
     tools(): NativeOperation;
     servers(): string;
     connectAll(): NativeOperation;
@@ -50,7 +52,7 @@ export type NativeSession = NativeRegistry & {
     envScript(): string;
     record(role: string, content: string): void;
     notices(wait: number): NativeOperation;
-    invokeSkill(name: string, args: string, by: string): NativeOperation;
+    invokeSkill(name: string, args: string, by: string): NativeOperation | string;
     apply(updates: string): void;
     serve(service: string, number: number): void;
     save(): string;

@@ -21,6 +21,9 @@ pub const JSON_DEPTH: usize = 128;
 pub const YAML_BYTES: usize = 256 << 10;
 pub const YAML_DEPTH: usize = 32;
 pub const YAML_NODES: usize = 20_000;
+/// How far aliases may blow a header up, so that reading many costs no more than their size.
+pub const YAML_NODES_PER_BYTE: usize = 4;
+pub const YAML_GROWTH: usize = 64;
 pub const SKILL_PATHS: usize = 1000;
 pub const SKILL_ARGUMENT_NAMES: usize = 100;
 /// The hooks that one file may register, and the bytes of their matchers.

@@ -24,10 +24,33 @@ fn headers_as_people_write_them() {
         ("---\ndescription: `x` first\ntools: *\nmetadata:\n\tkey: 1\n---\n", "- s: `x` first"),
         ("---\ndescription: a\ndescription: 12 # note\n---\n", "- s: 12"),
         ("---\rdescription: Old Mac\r---\r", "- s: Old Mac"),
+        ("---\ndescription: 123456789012345678901234567890\n---\n", "- s: 123456789012345678901234567890"),
+        ("---\ndescription: a\ndisable-model-invocation: 0x1\n---\n", ""),
         ("---\n---\n# Title\n", "- s: Title"),
         ("\n---\ndisable-model-invocation: true\n---\n", ""),
     ] {
         assert_eq!(Project::new().with(SKILL, header).session().skill_listing().unwrap(), listing);
+    }
+}
+
+#[test]
+fn a_merge_key_grants_only_what_yaml_says_it_does() {
+    for (header, grants) in [
+        ("base: &base {allowed-tools: Bash}\n<<: *base", "Bash"),
+        ("<<: [{allowed-tools: Read}, {allowed-tools: Bash}]", "Read"),
+        ("allowed-tools: Read\n<<: {allowed-tools: Bash}", "Read"),
+        ("<<: {allowed-tools: Bash}\nallowed-tools:", ""),
+        ("\"<<\": {allowed-tools: Bash}", ""),
+        ("!!str <<: {allowed-tools: Bash}", ""),
+        ("<<:\nallowed-tools: Read", "Read"),
+    ] {
+        let session = Project::new().with(SKILL, format!("---\n{header}\n---\n")).session();
+        assert_eq!(session.invoke_skill("s", "", Invoker::User).wait().unwrap().grants.join(" "), grants, "{header}");
+    }
+    let hooks = "hooks:\n  <<: {PreToolUse: [{hooks: [{type: command, command: 'true'}]}]}";
+    for (own, count) in [("", 1), ("\n  PreToolUse: []", 0)] {
+        let project = Project::new().with(SKILL, format!("---\n{hooks}{own}\n---\n"));
+        assert_eq!(project.open().inventory().hooks.len(), count);
     }
 }
 

@@ -1,6 +1,6 @@
-//! Nodes from YAML. They are built from the parser's events, since going through serde takes three times as long.
+//! Nodes from YAML. They are built from the parser's events, since going through serde took an eighth of a load.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 use serde_json::{Number, Value};
@@ -22,26 +22,37 @@ struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     /// Of the latest event.
     position: (u32, u32),
+    is_at_merge_key: bool,
     size: Size,
+    limit: Size,
     anchors: HashMap<usize, (Node, Size)>,
 }
 
-/// What text without quotes means. `no` and `on` stay text, as in YAML 1.2.
+/// An integer that does not fit is none, so that its text stays whole.
+fn number(text: &str) -> Option<Number> {
+    match text.split_at_checked(2) {
+        Some(("0x", digits)) => i64::from_str_radix(digits, 16).ok().map(Number::from),
+        Some(("0o", digits)) => i64::from_str_radix(digits, 8).ok().map(Number::from),
+        _ if text.contains(['.', 'e', 'E']) => Number::from_f64(text.parse().ok()?),
+        _ => text.parse::<i64>().ok().map(Number::from),
+    }
+}
+
+/// What text without quotes means, in the core schema of YAML 1.2: `no` and `on` stay text.
 fn plain(text: String) -> Value {
-    let is_numeric = || text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
     match &*text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
-        _ if is_numeric() => {
-            let number = text.parse::<i64>().ok().map(Number::from).or_else(|| Number::from_f64(text.parse().ok()?));
-            number.map_or_else(|| text.into(), Value::Number)
-        }
-        _ => text.into(),
+        _ => number(&text).map_or_else(|| text.into(), Value::Number),
     }
 }
 
 impl Node {
+    fn line(&self) -> u32 {
+        self.position.map_or(1, |(line, _)| line)
+    }
+
     fn depth(&self) -> usize {
         let deepest = match &self.content {
             Content::Scalar(_) => return 0,
@@ -53,10 +64,14 @@ impl Node {
 
     /// The one document in `text`.
     pub fn from_yaml(text: &str) -> Result<Self, Fault> {
-        let (position, size, anchors) = Default::default();
-        let mut reader = Reader { events: Parser::new_from_str(text), position, size, anchors };
+        let limit = Size {
+            nodes: limits::YAML_NODES.min(text.len() * limits::YAML_NODES_PER_BYTE),
+            bytes: limits::YAML_BYTES.min(text.len() * limits::YAML_GROWTH),
+        };
+        let (position, is_at_merge_key, size, anchors) = Default::default();
+        let mut reader = Reader { events: Parser::new_from_str(text), position, is_at_merge_key, size, limit, anchors };
         let root = reader.node(0)?.unwrap_or_default();
-        reader.node(0)?.map_or(Ok(root), |_| reader.refuse("it holds a second document"))
+        reader.node(0)?.map_or(Ok(root), |second| Err((second.line(), "it holds a second document".into())))
     }
 }
 
@@ -69,12 +84,9 @@ impl Reader<'_> {
         self.size = Size { nodes: self.size.nodes + more.nodes, bytes: self.size.bytes + more.bytes };
         if depth > limits::YAML_DEPTH {
             self.refuse(&format!("it is nested more than {} deep", limits::YAML_DEPTH))
-        } else if self.size.nodes > limits::YAML_NODES || self.size.bytes > limits::YAML_BYTES {
-            self.refuse(&format!(
-                "it holds more than {} values or {} KiB",
-                limits::YAML_NODES,
-                limits::YAML_BYTES >> 10
-            ))
+        } else if self.size.nodes > self.limit.nodes || self.size.bytes > self.limit.bytes {
+            let Size { nodes, bytes } = self.limit;
+            self.refuse(&format!("with its aliases written out, it holds more than {nodes} values or {bytes} bytes"))
         } else {
             Ok(())
         }
@@ -93,6 +105,8 @@ impl Reader<'_> {
             }
         };
         let (position, before, anchor) = (Some(self.position), self.size, event.anchor_id());
+        self.is_at_merge_key =
+            matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. }))) && event.tag().is_none();
         let content = match event {
             Event::Alias { anchor_id, .. } => {
                 let Some((node, size)) = self.anchors.get(&anchor_id).cloned() else {
@@ -125,24 +139,36 @@ impl Reader<'_> {
         Ok(Some(node))
     }
 
-    /// What `<<` merges in comes first, the earliest map last, since the last of a key counts.
+    /// A key's own value counts before one that `<<` merges in, and that of an earlier map before a later one's.
     fn members(&mut self, depth: usize) -> Result<Vec<(String, Node)>, Fault> {
-        let (mut own, mut merged) = (Vec::new(), Vec::new());
+        let (mut own, mut maps) = (Vec::new(), Vec::new());
         while let Some(key) = self.node(depth)? {
+            let is_merge = self.is_at_merge_key;
             let key = match key.content {
                 Content::Scalar(Value::String(key)) => key,
                 Content::Scalar(other) => wire::spell(&other),
-                _ => return self.refuse("a key must be text"),
+                _ => return Err((key.line(), "a key must be text".into())),
             };
             match self.node(depth)?.unwrap_or_default() {
-                Node { content: Content::List(maps), .. } if key == "<<" => merged.extend(maps),
-                map if key == "<<" => merged.push(map),
+                Node { content: Content::List(more), .. } if is_merge => maps.extend(more),
+                map if is_merge => maps.push(map),
                 value => own.push((key, value)),
             }
         }
-        for map in merged {
-            let Content::Map(members) = map.content else { return self.refuse("only a map can be merged") };
-            own.splice(..0, members);
+        if maps.is_empty() {
+            return Ok(own);
+        }
+        let mut taken: HashSet<_> = own.iter().map(|(key, _)| key.clone()).collect();
+        for map in maps {
+            match map.content {
+                Content::Map(members) => {
+                    let new: Vec<_> = members.into_iter().filter(|(key, _)| !taken.contains(key)).collect();
+                    taken.extend(new.iter().map(|(key, _)| key.clone()));
+                    own.extend(new);
+                }
+                Content::Scalar(Value::Null) => {}
+                _ => return Err((map.line(), "only a map can be merged".into())),
+            }
         }
         Ok(own)
     }

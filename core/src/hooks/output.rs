@@ -62,7 +62,7 @@ pub(super) fn misplaced_refusal(output: &Value, event: Event) -> Option<&'static
     };
     let refuses =
         |value: &Value| matches!(value.get("behavior").unwrap_or(value).as_str(), Some("ask" | "block" | "deny"));
-    let places = ["/permissionDecision", "/behavior", "/hookSpecificOutput/behavior", other_events_key];
+    let places = ["/permissionDecision", "/behavior", "/behaviour", "/hookSpecificOutput/behavior", other_events_key];
     places.into_iter().find(|place| output.pointer(place).is_some_and(refuses))
 }
 

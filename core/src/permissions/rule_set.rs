@@ -1,6 +1,6 @@
 //! Rules, indexed so that a call is tested against only the few that could match it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -99,9 +99,8 @@ impl Sieve {
         let is_worthwhile = self.rules.len() >= INDEXED_FROM && text.is_ascii();
         let (all, found) = match is_worthwhile.then(|| self.index.get_or_init(|| self.build_index())) {
             Some(Some(Index { searcher, by_needle, always })) => {
-                let mut hits: Vec<_> = searcher.find_overlapping_iter(text).map(|hit| hit.pattern()).collect();
-                hits.sort_unstable();
-                hits.dedup();
+                let mut hits = BTreeSet::new();
+                hits.extend(searcher.find_overlapping_iter(text).map(|hit| hit.pattern()));
                 let mut found: Vec<_> =
                     hits.into_iter().flat_map(|hit| &by_needle[hit]).chain(always).copied().collect();
                 found.sort_unstable();
