@@ -177,6 +177,15 @@ test("worker threads have their own workspaces", async (context) => {
   assert.deepEqual(await Promise.all(workers), [["deny"], ["deny"]]);
 });
 
+test("a worker that is terminated takes its hook with it", async (context) => {
+  const { cwd, options } = open(context, HANG);
+  const code = `new (require("agentcore").Workspace)(require("node:worker_threads").workerData).session().authorize("Bash", {})`;
+  const worker = new Worker(code, { eval: true, workerData: options });
+  await until(() => existsSync(join(cwd, "pid")));
+  await worker.terminate();
+  await until(() => hookHasEnded(cwd));
+});
+
 test("a callback's signal aborts once nobody waits for it", async (context) => {
   const { session } = open(context);
   const signals = [];

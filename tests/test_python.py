@@ -143,11 +143,18 @@ def test_a_tool_that_raises_fires_the_failure_hook(session):
 def test_bad_requests_raise_an_error_with_a_kind(project, session):
     cycle = {}
     cycle["a"] = cycle["b"] = cycle
+
+    class Meddling:
+        def __fspath__(self):
+            return changing.pop("b")
+
+    changing = {"a": Meddling(), "b": "x"}
     for kind, request in [
         ("unknown_skill", lambda: session.invoke_skill("missing")),
         ("invalid_input", lambda: session.emit("Nope")),
         ("invalid_input", lambda: session.emit("PreToolUse", {})),
         ("invalid_input", lambda: session.authorize("Bash", cycle)),
+        ("invalid_input", lambda: session.authorize("Bash", changing)),
         ("invalid_input", lambda: session.authorize("Bash", {"size": 1 << 70})),
         ("invalid_input", lambda: session.on("PreToolUse", print, matcher="Bash(*)")),
         ("invalid_input", lambda: agentcore.Workspace(**project.options, trust="yes")),

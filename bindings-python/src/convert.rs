@@ -35,7 +35,11 @@ fn value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     if let Ok(string) = object.cast::<PyString>() {
         text(string).map(Value::String)
     } else if let Ok(dict) = object.cast::<PyDict>() {
-        dict.iter().map(|(key, item)| member(key, item)).collect()
+        // A value's own methods, or another thread meanwhile, may change it, and pyo3 would panic at the next item.
+        let size = dict.len();
+        let unchanged =
+            |own| if dict.len() == size { Ok(own) } else { Err(invalid("a dict changed while it was read")) };
+        dict.iter().map(|(key, item)| member(key, item).and_then(unchanged)).collect()
     } else if object.is_none() {
         Ok(Value::Null)
     } else if let Ok(flag) = object.cast::<PyBool>() {
