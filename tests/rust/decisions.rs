@@ -149,3 +149,35 @@ fn hooks() {
         result.to_string().replace(&project.expand("$ROOT"), "$ROOT")
     });
 }
+
+#[test]
+fn a_denial_names_the_whole_command() {
+    let reason = Project::with_rules(json!({"deny": ["Bash(bad *)"]})).session().bash("ls && bad x").reason.unwrap();
+    assert!(reason.contains("with command ls && bad x has been denied"), "{reason}");
+}
+
+#[test]
+fn an_allow_of_a_skill_covers_no_longer_name() {
+    let text = "---\ndescription: d\nallowed-tools: Bash\n---\n";
+    let project = ["a", "ab", "a/b"]
+        .iter()
+        .fold(Project::new(), |project, name| project.with(&format!("project/.claude/commands/{name}.md"), text));
+    let signs = |rule: &str| {
+        let session = session(&project, json!({"allow": [rule]}), Mode::Default);
+        String::from_iter(["a", "ab", "a:b"].map(|skill| sign(&session.decide("Skill", json!({"skill": skill})))))
+    };
+    assert_eq!(["Skill(a)", "Skill(a *)", "Skill(a:*)"].map(signs), ["+??", "+??", "+?+"]);
+}
+
+#[test]
+fn a_lost_rule_on_the_hosts_own_name_for_a_tool_makes_it_ask() {
+    let project = Project::with_rules(json!({"deny": ["run_shell("]}));
+    let workspace = project.open_with(|options| {
+        options.tools = serde_json::from_value(json!({"run_shell": "Bash", "other_shell": "Bash"})).unwrap();
+    });
+    let session = workspace.session(SessionOptions::default()).unwrap();
+    assert_eq!(
+        ["run_shell", "other_shell"].map(|tool| sign(&session.decide(tool, json!({"command": "ls"})))),
+        ['?', '+']
+    );
+}
