@@ -181,3 +181,63 @@ fn a_lost_rule_on_the_hosts_own_name_for_a_tool_makes_it_ask() {
         ['?', '+']
     );
 }
+
+#[test]
+fn among_many_rules_on_tools_each_still_counts() {
+    let deny: Vec<_> = (0..20).map(|number| format!("mcp__s__tool{number}")).chain(["Edit".into()]).collect();
+    let session = session(&Project::new(), json!({"deny": deny}), Mode::BypassPermissions);
+    let signs =
+        ["mcp__s__tool7", "Write", "mcp__s__other"].map(|tool| sign(&session.decide(tool, json!({"file_path": "a"}))));
+    assert_eq!(signs, ['-', '-', '+']);
+}
+
+#[test]
+fn only_a_deny_of_the_whole_tool_keeps_it_from_the_model() {
+    let project = Project::new().with("project/.claude/commands/a.md", "Text");
+    let offered = |permissions| session(&project, permissions, Mode::Default).tools().wait().unwrap().len();
+    assert_eq!(
+        [json!({"deny": ["Skill"]}), json!({"ask": ["Skill"]}), json!({"deny": ["Skill(b)"]})].map(offered),
+        [0, 1, 1]
+    );
+}
+
+#[test]
+fn outside_reads_and_writes_are_blocked_apart() {
+    let project = files();
+    let signs = |key: &str| {
+        let session = session(&project, json!({key: true}), Mode::BypassPermissions);
+        ["Read", "Write"].map(|tool| sign(&session.decide(tool, json!({"file_path": "~/a"}))))
+    };
+    assert_eq!(signs("blockReadsOutsideWorkingDirectories"), ['-', '+']);
+    assert_eq!(signs("blockWritesOutsideWorkingDirectories"), ['+', '-']);
+}
+
+#[test]
+fn only_policys_own_allow_of_a_domain_skips_its_ask() {
+    let decide = |managed: &str, user: &str| {
+        let policy =
+            json!({"permissions": {"webFetchAllowRulesSkipAsk": true, "ask": ["WebFetch"], "allow": [managed]}});
+        let project = Project::new().with(MANAGED, policy).with(USER, json!({"permissions": {"allow": [user]}}));
+        sign(&project.session().decide("WebFetch", json!({"url": "https://a.test"})))
+    };
+    let domain = "WebFetch(domain:a.test)";
+    assert_eq!([decide(domain, "Read"), decide("Read", domain), decide("WebFetch", "Read")], ['+', '?', '?']);
+}
+
+#[test]
+fn plain_text_from_a_tool_fails_only_a_hook_that_must_succeed() {
+    let decide = |on_failure: Value, text: &'static str| {
+        let handler = json!({"type": "mcp_tool", "server": "s", "tool": "t", "onFailure": on_failure});
+        let project = Project::new().with(USER, crate::project::hook("PreToolUse", handler));
+        let workspace = project.open_with(|options| {
+            options.mcp_servers = serde_json::from_value(json!({"s": {"type": "sdk"}})).unwrap();
+        });
+        let tool = agentcore::ServedTool { name: "t".into(), ..Default::default() };
+        workspace.serve_tools("s", vec![(tool, HostFunction::new(move |_| Ok(text.into())))]).unwrap();
+        sign(&workspace.session(SessionOptions::default()).unwrap().bash("ls"))
+    };
+    assert_eq!(
+        [decide("block".into(), "fine"), decide("block".into(), ""), decide(Value::Null, "fine")],
+        ['-', '+', '+']
+    );
+}
