@@ -9,6 +9,7 @@ from built import ROOT
 SETTINGS = "project/.claude/settings.json"
 MANIFEST = "project/.claude-plugin/plugin.json"
 SCRIPT = "$CLAUDE_PROJECT_DIR/guard.sh"
+GUARD = {"project/guard.sh": "#!/bin/sh"}
 TOKEN = "ghp_" + "a1" * 18
 CODES = json.loads((ROOT / "schema/agentcore.schema.json").read_text())["definitions"]["Code"]["enum"]
 
@@ -27,6 +28,10 @@ def hook(event="PreToolUse", group=None, **keys):
 
 def matcher(text, event="PreToolUse", **keys):
     return hook(event, {"matcher": text}, **keys)
+
+
+def script(text, command="./guard.sh"):
+    return hook(command=command) | {"project/guard.sh": text}
 
 
 def skill(more="", body="Go", name="go", description="Goes"):
@@ -122,6 +127,8 @@ LINTS = [
     ),
     ("warning dead-matcher", "none of", matcher("git push.*"), matcher(".*delete.*")),
     ("warning dead-matcher", "none of", matcher("^bash$"), matcher("^Bash$")),
+    ("warning dead-matcher", "mean Write?", matcher("^(Edit|Wirte)$"), matcher("^(Edit|Write|Notebook.*|Own)$")),
+    ("warning dead-matcher", "two underscores", matcher("mcp_github_.*"), matcher("mcp_.*|mcp__mcp_a__.*")),
     ("warning dead-matcher", "startup", matcher("start", "SessionStart"), matcher("startup|clear", "SessionStart")),
     ("warning broad-matcher", "every time", matcher("Bash", "Stop"), matcher("*", "Stop")),
     ("warning broad-matcher", "other servers", matcher("mcp__git__*"), matcher("mcp__git__.*")),
@@ -145,6 +152,33 @@ LINTS = [
         hook(command=SCRIPT) | {"project/guard.sh": "true"},
         hook(command=SCRIPT) | {"project/guard.sh": "#!/bin/sh"},
     ),
+    ("error missing-script", "a folder", hook(command="./.claude"), hook(command="python3 ./.claude")),
+    ("error missing-script", "plain text", hook(command=f"'{SCRIPT}'") | GUARD, hook(command=f'"{SCRIPT}"') | GUARD),
+    (
+        "error missing-script",
+        "plain text",
+        hook(command=SCRIPT, args=[]) | GUARD,
+        hook(command="${CLAUDE_PROJECT_DIR}/guard.sh", args=[]) | GUARD,
+    ),
+    ("warning missing-script", "/opt/none", hook(command="/opt/none/guard"), hook(command="/bin/sh -c true")),
+    ("warning missing-script", "node_modules", hook(command="node_modules/.bin/x"), hook(command="$(npm bin)/x")),
+    (
+        "warning missing-script",
+        "mean CLAUDE_PROJECT_DIR?",
+        hook(command="$CLAUDE_PROJECTDIR/guard.sh"),
+        hook(command="${CLAUDE_OWN:-.}/guard.sh"),
+    ),
+    ("error not-executable", "CRLF", script("#!/bin/sh\r\n"), script("#!/bin/sh\n")),
+    (
+        "error not-executable",
+        "CRLF",
+        script("exit 2\r\n", "sh guard.sh"),
+        script("#!/usr/bin/python3\r\n", "python3 guard.sh"),
+    ),
+    ("warning missing-program", "no-such", script("#!/usr/bin/env no-such"), script("#!/usr/bin/env -S sh -e")),
+    ("warning missing-program", "/no/such", script("#!/no/such"), script("#! /bin/sh -e")),
+    ("warning missing-program", "sh x", hook(command="sh x", args=[]), hook(command="sh", args=["-c", "x/y"])),
+    ("warning invalid-value", "does not parse", hook(command='echo "x'), hook(command='echo "x"')),
     ("warning missing-program", "no-such", hook(command="no-such-program x"), hook(command="cd . && A=1 cat")),
     ("warning missing-program", "no-such", server(command="no-such-program"), server()),
     ("warning timeout-unit", "83 minutes", hook(timeout=5000), hook(timeout=600)),
@@ -161,6 +195,9 @@ LINTS = [
         rules(deny=["Read(//etc/**)", "Read(/src/x)"]),
     ),
     ("warning dead-rule", "only at the end", rules(deny=["Bash(git:* -f)"]), rules(deny=["Bash(npm run test:*)"])),
+    ("warning dead-rule", "no regex", rules(deny=["Bash(^rm.*)"]), rules(deny=["Bash(grep ^a *)"])),
+    ("warning dead-rule", "do not expand", rules(deny=["Read($HOME/.ssh/**)"]), rules(deny=["Read(~/.ssh/**)"])),
+    ("warning dead-rule", "one path", rules(deny=["Read(*.env, *.key)"]), rules(deny=["Read(a, b.txt)"])),
     ("warning dead-rule", "no escape", rules(deny=[r"Bash(rm C\:/*:*)"]), rules(deny=["Bash(rm C:/*:*)"])),
     ("warning dead-rule", "each part", rules(allow=["Bash(make && cat *)"]), rules(allow=["Bash(make && make test)"])),
     (
@@ -227,6 +264,12 @@ LINTS = [
         "required",
         plugin(userConfig={"a": {"type": "string", "required": True}}),
         plugin(userConfig={"a": {"type": "string", "required": True, "default": "x"}}),
+    ),
+    (
+        "error committed-secret",
+        "command",
+        skill(f"hooks: {json.dumps(hook(command=f'echo {TOKEN}')[SETTINGS]['hooks'])}"),
+        skill(f"hooks: {json.dumps(hook(command='echo $TOKEN')[SETTINGS]['hooks'])}"),
     ),
     ("error invalid-server", "url", server(type="http"), remote()),
     ("warning unset-variable", "NOT_SET", server(args=["${NOT_SET}"]), server(args=["${NOT_SET:-x}", "${PATH}"])),
@@ -311,6 +354,69 @@ def test_warnings_fail_on_request_and_a_code_can_be_allowed(check):
 def test_what_only_this_machine_lacks_is_a_warning(check, files):
     status, found = check(files)
     assert (status, {fault["severity"] for fault in found}) == (0, {"warning"})
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "A=1 ./guard.sh",
+        "exec ./guard.sh",
+        "timeout 5 ./guard.sh",
+        "./guard.sh; exit 2",
+        "cat | ./guard.sh",
+        'set -e; cd "$CLAUDE_PROJECT_DIR" && ./guard.sh',
+        "cd .claude && ../guard.sh",
+        '"${CLAUDE_PROJECT_DIR:-.}"/guard.sh',
+        "bash -eu guard.sh",
+        ". ./guard.sh",
+        "/bin/sh guard.sh",
+        "/usr/bin/env python3.13 -u guard.sh",
+        "npx -y tsx ./guard.sh",
+        "uv run --script ./guard.sh",
+    ],
+)
+def test_a_script_is_found_behind_what_starts_it(check, command):
+    status, found = check(hook(command=command), "--allow", "missing-program")
+    assert (status, [fault["code"] for fault in found]) == (1, ["missing-script"])
+    assert check(GUARD, "--allow", "missing-program") == (0, [])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "[ -x ./none.sh ] && ./none.sh",
+        "[[ -x ./none.sh ]] && ./none.sh",
+        "if test -f none.sh; then sh none.sh; fi",
+        "command -v no-such && no-such",
+        'cd "$OWN" && ./none.sh',
+        "npx @scope/package",
+        "node ./entry",
+        "python3 -m none.py",
+    ],
+)
+def test_a_script_that_may_be_there_or_is_tested_for_is_no_fault(check, command):
+    assert check(hook(command=command) | {"project/entry.js": ""}, "--allow", "missing-program") == (0, [])
+
+
+def test_a_folder_with_a_space_needs_quotes(check):
+    def status(command):
+        files = {"a b/.claude/settings.json": hook(command=command)[SETTINGS], "a b/guard.sh": "#!/bin/sh"}
+        return check(files, "../a b")[0]
+
+    assert (status(SCRIPT), status(f'"{SCRIPT}"')) == (1, 0)
+
+
+def test_a_bom_before_the_interpreter_is_reported(check, project):
+    check(script("\ufeff#!/bin/sh"))
+    (project.root / "project/guard.sh").chmod(0o755)
+    _, (fault,) = check({})
+    assert "BOM" in fault["message"]
+    assert fault["excerpt"]["marked"] == '"./guard.sh"'
+
+
+def test_managed_settings_that_stop_the_check_of_a_path_are_reported(check):
+    status, (fault,) = check(settings() | {"managed/managed-settings.json": "{"}, ".")
+    assert (status, fault["code"]) == (1, "invalid-file")
 
 
 def test_it_runs_nothing(check, project):

@@ -82,6 +82,9 @@ def test_a_failure_shows_the_difference_and_its_cause(run, project):
         ({**LS, "expect": {"decison": "deny"}}, "unknown field `decison`"),
         ({**LS, "expect": {"blocked": False}}, 'cannot expect "blocked"'),
         ({**LS, "expect": {}}, "is empty"),
+        ({**LS, "expect": {"context_has": [], "reason_has": ""}}, "is empty"),
+        ({**SKILL, "then": [LS["call"]], "expect": {}}, "one for each call"),
+        ({**LS, "files": {".claude/settings.json": {}}, "expect": {"decision": "allow"}}, "write project/.claude"),
         ({**LS, **STOP, "expect": {"stopped": False}}, "exactly one"),
         ({**LS, "file": {}, "expect": {"stopped": False}}, "unknown field `file`"),
     ],
@@ -91,6 +94,28 @@ def test_a_case_that_would_test_nothing_is_refused(run, case, cause):
     assert (done.returncode, done.stdout) == (2, "")
     assert "cases.jsonl:2: " in done.stderr
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(("text", "cause"), [("\n", "holds no case"), ("[]", "no list")])
+def test_a_file_without_cases_is_refused_beside_good_ones(run, project, text, cause):
+    project.write("project/more.json", text)
+    done = run({**LS, "expect": {"decision": "allow"}}, words=["more.json"])
+    assert done.returncode == 2
+    assert cause in done.stderr
+
+
+def test_a_plugin_on_the_command_line_reaches_a_case_with_files(run, project):
+    project.write("p/hooks/hooks.json", {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}})
+    case = {**STOP, "files": {}, "expect": {"blocked": True}}
+    assert run(case, words=["--plugin-dir", "../p"]).returncode == 0
+    assert run(case, words=["--plugin-dir", "../p", "--host", "true"]).returncode == 2
+
+
+def test_an_expected_credential_stays_out_of_the_reports(run, project):
+    token = "ghp_" + "a1" * 18
+    done = run({**LS, "expect": {"reason_has": token}}, words=["--junit", "report.xml"])
+    assert done.returncode == 1
+    assert token not in done.stdout + (project.root / "project/report.xml").read_text()
 
 
 def test_a_case_may_span_lines_and_have_a_bom(cli, project):
@@ -111,7 +136,10 @@ def test_a_case_writes_only_in_its_own_folder(run, project):
     assert not target.is_symlink()
 
 
-@pytest.mark.parametrize(("host", "cause"), [("sh -c 'echo broken >&2; exit 3'", "broken"), ("echo []", "0 results")])
+@pytest.mark.parametrize(
+    ("host", "cause"),
+    [("sh -c 'echo broken >&2; exit 3'", "broken"), ("echo []", "0 results"), ("echo [{}]", "without")],
+)
 def test_a_host_that_fails_fails_its_case(run, host, cause):
     done = run({**LS, "files": {}, "expect": {"context_lacks": ["x"]}}, words=["--host", host])
     assert done.returncode == 1

@@ -51,7 +51,7 @@ codes! {
     BroadMatcher "A matcher is ignored, or matches more than it seems to" => "narrow it, or test the input in the hook",
     MissingScript "The script that a hook starts does not exist"
         => "correct the path; start it with \"$CLAUDE_PROJECT_DIR\", or in a plugin \"$CLAUDE_PLUGIN_ROOT\"",
-    NotExecutable "The script that a hook starts may not be executed" => "make it executable, and commit its mode",
+    NotExecutable "The script that a hook starts has the wrong mode, line ends or first bytes" => "make it executable, and commit its mode",
     MissingProgram "The program that a hook or server starts is not on this machine's `PATH`"
         => "install it, or give its full path",
     TimeoutUnit "A timeout seems to be in the wrong unit"

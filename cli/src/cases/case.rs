@@ -87,12 +87,24 @@ impl Case {
         }
     }
 
+    /// Settings beside `project` and `home` are read by nothing.
+    fn misplaced_file(&self) -> Option<&String> {
+        let mut names = self.files.iter().flat_map(Object::keys);
+        let is_laid_out =
+            names.clone().any(|name| ["home/", "managed/", "project/"].iter().any(|top| name.contains(top)));
+        names.find(|name| !is_laid_out && name.starts_with(".claude/settings"))
+    }
+
     fn fault(&self) -> Option<String> {
         let actions = [self.call.is_some(), self.event.is_some(), self.skill.is_some()];
         if actions.into_iter().filter(|is_there| *is_there).count() != 1 {
             Some("a case needs exactly one of \"call\", \"event\" and \"skill\"".into())
         } else if !self.then.is_empty() && self.skill.is_none() {
             Some("\"then\" goes only with \"skill\"".into())
+        } else if self.then.len() != self.expect.decisions.as_ref().map_or(0, Vec::len) && self.skill.is_some() {
+            Some("\"decisions\" must hold one for each call in \"then\"".into())
+        } else if let Some(name) = self.misplaced_file() {
+            Some(format!("{name} lies above the project; write project/{name}"))
         } else {
             self.expect.fault(self.action())
         }
@@ -137,6 +149,9 @@ pub fn read(path: &Path) -> Result<Vec<Written>> {
         (start, last_line) = (values.byte_offset(), last_line + stretch.matches('\n').count());
         let text = stretch.trim_start().to_owned();
         let line = last_line - text.matches('\n').count();
+        if !text.starts_with('{') {
+            return Err(Error::invalid_input(format!("{file}:{line}: write one object after another, with no list")));
+        }
         let case: Case =
             agentcore::from_json(&format!("{file}:{line}"), agentcore::parse_json(&format!("{file}:{line}"), &text)?)?;
         if let Some(fault) = case.fault() {
@@ -144,5 +159,5 @@ pub fn read(path: &Path) -> Result<Vec<Written>> {
         }
         cases.push(Written { file: file.clone(), line, case, text });
     }
-    Ok(cases)
+    if cases.is_empty() { Err(Error::invalid_input(format!("{file}: it holds no case"))) } else { Ok(cases) }
 }

@@ -31,7 +31,7 @@ pub struct Expect {
     text_lacks: Option<Texts>,
     listing_has: Option<Texts>,
     listing_lacks: Option<Texts>,
-    decisions: Option<Vec<Behavior>>,
+    pub decisions: Option<Vec<Behavior>>,
     files_exist: Option<Vec<String>>,
     files_absent: Option<Vec<String>>,
     file_lines: Option<BTreeMap<String, usize>>,
@@ -85,7 +85,9 @@ impl Expect {
         let (given, seen) = (self.given(), observe(action, &[]));
         let stray = given.keys().find(|key| !key.starts_with("file") && seen.get(subject(key)).is_none());
         let stray = stray.map(|key| format!("this kind of case cannot expect {key:?}; see `agentcore test --help`"));
-        stray.or_else(|| (given.is_empty() && action != Action::Skill).then(|| "\"expect\" is empty".into()))
+        let is_blank = |value: &Value| items(value).iter().all(|item| *item == "");
+        let tests_nothing = action != Action::Skill && given.values().all(is_blank);
+        stray.or_else(|| tests_nothing.then(|| "\"expect\" is empty, so the case cannot fail".into()))
     }
 
     pub fn differences(&self, action: Action, results: &[Value], root: &Path) -> Vec<Difference> {

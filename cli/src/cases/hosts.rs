@@ -56,10 +56,18 @@ pub fn through(host: &[String], options: &WorkspaceOptions, mode: Option<Mode>, 
         return Err(Error::new(ErrorKind::Internal, format!("the host ended with {}\n{}", output.status, said.trim())));
     }
     let results: Vec<Value> = agentcore::parse_json("the host's output", &String::from_utf8_lossy(&output.stdout))?;
-    match results.len() == steps.len() {
-        true => Ok(results),
-        false => {
-            Err(Error::invalid_input(format!("the host gave {} results for {} steps", results.len(), steps.len())))
-        }
+    if results.len() != steps.len() {
+        return Err(Error::invalid_input(format!("the host gave {} results for {} steps", results.len(), steps.len())));
     }
+    // An empty result lacks every text, and so would pass.
+    let lacking = steps.iter().zip(&results).find_map(|(step, result)| {
+        let keys: &[&str] = match step {
+            Step::Authorize(_) => &["behavior"],
+            Step::Emit { .. } => &["blocked"],
+            Step::Listing => &["text"],
+            Step::Skill(_) => &["text", "error"],
+        };
+        keys.iter().all(|key| result[key].is_null()).then_some(keys[0])
+    });
+    lacking.map_or(Ok(results), |key| Err(Error::invalid_input(format!("the host gave a result without {key:?}"))))
 }

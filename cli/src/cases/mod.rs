@@ -28,7 +28,7 @@ fn run(written: &Written, host: Option<&[String]>, options: &Options) -> Result<
     let has_files = written.case.files.is_some() || written.case.symlinks.is_some();
     let sandbox = has_files.then(Sandbox::new).transpose().map_err(unusable)?;
     let (root, workspace) = match &sandbox {
-        Some(sandbox) => (sandbox.root.clone(), sandbox.options(options.trust.unwrap_or(Trust::Trusted))),
+        Some(sandbox) => (sandbox.root.clone(), sandbox.options(options)),
         None => {
             let cwd = options.cwd.as_deref().unwrap_or(Path::new("."));
             let root = dunce::canonicalize(cwd).map_err(|error| file_error(cwd, error))?;
@@ -55,6 +55,9 @@ pub fn test(arguments: &Test, options: &Options) -> Result<Reply> {
         return Err(Error::invalid_input(
             "--host: a host runs every case as trusted; leave out --trust and --approved",
         ));
+    }
+    if host.is_some() && !(options.plugin_dir.is_empty() && options.add_dir.is_empty()) {
+        return Err(Error::invalid_input("--host: a host is not told of --plugin-dir and --add-dir; leave them out"));
     }
     let files = arguments.files.iter().map(|file| case::read(file)).collect::<Result<Vec<_>>>()?;
     let is_chosen = |written: &&Written| arguments.only.as_ref().is_none_or(|only| written.case.name.contains(only));

@@ -69,7 +69,7 @@ impl Verdict {
         let passed = result.as_ref().is_ok_and(|(differences, _)| differences.is_empty());
         let (mut differences, clues) =
             result.unwrap_or_else(|error| (Vec::new(), vec![format!("it could not run: {error}")]));
-        differences.iter_mut().for_each(|difference| hide_credentials_in(&mut difference.actual));
+        differences.iter_mut().flat_map(|own| [&mut own.expected, &mut own.actual]).for_each(hide_credentials_in);
         let notes = written.case.why.iter().map(|why| format!("why: {why}")).chain(clues).filter(|_| !passed);
         let (name, file, notes) =
             (written.case.name.clone(), written.file.clone(), notes.map(|note| places.tidy(&note)).collect());

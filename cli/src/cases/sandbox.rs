@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::case::Case;
 use crate::platform::{set_executable, symlink};
+use crate::arguments::Options;
 
 /// It is removed when it is dropped.
 pub struct Sandbox {
@@ -44,8 +45,8 @@ impl Sandbox {
         case.symlinks.iter().flatten().try_for_each(|(name, target)| symlink(target, self.place(name)?))
     }
 
-    /// Nothing of the user's own configuration reaches it.
-    pub fn options(&self, trust: Trust) -> WorkspaceOptions {
+    /// Nothing of the user's own configuration reaches it, except the plugins that the command line names.
+    pub fn options(&self, options: &Options) -> WorkspaceOptions {
         let folder = |name| Some(self.root.join(name));
         let variables = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         WorkspaceOptions {
@@ -54,7 +55,8 @@ impl Sandbox {
             managed_dir: folder("managed"),
             config_dir: std::env::var_os("CLAUDE_CONFIG_DIR").and(folder("home/.claude")),
             withhold_env: variables.filter(|name| name.starts_with("CLAUDE")).collect(),
-            trust,
+            plugin_dirs: options.plugin_dir.clone(),
+            trust: options.trust.unwrap_or(Trust::Trusted),
             ..WorkspaceOptions::default()
         }
     }

@@ -129,6 +129,11 @@ impl<'a> Entry<'a> {
         self.expect_items().unwrap_or_default().iter().filter_map(Self::expect_text).collect()
     }
 
+    /// Its line and column.
+    pub fn position(&self) -> Option<(u32, u32)> {
+        self.node.position
+    }
+
     pub fn place(&self) -> Place {
         Place { file: self.file.file.clone(), line: self.node.position.map(|(line, _)| line) }
     }

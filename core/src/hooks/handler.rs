@@ -21,6 +21,15 @@ pub(crate) struct CommandHandler {
     pub args: Option<Vec<String>>,
     pub uses_powershell: bool,
     pub background: Option<Background>,
+    /// The line and column of `command` in its file.
+    pub(super) position: Option<(u32, u32)>,
+}
+
+impl CommandHandler {
+    /// Whether its author may have planned for a failure to start.
+    pub(super) fn has_fallback(&self) -> bool {
+        self.command.contains("||")
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -83,7 +92,8 @@ fn command(entry: &Entry<'_>) -> Result<CommandHandler, String> {
     };
     let background = flag(entry, "asyncRewake").then_some(Background::Rewake);
     let background = background.or(flag(entry, "async").then_some(Background::Quiet));
-    Ok(CommandHandler { command, args, uses_powershell, background })
+    let position = entry.get("command").and_then(|command| command.position());
+    Ok(CommandHandler { command, args, uses_powershell, background, position })
 }
 
 fn http(entry: &Entry<'_>) -> Result<HttpHandler, String> {

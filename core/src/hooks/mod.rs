@@ -9,6 +9,7 @@ mod handler;
 mod hook;
 pub(crate) mod lint;
 mod matcher;
+mod opening;
 mod output;
 mod plan;
 mod policy;

@@ -1,69 +1,68 @@
 //! Looks for the script that a command hook starts, so that its author hears of a fault before a guard is missed.
 
-use super::{CommandHandler, Handler, Hook};
+use std::path::Path;
+
+use super::opening::{Lead, Named};
+use super::{Handler, Hook};
 use crate::diagnostic::{Code, Severity};
 use crate::document::Entry;
+use crate::files;
 use crate::permissions::Anchors;
-use crate::{bundle, files};
+use crate::source::Owner;
 
-/// Words before a script that need only read it.
-const INTERPRETERS: &[&str] =
-    &["bash", "bun", "dash", "deno", "node", "perl", "python", "python3", "ruby", "sh", "tsx", "uv run", "zsh"];
+/// What an install fills, and a fresh clone lacks.
+const INSTALLED: &[&str] = &[".venv", "node_modules", "venv"];
 
-impl CommandHandler {
-    /// Its first words, with the folder variables in braces.
-    pub(super) fn leading_words(&self) -> Vec<String> {
-        let braced = |word: String| {
-            let names = ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT"].iter();
-            names.fold(word, |word, name| word.replace(&format!("${name}/"), &format!("${{{name}}}/")))
-        };
-        match &self.args {
-            Some(args) => [&self.command].into_iter().chain(args).take(3).cloned().collect(),
-            None if self.uses_powershell => Vec::new(),
-            None => shlex::Shlex::new(&self.command).take(3).map(braced).collect(),
+/// Whether the file should have come with the hook. Another machine may well have any other.
+fn is_shipped(file: &Path, hook: &Hook, anchors: &Anchors) -> bool {
+    let own = if hook.origin.owner == Owner::User { &anchors.home } else { &anchors.start };
+    let mut roots = hook.bundle.iter().map(|bundle| &bundle.root).chain([own, &anchors.start]);
+    let below = roots.find_map(|root| file.strip_prefix(root).ok());
+    below.is_some_and(|below| !below.iter().any(|name| INSTALLED.iter().any(|own| name == *own)))
+}
+
+fn file_fault(path: &Path, reader: Option<&str>) -> Option<(Code, &'static str)> {
+    let adds_extension = matches!(reader, Some("bun" | "node" | "ts-node" | "tsx"));
+    let is_unexpanded = || path.iter().any(|name| name == "~" || name.as_encoded_bytes().starts_with(b"$"));
+    match path.metadata() {
+        Err(_) if adds_extension && ["js", "ts"].iter().any(|end| path.with_added_extension(end).exists()) => None,
+        Err(_) if is_unexpanded() => {
+            Some((Code::MissingScript, "does not exist: as it is written, its $ or ~ is plain text"))
+        }
+        Err(_) => Some((Code::MissingScript, "does not exist")),
+        Ok(_) if reader.is_some() => None,
+        Ok(metadata) if metadata.is_dir() => Some((Code::MissingScript, "is a folder")),
+        Ok(metadata) => {
+            (!files::is_executable(&metadata)).then_some((Code::NotExecutable, "is not executable; run chmod +x on it"))
         }
     }
 }
 
-/// The word that names the script, and whether it is executed itself.
-fn script(words: &[String]) -> Option<(&str, bool)> {
-    let length = (1..words.len()).find(|&length| INTERPRETERS.contains(&&*words[..length].join(" ")));
-    let word = words.get(length.unwrap_or(0))?;
-    let has_extension = [".sh", ".py", ".js", ".mjs", ".cjs", ".ts"].iter().any(|end| word.ends_with(end));
-    let is_file = word.contains('/') || (length.is_some() && has_extension);
-    (is_file && !word.starts_with('-') && !word.contains(':')).then_some((word, length.is_none()))
-}
-
-/// Why the script cannot be started, if the command names it plainly enough to tell.
-fn fault(handler: &CommandHandler, hook: &Hook, anchors: &Anchors) -> Option<(Code, String)> {
-    let words = handler.leading_words();
-    let (script, is_executed) = script(&words)?;
-    if hook.bundle.is_none() && script.starts_with("${CLAUDE_PLUGIN_ROOT}") {
-        return Some((Code::MissingScript, "CLAUDE_PLUGIN_ROOT is set only for a plugin's or skill's hooks".into()));
-    }
-    let value_of = |name: &str| bundle::placeholder(name, &anchors.start, hook.bundle.as_deref());
-    // A plugin's data folder may be filled by another of its hooks.
-    let unfilled =
-        bundle::expand(script, |name| value_of(name).filter(|_| name != "CLAUDE_PLUGIN_DATA").map(|_| String::new()));
-    if unfilled.contains(|c| "$`=;&|()<>*?".contains(c)) {
-        return None;
-    }
-    let path = anchors.absolute(&bundle::expand(script, value_of), &anchors.start);
-    let (code, cause) = match path.metadata() {
-        Err(_) => (Code::MissingScript, "does not exist"),
-        Ok(metadata) if is_executed && !files::is_executable(&metadata) => {
-            (Code::NotExecutable, "is not executable; run chmod +x on it")
+/// Why it cannot be started, and whether that is so on every machine.
+fn fault(named: &Named, hook: &Hook, anchors: &Anchors) -> Option<(Code, String, bool)> {
+    match &named.lead {
+        Lead::File(path) => {
+            let ((code, cause), shown) = (file_fault(path, named.reader.as_deref())?, files::normalize(path));
+            let is_sure = code == Code::NotExecutable || is_shipped(&shown, hook, anchors);
+            Some((code, format!("{} {cause}", shown.display()), is_sure))
         }
-        Ok(_) => return None,
-    };
-    Some((code, format!("{} {cause}", files::normalize(&path).display())))
+        Lead::Split(name) => {
+            let cause = format!("the shell cuts the path at the space in ${name}; write \"${name}\", with the quotes");
+            Some((Code::MissingScript, cause, true))
+        }
+        Lead::Variable(name) => (name == "CLAUDE_PLUGIN_ROOT")
+            .then(|| (Code::MissingScript, format!("{name} is set only for a plugin's or skill's hooks"), true)),
+    }
 }
 
 pub(super) fn report(hook: &Hook, command: &Entry<'_>, anchors: &Anchors) {
-    if let Handler::Command(handler) = &hook.handler
-        && let Some((code, cause)) = fault(handler, hook, anchors)
-    {
-        let has_fallback = handler.command.contains("||");
-        command.report(if has_fallback { Severity::Warning } else { Severity::Error }, code, &cause);
+    let Handler::Command(handler) = &hook.handler else { return };
+    let files = handler.opening(hook.bundle.as_deref(), anchors).files;
+    for (code, cause, is_sure) in files.iter().filter_map(|named| fault(named, hook, anchors)) {
+        command.report(
+            if is_sure && !handler.has_fallback() { Severity::Error } else { Severity::Warning },
+            code,
+            &cause,
+        );
     }
 }

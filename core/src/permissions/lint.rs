@@ -51,6 +51,21 @@ impl Rule {
             Scope::Command(_) if specifier.contains(r"\:") => {
                 Some(r"`\:` is no escape, so the command must hold the backslash too".into())
             }
+            Scope::Command(_) if specifier.starts_with('^') => {
+                Some("a rule is no regex, so the command must start with ^ too; use * for any text".into())
+            }
+            Scope::Files(..) | Scope::ToolFiles(_)
+                if specifier.starts_with("$HOME/")
+                    || specifier.starts_with("${")
+                    || specifier.starts_with("$CLAUDE_") =>
+            {
+                Some("variables do not expand in a rule; write ~/ for the home, and / for the project".into())
+            }
+            Scope::Files(..) | Scope::ToolFiles(_)
+                if [", *", ",*", ", ."].iter().any(|list| specifier.contains(list)) && !specifier.contains('{') =>
+            {
+                Some("it is read as one path, comma included; write a rule for each".into())
+            }
             Scope::Command(command)
                 if !self.is_restriction()
                     && !command.is_exact

@@ -18,7 +18,7 @@ mod pattern;
 mod rule;
 mod rule_set;
 mod safety;
-mod shell;
+pub(crate) mod shell;
 mod shell_checks;
 mod suggest;
 mod system_checks;

@@ -201,8 +201,10 @@ impl RuleSet {
     /// A deny or ask rule that matches whatever the allow rule `allow` does.
     pub fn shadow_of(&self, allow: &Rule) -> Option<&Rule> {
         let tool = allow.text.split('(').next().unwrap_or_default();
-        let whole = self.for_tool(tool).find(|rule| rule.is_restriction() && rule.covers_tool(tool, None));
-        whole.filter(|_| !matches!(allow.pattern.scope, Scope::Files(..))).or_else(|| {
+        if matches!(allow.pattern.scope, Scope::Files(..) | Scope::Nothing) {
+            return None;
+        }
+        self.for_tool(tool).find(|rule| rule.is_restriction() && rule.covers_tool(tool, None)).or_else(|| {
             let Scope::Command(own) = &allow.pattern.scope else { return None };
             // No rule holds this character, so only a wildcard matches it.
             let sample = if own.is_exact { own.prefix().to_owned() } else { format!("{}\u{1}", own.prefix()) };

@@ -18,6 +18,7 @@ mod word;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use parse::UNPARSED;
 pub(crate) use part::{Effect, FileUse, Part, base_name};
 pub(crate) use powershell::canonical_name as powershell_name;
 pub use programs::Programs;

@@ -6,6 +6,7 @@ use rable::Node;
 
 use crate::limits;
 
+pub(crate) const UNPARSED: &str = "text that does not parse";
 /// Up to this many marks and blanks, parsing fits on any thread's stack.
 const SHALLOW: usize = 64;
 const STACK_BASE: usize = 32 << 20;
@@ -43,7 +44,7 @@ pub(super) fn with_tree(source: &str, visit: impl FnOnce(&[Node]) + Send) -> Res
     let depth = if has_arithmetic { source.len() } else { marks };
     let parse = || {
         let tree = panic::catch_unwind(|| rable::parse(source, false)).ok().and_then(Result::ok);
-        tree.map(|nodes| visit(&nodes)).ok_or("text that does not parse")
+        tree.map(|nodes| visit(&nodes)).ok_or(UNPARSED)
     };
     if depth + blanks <= SHALLOW {
         return parse();

@@ -94,6 +94,9 @@ impl Survey {
             let root = document.root(&self.diagnostics);
             hooks::lint::written(&root, host_tools);
             secrets::note_private(&root, &mut self.private);
+            if document.place.file.as_deref().is_some_and(|file| secrets::is_shared(file.as_ref(), snapshot, layout)) {
+                secrets::report(&root);
+            }
         }
     }
 
@@ -104,7 +107,13 @@ impl Survey {
             }
         };
         for hook in snapshot.all_hooks() {
-            hooks::lint::program(hook, finder(hook.origin.owner), &self.diagnostics);
+            let owner = hook.origin.owner;
+            let machine = hooks::lint::Machine {
+                anchors: &layout.anchors,
+                has_program: &|name| finder(owner)(name.as_ref()),
+                has_variable: &|name| snapshot.environment.get(name, owner).is_some(),
+            };
+            hooks::lint::command(hook, &machine, &self.diagnostics);
         }
         for server in snapshot.servers.iter().filter(|server| !matches!(server.standing, Standing::Disabled(_))) {
             mcp::lint::program(server, finder(server.origin.owner), &self.diagnostics);

@@ -77,7 +77,8 @@ impl Survey {
         Ok(broken.is_empty())
     }
 
-    fn take(&mut self, target: Target) -> Result<()> {
+    /// Gives false if managed settings kept it from loading.
+    fn take(&mut self, target: Target) -> Result<bool> {
         let Target { mut options, skills, marketplace } = target;
         if marketplace.exists() {
             self.note(&Place::of(&marketplace));
@@ -87,7 +88,7 @@ impl Survey {
         let mut seen = HashSet::new();
         options.plugin_dirs.retain(|folder| seen.insert(folder.clone()));
         if !self.managed_files(&layout)? {
-            return Ok(());
+            return Ok(false);
         }
         let (mut snapshot, permissions) =
             snapshot::load(&options, &layout, None, Reread::Everything, Consent::Reviewed)?;
@@ -96,7 +97,7 @@ impl Survey {
             self.add_skills(folder, &mut snapshot, &permissions, &layout);
         }
         self.lint(&snapshot, &permissions, &options, &layout);
-        Ok(())
+        Ok(true)
     }
 
     /// In its plugin or project a skill has its variables, so one that is loaded already is left as it is.
@@ -157,8 +158,9 @@ pub fn check(options: &WorkspaceOptions, paths: &[PathBuf]) -> Result<Check> {
     }
     for path in paths {
         let (mut survey, (target, real)) = (Survey::default(), Target::of_path(options, path)?);
-        survey.take(target)?;
-        survey.keep_within(&real);
+        if survey.take(target)? {
+            survey.keep_within(&real);
+        }
         let faults = survey.diagnostics.into_vec();
         if survey.files.is_empty() && faults.is_empty() {
             let cause = "no settings, plugin or skill would be loaded from there";

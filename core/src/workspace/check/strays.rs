@@ -13,6 +13,8 @@ const IN_PROJECT: &[(&str, &str)] = &[
     (".claude/mcp.json", "in .mcp.json, beside .claude"),
     (".claude/.mcp.json", "in .mcp.json, beside .claude"),
     (".claude/setting.json", "in .claude/settings.json"),
+    (".claude/settings.jsonc", "in .claude/settings.json"),
+    (".claude/settings.yaml", "in .claude/settings.json"),
 ];
 const IN_PLUGIN: &[(&str, &str)] = &[
     (".claude-plugin/hooks.json", "in hooks/hooks.json"),
@@ -25,7 +27,9 @@ const IN_PLUGIN: &[(&str, &str)] = &[
 
 impl Survey {
     fn stray(&self, path: &Path, home: &str) {
-        if path.exists() && !self.files.iter().any(|file| Path::new(file).starts_with(path)) {
+        let name = path.to_string_lossy().into_owned();
+        let mut within = self.files.range(name.clone()..).take_while(|file| file.starts_with(&name));
+        if path.exists() && !within.any(|file| Path::new(file).starts_with(path)) {
             self.diagnostics.warn(Code::UnreadFile, &Place::of(path), format!("nothing reads this; it belongs {home}"));
         }
     }

@@ -1,10 +1,11 @@
 //! Faults in hooks that load, but do not do what their author meant.
 
-use std::ffi::OsStr;
+mod command;
+
+pub(crate) use command::{Machine, command};
 
 use super::matcher::{Form, Matcher};
-use super::{Handler, Hook};
-use crate::diagnostic::{Code, Diagnostics};
+use crate::diagnostic::Code;
 use crate::document::Entry;
 use crate::permissions::{canonical_tool, tool_names};
 use crate::spelling;
@@ -17,9 +18,6 @@ const HANDLER_KEYS: &[&str] = &[
     "onFailure", "once", "prompt", "rewakeMessage", "rewakeSummary", "server", "shell", "statusMessage", "timeout",
     "tool", "type", "url",
 ];
-/// What a shell runs without looking for a file.
-const SHELL_WORDS: &str = "alias break case cd command continue declare echo eval exec exit export false for function hash if \
-    local printf pwd read readonly return set shift source test trap true type ulimit umask unset until wait while";
 
 /// What an event's matcher is tested against, where that is a short list.
 fn values(event: Event) -> Option<&'static [&'static str]> {
@@ -46,6 +44,15 @@ fn keys(entry: &Entry<'_>, known: &[&str], elsewhere: &[&str], home: &str) {
     }
 }
 
+/// The plain, capitalised names in a regex such as `^(Edit|Write)$`.
+fn alternatives(matcher: &Matcher) -> impl Iterator<Item = &str> {
+    let is_regex = matches!(matcher.form, Form::Regex(_)) && !matcher.text.contains("mcp");
+    let pieces = matcher.text.split('|').map(|piece| piece.trim_matches(['^', '$', '(', ')', '?', ':']));
+    pieces.filter(move |piece| {
+        is_regex && piece.starts_with(char::is_uppercase) && piece.chars().all(char::is_alphabetic)
+    })
+}
+
 fn tool_matcher(entry: &Entry<'_>, matcher: &Matcher, host_tools: &[&str]) {
     let tools = || tool_names().chain(["Task"]).chain(host_tools.iter().copied());
     let mut has_reported = matcher.meant_rule().is_some();
@@ -62,6 +69,19 @@ fn tool_matcher(entry: &Entry<'_>, matcher: &Matcher, host_tools: &[&str]) {
         };
         entry.error(Code::DeadMatcher, cause);
         has_reported = true;
+    }
+    for name in alternatives(matcher).filter(|name| !tools().any(|tool| tool.contains(name))) {
+        // In another case it may be part of a server's tool.
+        let is_slip = |meant: &&str| !meant.eq_ignore_ascii_case(name) && !matcher.matches(canonical_tool(meant));
+        if let Some(meant) = spelling::nearest(name, tools()).filter(is_slip) {
+            entry.warn(Code::DeadMatcher, format!("no tool is named {name}; did you mean {meant}?"));
+            has_reported = true;
+        }
+    }
+    if matcher.text.split("mcp_").skip(1).any(|rest| rest.starts_with(char::is_alphanumeric))
+        && !matcher.text.contains("mcp__")
+    {
+        entry.warn(Code::DeadMatcher, "a server's tools have two underscores in their names; write mcp__SERVER__TOOL");
     }
     // A regex is searched for, so it may be after any server's tool, unless it plainly means something else.
     let is_miscased = matcher
@@ -119,17 +139,5 @@ pub(crate) fn written(hooks: &Entry<'_>, host_tools: &[&str]) {
                 handler.get("if").filter(|_| event.is_about_a_tool()).inspect(|entry| condition(entry, &matcher));
             }
         }
-    }
-}
-
-/// `is_installed` looks a name up on the `PATH` that the hook gets.
-pub(crate) fn program(hook: &Hook, is_installed: impl Fn(&OsStr) -> bool, diagnostics: &Diagnostics) {
-    let Handler::Command(handler) = &hook.handler else { return };
-    let Some(program) = handler.leading_words().into_iter().next() else { return };
-    let is_name =
-        program.starts_with(char::is_alphabetic) && program.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-    let is_shells = SHELL_WORDS.split_whitespace().any(|word| word == program);
-    if is_name && !is_shells && !handler.command.contains("||") && !is_installed(program.as_ref()) {
-        diagnostics.warn(Code::MissingProgram, &hook.origin.place, format!("{program} is not on the PATH"));
     }
 }
