@@ -357,7 +357,7 @@ def test_what_only_this_machine_lacks_is_a_warning(check, files):
 
 
 @pytest.mark.parametrize(
-    "command",
+    "line",
     [
         "A=1 ./guard.sh",
         "exec ./guard.sh",
@@ -375,14 +375,14 @@ def test_what_only_this_machine_lacks_is_a_warning(check, files):
         "uv run --script ./guard.sh",
     ],
 )
-def test_a_script_is_found_behind_what_starts_it(check, command):
-    status, found = check(hook(command=command), "--allow", "missing-program")
+def test_a_script_is_found_behind_what_starts_it(check, line):
+    status, found = check(hook(command=line), "--allow", "missing-program")
     assert (status, [fault["code"] for fault in found]) == (1, ["missing-script"])
     assert check(GUARD, "--allow", "missing-program") == (0, [])
 
 
 @pytest.mark.parametrize(
-    "command",
+    "line",
     [
         "[ -x ./none.sh ] && ./none.sh",
         "[[ -x ./none.sh ]] && ./none.sh",
@@ -394,8 +394,8 @@ def test_a_script_is_found_behind_what_starts_it(check, command):
         "python3 -m none.py",
     ],
 )
-def test_a_script_that_may_be_there_or_is_tested_for_is_no_fault(check, command):
-    assert check(hook(command=command) | {"project/entry.js": ""}, "--allow", "missing-program") == (0, [])
+def test_a_script_that_may_be_there_or_is_tested_for_is_no_fault(check, line):
+    assert check(hook(command=line) | {"project/entry.js": ""}, "--allow", "missing-program") == (0, [])
 
 
 def test_a_folder_with_a_space_needs_quotes(check):
