@@ -174,7 +174,7 @@ fn a_script_that_cannot_start_is_reported_at_load() {
         ("$CLAUDE_PROJECT_DIR/guard.sh", Some("project/guard.sh is not executable")),
         ("\"${CLAUDE_PROJECT_DIR}\"/gone.sh --check", Some("project/gone.sh does not exist")),
         ("sh $CLAUDE_PROJECT_DIR/guard.sh", None),
-        ("A=/x $HOME/guard.sh", None),
+        ("A=/x $HOME/guard.sh", Some("home/guard.sh does not exist")),
     ] {
         project.write(PROJECT, hook("PreToolUse", command));
         let found = project.diagnostics().concat();

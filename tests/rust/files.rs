@@ -182,3 +182,9 @@ fn an_excluded_folder_counts_as_outside() {
     let project = Project::with_rules(json!({"workingDirectoriesExclude": ["sub"]}));
     assert_eq!(["a", "sub/a"].map(|path| project.session().file("Read", path)), [Allow, Ask]);
 }
+
+#[test]
+fn a_class_of_all_but_the_slash_is_any_character_of_a_name() {
+    let project = Project::new().with(PROJECT, json!({"permissions": {"deny": ["Read(./x/[!/]*.key)"]}}));
+    assert_eq!(["x/z.key", "x/z.txt"].map(|path| project.session().file("Read", path)), [Deny, Allow]);
+}

@@ -140,3 +140,19 @@ fn of_many_hooks_only_those_that_match_run() {
     let ran: Vec<_> = project.session().bash("ls").trace.into_iter().map(|entry| entry.text).collect();
     assert!(ran.len() == 2 && ran[0].contains("Read|Bash") && project.read("ran").lines().count() == 2);
 }
+
+#[test]
+fn a_matcher_may_hold_many_word_classes() {
+    for (matcher, behavior) in [(r"^\w{1,20}$", Deny), (r"^[\w-]{3,20}$", Deny), (r"^\d{1,20}$|\\w|\W", Allow)] {
+        let hooks = json!({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [{"type": "command", "command": "exit 2"}]}]}});
+        assert_eq!(Project::new().with(PROJECT, hooks).session().bash("ls").behavior, behavior, "{matcher}");
+    }
+}
+
+#[test]
+fn a_hook_that_waits_for_room_still_blocks() {
+    let slow = (0..128).map(|number| json!({"type": "command", "command": format!("sleep 1.5 # {number}")}));
+    let hooks: Vec<_> = slow.chain([json!({"type": "command", "command": "exit 2", "timeout": 1})]).collect();
+    let project = Project::new().with(PROJECT, json!({"hooks": {"PreToolUse": [{"hooks": hooks}]}}));
+    assert_eq!(project.session().bash("ls").behavior, Deny);
+}

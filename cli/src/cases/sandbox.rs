@@ -8,8 +8,8 @@ use agentcore::{Trust, WorkspaceOptions};
 use tempfile::TempDir;
 
 use super::case::Case;
-use crate::platform::{set_executable, symlink};
 use crate::arguments::Options;
+use crate::platform::{set_executable, symlink};
 
 /// It is removed when it is dropped.
 pub struct Sandbox {

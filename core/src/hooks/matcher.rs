@@ -20,6 +20,14 @@ pub(super) enum Form {
     Regex(Box<Regex>),
 }
 
+/// `\w` and `\d` as JavaScript means them. Each of Unicode's would also fill a sixth of what a matcher may compile to.
+fn with_ascii_classes(regex: &str) -> String {
+    let classes = [(r"\w", "[[:word:]]"), (r"\W", "[[:^word:]]"), (r"\d", "[0-9]"), (r"\D", "[^0-9]")];
+    let replace =
+        |piece: &str| classes.iter().fold(piece.to_owned(), |piece, (short, long)| piece.replace(short, long));
+    regex.split(r"\\").map(replace).collect::<Vec<_>>().join(r"\\")
+}
+
 impl Matcher {
     pub fn new(text: &str, event: Event) -> Result<Self, String> {
         document::refuse_invisible(text)?;
@@ -34,7 +42,7 @@ impl Matcher {
                     .collect(),
             )
         } else {
-            let regex = RegexBuilder::new(text)
+            let regex = RegexBuilder::new(&with_ascii_classes(text))
                 .backtrack_limit(limits::REGEX_BACKTRACKS)
                 .delegate_size_limit(limits::REGEX_BYTES)
                 .build();

@@ -152,6 +152,8 @@ impl PathPattern {
         let anchored = anchored.or((specifier == "~").then_some((&anchors.home, "")));
         let (anchor, pattern) = anchored.unwrap_or((&anchors.start, specifier));
 
+        // Any one character of a name. The slash in it ends no segment.
+        let pattern = pattern.replace("[!/]", "?").replace("[^/]", "?");
         let mut segments: Vec<_> = pattern.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
         segments.dedup_by(|later, earlier| *later == "**" && later == earlier);
         let names_contents = segments.pop_if(|last| *last == "**").is_some();

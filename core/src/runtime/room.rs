@@ -26,8 +26,8 @@ impl Default for Room {
 }
 
 impl Room {
-    /// Calls `spawn` now if there is room. Otherwise the future, which belongs on the background thread, waits up to
-    /// `limit` for that. The command then has all of `limit` to itself.
+    /// Calls `spawn` now if there is room. Otherwise the future, which belongs on the background thread, waits its
+    /// turn, since giving up would skip a hook that blocks. Every holder has a timeout, and `limit` starts afterwards.
     pub fn run<S: FnOnce() -> io::Result<(Child, Pipes)>>(
         &self,
         is_background: bool,
@@ -51,7 +51,7 @@ impl Room {
                 Either::Right((place, spawn)) => tokio::select! {
                     biased;
                     () = ticket.ended() => return Err(io::Error::other("the workspace was closed")),
-                    place = tokio::time::timeout(limit, place) => (place?.map_err(io::Error::other)?, spawn()?),
+                    place = place => (place.map_err(io::Error::other)?, spawn()?),
                 },
             };
             capture(child, pipes, input, limit, ticket).await

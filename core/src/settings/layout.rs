@@ -21,15 +21,16 @@ pub(crate) struct Layout {
     sources: Vec<Source>,
 }
 
-/// The checkout that a linked worktree belongs to. That must name it in turn, or any folder could pose as a part of another
-/// project, and get its servers and its local settings.
-fn main_checkout(root: &Path) -> Option<PathBuf> {
+/// The checkout that a linked worktree says it belongs to, and whether that names it in turn. Without that, any folder
+/// could pose as a part of another project, and get its servers and its local settings.
+fn main_checkout(root: &Path) -> Option<(PathBuf, bool)> {
     let read = |path: PathBuf| files::read_text(&path, GIT_POINTER_BYTES).ok().flatten();
     let own = root.join(read(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
     let common = files::resolve(&own.join(read(own.join("commondir"))?.trim()));
-    let is_listed = files::resolve(&own).parent() == Some(&common.join("worktrees"))
-        && files::resolve(&own.join(read(own.join("gitdir"))?.trim())) == root.join(".git");
-    (is_listed && common.ends_with(".git")).then(|| common.parent().map(Path::to_owned))?
+    let is_listed = files::resolve(&own).parent() == Some(&common.join("worktrees")) && common.ends_with(".git");
+    let names_it =
+        read(own.join("gitdir")).is_some_and(|back| files::resolve(&own.join(back.trim())) == root.join(".git"));
+    Some((common.parent().filter(|_| is_listed)?.to_owned(), names_it))
 }
 
 impl Layout {
@@ -58,10 +59,17 @@ impl Layout {
     /// The folder that stands for the whole project, worktrees included.
     pub fn project_root(&self) -> PathBuf {
         let start = &self.anchors.start;
-        let root = self.repository.as_ref().map(|root| main_checkout(root).unwrap_or_else(|| root.clone()));
+        let confirmed = |root: &PathBuf| main_checkout(root).filter(|(_, names_it)| *names_it).map(|(main, _)| main);
+        let root = self.repository.as_ref().map(|root| confirmed(root).unwrap_or_else(|| root.clone()));
         let is_own =
             |root: &PathBuf| [".", ".git", ".claude"].iter().all(|name| files::has_same_owner(&root.join(name), start));
         root.filter(|root| *root != self.anchors.home && is_own(root)).unwrap_or_else(|| start.clone())
+    }
+
+    /// The local settings that a worktree would share with its checkout, had it not been moved or copied.
+    pub fn severed_settings(&self) -> Option<PathBuf> {
+        let (main, names_it) = main_checkout(self.repository.as_ref().filter(|_| self.loads(Source::Local))?)?;
+        Some(main.join(".claude/settings.local.json")).filter(|file| !names_it && file.exists())
     }
 
     pub fn settings_file(&self, source: Source) -> PathBuf {

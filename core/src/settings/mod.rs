@@ -53,6 +53,17 @@ pub(crate) fn managed_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok([folder.join("managed-settings.json")].into_iter().chain(listed.into_iter().filter(is_drop_in)).collect())
 }
 
+/// For a file that is not JSON, or not UTF-8: whether its bytes may switch `disableAllHooks` on.
+fn may_disable_hooks(path: &Path) -> bool {
+    if !path.metadata().is_ok_and(|own| own.is_file() && own.len() <= limits::JSON_FILE_BYTES as u64) {
+        return true;
+    }
+    std::fs::read(path).map_or(true, |bytes| {
+        let text = String::from_utf8_lossy(&bytes).replace('\0', "");
+        text.split("disableAllHooks").skip(1).any(|rest| !rest.trim_start_matches(['"', ':', ' ']).starts_with("false"))
+    })
+}
+
 impl<'a> Settings<'a> {
     /// `previous` is what the last load read. It stands in for a file that now seems half written.
     pub fn load(
@@ -78,17 +89,19 @@ impl<'a> Settings<'a> {
         };
         for (source, path) in layout.settings_files() {
             let document = read(&path, source.into()).unwrap_or_else(|unreadable| {
-                let may_disable = || {
-                    let text = files::read_text(&path, limits::JSON_FILE_BYTES);
-                    text.map_or(true, |text| text.is_some_and(|text| text.contains("disableAllHooks")))
-                };
-                if trust.heeds(source.into()) && last_good(&path).is_none() && may_disable() {
+                if trust.heeds(source.into()) && last_good(&path).is_none() && may_disable_hooks(&path) {
                     settings.lost_switch.get_or_insert((source.into(), unreadable.clone()));
                 }
                 settings.unreadable.push(unreadable);
                 last_good(&path).cloned()
             });
             settings.add(source, document);
+        }
+        if let Some(file) = layout.severed_settings() {
+            let cause = "its repository knows this worktree by another path; run `git worktree repair` here";
+            let unreadable = Unreadable { place: Place::of(&file), cause: cause.into() };
+            diagnostics.error(Code::InvalidFile, &unreadable.place, format!("the file is not read: {cause}"));
+            settings.unreadable.push(unreadable);
         }
         settings.add(Source::Host, host.map(|value| Document::new(Place::default(), value.into())));
         let managed = match disk.reread.covers(&layout.managed.join("managed-settings.d"), Owner::Policy, true) {

@@ -138,6 +138,7 @@ fn a_file_that_cannot_be_read_and_may_turn_hooks_off_holds_them() {
         let hooks = project.with(file, text).open().inventory().hooks;
         [hooks[0].state, hooks[1].state]
     };
+    assert_eq!(state(PROJECT, r#"{"disableAllHooks": false"#), [State::Active, State::Active]);
     assert_eq!(state(USER, r#"{"disableAllHooks": true"#), [State::Held, State::Active]);
     assert_eq!(state(PROJECT, r#"{"disableAllHooks": true"#), [State::Held, State::Active]);
     assert_eq!(state(USER, r#"{"model": "x""#), [State::Active; 2]);

@@ -166,6 +166,19 @@ fn it_cannot_pose_as_a_worktree_of_another_project() {
 }
 
 #[test]
+fn a_worktree_that_was_moved_asks_in_place_of_losing_its_checkouts_rules() {
+    let project = Project::new()
+        .with("other/.git/worktrees/w/commondir", "../..")
+        .with("other/.claude/settings.local.json", json!({"permissions": {"deny": ["Bash(ls *)"]}}))
+        .with("project/.git", "gitdir: $ROOT/other/.git/worktrees/w");
+    for (known_as, behavior) in [("project", agentcore::Behavior::Deny), ("where-it-was", Ask)] {
+        project.write("other/.git/worktrees/w/gitdir", format!("$ROOT/{known_as}/.git"));
+        assert_eq!(project.session().bash("ls").behavior, behavior);
+    }
+    assert!(project.diagnostics()[0].contains("git worktree repair"));
+}
+
+#[test]
 fn a_link_does_not_hide_where_the_path_is_too_long_to_look_at() {
     let project = user().with(LOCAL, "{}");
     let (name, mut short) = ("d".repeat(250), project.path("project"));

@@ -79,7 +79,7 @@ fn hooks_past_a_limit_make_calls_ask() {
         for (settings, cause) in [
             (guards([guard("Bash", 1025)].into_iter()), "too many hooks"),
             (guards([guard(&"a|".repeat(500_000), 1000)].into_iter()), "too many hooks"),
-            (guards((0..1024).map(|_| guard(r"\w{150}", 1))), "too complex"),
+            (guards((0..1024).map(|_| guard(r"\pL{150}", 1))), "too complex"),
         ] {
             assert_reports(&Project::new().with(PROJECT, settings), Trust::Untrusted, cause).expect(Ask, &["ls"]);
         }

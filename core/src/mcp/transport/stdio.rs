@@ -52,9 +52,11 @@ impl Stderr {
     }
 }
 
-/// A lone, short request is written by its caller, which saves waking the background thread.
+/// A lone, short request is written by its caller, which saves an eighth of a small call.
 struct Stdin {
     pipe: Weak<Sender>,
+    /// A forked child must not write to its parent's server.
+    owner: u32,
     queue: Arc<Queue>,
     /// The messages that are queued or half written, which no other may overtake.
     unwritten: Arc<Mutex<usize>>,
@@ -64,7 +66,7 @@ impl Outlet for Stdin {
     fn send(self: Arc<Self>, mut message: Outgoing) -> Option<BoxFuture<'static, ()>> {
         message.body.push(b'\n');
         let mut unwritten = lock(&self.unwritten);
-        let is_direct = *unwritten == 0 && self.queue.1.is_alone();
+        let is_direct = *unwritten == 0 && self.owner == std::process::id() && self.queue.1.is_alone();
         if is_direct && self.pipe.upgrade().is_some_and(|pipe| platform::write_at_once(&pipe, &message.body)) {
             return None;
         }
@@ -145,7 +147,12 @@ pub(super) fn open(inbox: &Arc<Inbox>, argv: &[String], env: &[(String, String)]
     let stderr = Stderr::default();
     let mut draining = Task::start(stderr.clone().drain(pipes.stderr)).map_err(unstarted)?;
     let ((queue, queued), inbox, unwritten) = (Queue::open(inbox), inbox.clone(), Arc::default());
-    let outlet = Arc::new(Stdin { pipe: Arc::downgrade(&stdin), queue, unwritten: Arc::clone(&unwritten) });
+    let outlet = Arc::new(Stdin {
+        pipe: Arc::downgrade(&stdin),
+        owner: std::process::id(),
+        queue,
+        unwritten: Arc::clone(&unwritten),
+    });
     let life = async move {
         tokio::select! {
             biased;
