@@ -241,3 +241,31 @@ fn plain_text_from_a_tool_fails_only_a_hook_that_must_succeed() {
         ['-', '+', '+']
     );
 }
+
+#[test]
+fn a_rule_on_a_whole_file_tool_keeps_commands_from_passing_unasked() {
+    let project = files();
+    let signs = |tool: &str| {
+        let session = session(&project, json!({"ask": [tool]}), Mode::AcceptEdits);
+        ["cat a", "touch a"].map(|command| sign(&session.bash(command)))
+    };
+    assert_eq!([signs("Read"), signs("Edit")], [['?', '+'], ['+', '?']]);
+}
+
+#[test]
+fn accept_edits_does_not_cover_a_redirect_to_a_glob() {
+    let project = files();
+    let session = session(&project, json!({}), Mode::AcceptEdits);
+    assert_eq!(
+        ["echo >sub/a", "echo >sub/*", "cat <sub/a*"].map(|command| sign(&session.bash(command))),
+        ['+', '?', '+']
+    );
+}
+
+#[test]
+fn blocking_outside_writes_keeps_tools_from_the_settings_too() {
+    let project = files();
+    let session = session(&project, json!({"blockWritesOutsideWorkingDirectories": true}), Mode::BypassPermissions);
+    let paths = ["sub/.claude/settings.json", "sub/.claude/notes", "sub/settings.json"];
+    assert_eq!(paths.map(|path| sign(&session.decide("Write", json!({"file_path": path})))), ['-', '+', '+']);
+}

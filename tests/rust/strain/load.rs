@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use agentcore::Behavior::{Allow, Ask, Deny};
-use agentcore::{CallbackOptions, Event, HostFunction, Session, ToolCall, Workspace};
+use agentcore::{CallbackOptions, Event, HostFunction, Session, Workspace};
 use futures::executor::block_on;
 use futures::future::join_all;
 use serde_json::{Value, json};
@@ -58,8 +58,7 @@ fn check_event(session: &Session, neighbour: &str, number: usize) {
 
 async fn check_hook(session: &Session, neighbour: &str, number: usize) {
     let (id, expected) = if number.is_multiple_of(2) { (session.id(), Deny) } else { (neighbour, Allow) };
-    let search = ToolCall { id: Some(number.to_string()), ..call("WebSearch", json!({"query": id})) };
-    let decision = session.authorize(search).await.unwrap();
+    let decision = session.authorize(call("WebSearch", json!({"query": id}))).await.unwrap();
     assert_eq!(decision.behavior, expected, "{decision:?}");
 }
 
