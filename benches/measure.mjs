@@ -1,7 +1,8 @@
 // Times sides in interleaved rounds, and checks what each of them got.
 import assert from "node:assert/strict";
 
-const ROUND_SECONDS = 0.02;
+// V8 takes thousands of calls to bring a peer up to speed.
+const COMPARISON = { warm: 1.5, round: 0.04, rounds: 31, patience: 8 };
 const LEAST_ROUNDS = 3;
 const filter = new RegExp(process.env.ROWS ?? "");
 
@@ -27,18 +28,21 @@ export function heading(...cells) {
   console.log(`|${"---|".repeat(cells.length)}`);
 }
 
-/** How many runs fill a round. Finding that out warms the side up. */
-async function calibrate(side) {
-  for (let count = side.step; ; count *= 2) {
+/** Runs a side for `warm` seconds, and gives how many runs then fill a round. */
+async function calibrate(side, { warm, round: length }) {
+  const deadline = performance.now() + warm * 1000;
+  for (let count = side.step; ;) {
     const [seconds] = await side.run(count);
-    if (seconds > ROUND_SECONDS * 0.7) return count;
+    if (seconds < length * 0.7) count *= 2;
+    else if (performance.now() > deadline) return count;
   }
 }
 
 /** For each side, the seconds of one run in each round. All must give the same gist: `expect`, or a side's own. */
-export async function interleave(sides, { expect, rounds, patience }) {
+export async function interleave(sides, expect, { rounds, patience, ...pace }) {
   const [counts, all] = [[], sides.map(() => [])];
-  for (const side of sides) counts.push(await calibrate(side));
+  await Promise.all(sides.map((side) => pace.warm > 0 && calibrate(side, pace)));
+  for (const side of sides) counts.push(await calibrate(side, { ...pace, warm: 0 }));
   const deadline = performance.now() + patience * 1000;
   for (let done = 0; done < LEAST_ROUNDS || (done < rounds && performance.now() < deadline); done += 1) {
     for (const [index, side] of sides.entries()) {
@@ -62,7 +66,7 @@ export function ratio(own, other, aim) {
 export async function compare(title, [ours, peer, theirs], aim, expect) {
   if (!isWanted(`${title} ${peer}`)) return;
   const sides = [ours(), theirs()];
-  const [own, other] = await interleave(sides, { expect, rounds: 31, patience: 8 });
+  const [own, other] = await interleave(sides, expect, COMPARISON);
   await Promise.all(sides.map((side) => side.close()));
   print(title, duration(quantile(own, 0.5)), peer, duration(quantile(other, 0.5)), ...ratio(own, other, aim));
 }

@@ -148,7 +148,7 @@ async function suite(name, [options, jobs], [smallOptions, smallJobs] = []) {
     const sides = languages.map((language) => OURS[language](job));
     const small = smallJobs && { op: title, options: smallOptions, ...smallJobs[title] };
     if (small) sides.push({ ...OURS.Rust(small), expect: small.expect });
-    const all = await interleave(sides, { expect: job.expect, rounds: 5, patience: 2 });
+    const all = await interleave(sides, job.expect, { warm: 0, round: 0.02, rounds: 5, patience: 2 });
     const seconds = all.map((rounds) => quantile(rounds, 0.5));
     const memory = (at) => status(sides.at(at).pid, "VmHWM");
     const growth = small
