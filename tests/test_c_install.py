@@ -2,13 +2,13 @@
 
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
 
 import pytest
 from built import COMPILERS, ROOT, library
+from manual import isolate, programs
 from test_c import FUNCTIONS
 from test_examples import EXAMPLES, EXPECTED, output_of
 
@@ -55,12 +55,10 @@ def test_the_main_job_by_cmake(project, prefix):
 
 @pytest.mark.parametrize("language", ["c", "cpp"])
 def test_the_manuals_snippets(project, prefix, language):
-    """Each is a program that takes a workspace's options, and its output follows it."""
-    snippets = re.findall(
-        rf"(?s)```{language}\n(.*?)```\n\n```text\n(.*?)```", (ROOT / f"docs/{language}.md").read_text()
-    )
-    assert len(snippets) == (ROOT / f"docs/{language}.md").read_text().count(f"```{language}\n") > 0
-    for code, output in snippets:
+    """The README's names its folder, and the others take a workspace's options."""
+    options = json.dumps(project.options)
+    for code, output in programs(language):
+        if "argv" not in code:
+            code = isolate(code, r"\"cwd\": \".\"", json.dumps(options[1:-1])[1:-1])
         (source := project.root / f"snippet.{language}").write_text(code)
-        program = build(prefix, source, "agentcore")
-        assert output_of(program, json.dumps(project.options), LD_LIBRARY_PATH=str(prefix / "lib")) == output
+        assert output_of(build(prefix, source, "agentcore"), options, LD_LIBRARY_PATH=str(prefix / "lib")) == output

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from built import ROOT, compile_kotlin, library
+from manual import isolate, programs
 from test_c import FUNCTIONS, furnish
 from test_examples import EXAMPLES, EXPECTED, output_of
 
@@ -23,12 +24,9 @@ def test_the_main_job(project):
 
 
 def test_the_manuals_snippet(project):
-    ((code, output),) = re.findall(
-        r"(?s)```kotlin\n(.*?)```\n\n```text\n(.*?)```", (ROOT / "docs/kotlin.md").read_text()
-    )
-    isolated = 'cwd = "{cwd}", home = "{home}", managedDir = "{managed_dir}"'.format(**project.options)
-    assert 'cwd = "."' in code
-    project.write("snippet.kt", code.replace('cwd = "."', isolated))
+    ((code, output),) = programs("kotlin")
+    options = 'cwd = "{cwd}", home = "{home}", managedDir = "{managed_dir}"'.format(**project.options)
+    project.write("snippet.kt", isolate(code, 'cwd = "."', options))
     assert output_of(*compile_kotlin(project.root / "snippet.kt")) == output
 
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { describe, test } from "node:test";
@@ -206,4 +206,22 @@ test("a tool that runs elsewhere is refused", async (t) => {
 
 test("CommonJS gets the same class", () => {
   assert.equal(createRequire(import.meta.url)("agentcore/ai").Extensions, Extensions);
+});
+
+test("the manual's snippet runs a call once it is approved", async (t) => {
+  const world = createWorld(t, [SWITCH, ...END]);
+  const [, code] = /```js\n(.*?)```/s.exec(readFileSync(new URL("../../docs/adapters.md", import.meta.url), "utf8"));
+  const execute = ({ cmd }) => String(world.ran.push(cmd));
+  Object.assign(globalThis, {
+    session: world.workspace.session(),
+    model: scripted(world),
+    tools: { run_shell: tool({ inputSchema: z.object({ cmd: z.string() }), execute }) },
+    messages: [{ role: "user", content: "Ship it." }],
+    ask: (decision) => world.asked.push(decision.input) > 0,
+  });
+  // From there it finds the packages.
+  const file = new URL("node_modules/snippet.mjs", import.meta.url);
+  writeFileSync(file, code);
+  await import(file);
+  assert.deepEqual([world.asked, world.ran, world.script], [[SWITCH.input], [SWITCH.input.cmd], []]);
 });

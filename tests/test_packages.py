@@ -1,0 +1,134 @@
+"""Each package of the last commit, installed outside the checkout. test_c_install.py has the C prefix."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tomllib
+
+import pytest
+from built import CLI, ROOT, TARGET
+from manual import isolate, programs
+from test_examples import EXAMPLES, EXPECTED, output_of
+
+import agentcore
+
+VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
+URL = ROOT.as_uri()
+# Optimised, each would take minutes.
+QUICKLY = {
+    "CARGO_TARGET_DIR": str(TARGET / "installs"),
+    "CARGO_PROFILE_RELEASE_LTO": "off",
+    "RUSTFLAGS": "-Copt-level=0 -Ccodegen-units=16",
+}
+
+
+def test_one_version_serves_all():
+    assert agentcore.__version__ == VERSION
+    assert json.loads((ROOT / "package.json").read_text())["version"] == VERSION
+    assert output_of("node", "--print", 'require("./").version') == f"{VERSION}\n"
+    assert output_of(CLI, "--version") == f"agentcore {VERSION}\n"
+    assert f"\n## {VERSION}\n" in (ROOT / "CHANGELOG.md").read_text()
+
+
+# One test after another: they share a target folder, in which each would replace the other's product.
+@pytest.mark.xdist_group("packages")
+@pytest.mark.skipif(not os.environ.get("TEST_INSTALLS"), reason="each compiles the library; set TEST_INSTALLS=1")
+class TestPackages:
+    @pytest.fixture
+    def user(self, tmp_path):
+        """Runs a command in a copy of the examples."""
+        shutil.copytree(EXAMPLES, tmp_path / "examples")
+        (tmp_path / "examples/package.json").write_text("{}")
+        return lambda *command: output_of(*command, cwd=tmp_path / "examples", **QUICKLY)
+
+    @pytest.fixture
+    def pack(self, tmp_path):
+        """Runs a command in a clone, and gives the package that it puts in `dist`."""
+
+        def pack(*command):
+            clone = tmp_path / "clone"
+            subprocess.run(["git", "clone", "--quiet", URL, clone], check=True)
+            (clone / "dist").mkdir()
+            output_of(*command, cwd=clone, **QUICKLY)
+            (package,) = (clone / "dist").iterdir()
+            package = package.rename(tmp_path / package.name)
+            shutil.rmtree(clone)
+            return package
+
+        return pack
+
+    @pytest.fixture
+    def pip(self, tmp_path, user):
+        def install_and_run(*words):
+            folder = tmp_path / "venv/bin"
+            user(sys.executable, "-m", "venv", "--without-pip", folder.parent)
+            pip = [sys.executable, "-m", "pip", "--python", folder / "python"]
+            user(*pip, "install", *words)
+            assert user(*pip, "list", "--format=freeze") == f"agentcore-host=={VERSION}\n"
+            assert user(folder / "python", "main_job.py") == EXPECTED
+            assert user(folder / "agentcore", "--version") == f"agentcore {VERSION}\n"
+
+        return install_and_run
+
+    @pytest.fixture
+    def cargo(self, tmp_path, project, user):
+        def add_and_run(*source):
+            ((code, output),) = programs("rust")
+            options = (
+                'cwd: Some("{cwd}".into()), home: Some("{home}".into()), managed_dir: Some("{managed_dir}".into())'
+            )
+            user("cargo", "new", "--vcs=none", "../app")
+            project.write("app/src/bin/main_job.rs", (EXAMPLES / "main_job.rs").read_text())
+            project.write("app/src/main.rs", isolate(code, 'cwd: Some(".".into())', options.format(**project.options)))
+            # So that no new release of a dependency changes what is tested.
+            shutil.copy(ROOT / "Cargo.lock", tmp_path / "app")
+            manifest = "--manifest-path=../app/Cargo.toml"
+            user("cargo", "add", manifest, "agentcore", *source)
+            user("cargo", "add", manifest, "serde_json", "tempfile")
+            assert user("cargo", "run", manifest, "--release", "--bin=main_job") == EXPECTED
+            assert user("cargo", "run", manifest, "--release", "--bin=app") == output
+
+        return add_and_run
+
+    def test_the_wheel(self, pack, pip):
+        wheel = pack("maturin", "build", "--release", "--out", "dist")
+        assert "-cp311-abi3-" in wheel.name
+        pip("--no-index", wheel)
+
+    def test_the_sdist(self, pack, pip):
+        pip("--no-cache-dir", pack("maturin", "sdist", "--out", "dist"))
+
+    def test_pip_from_git(self, pip):
+        pip(f"git+{URL}")
+
+    def test_the_npm_tarball(self, pack, user):
+        user("npm", "install", "--offline", "--ignore-scripts", pack("npm", "pack", "--pack-destination", "dist"))
+        assert user("node", "main_job.mjs") == EXPECTED
+
+    def test_npm_from_git(self, user):
+        user("npm", "install", f"git+{URL}")
+        assert user("node", "main_job.mjs") == EXPECTED
+
+    def test_the_crate(self, tmp_path, pack, cargo):
+        script = 'cargo package --locked --no-verify --package agentcore && mv "$CARGO_TARGET_DIR"/package/*.crate dist'
+        with tarfile.open(pack("sh", "-c", script)) as crate:
+            assert f"agentcore-{VERSION}/LICENSE-MIT" in crate.getnames()
+            crate.extractall(tmp_path, filter="data")
+        cargo("--path", tmp_path / f"agentcore-{VERSION}")
+
+    def test_the_crate_from_git(self, cargo):
+        cargo("--git", URL)
+
+    def test_cargo_install_from_git(self, tmp_path, project, user):
+        user("cargo", "install", "--locked", "--git", URL, "--root", tmp_path, "agentcore-cli")
+        folders = ["--home", project.options["home"], "--managed-dir", project.options["managed_dir"]]
+        command = [tmp_path / "bin/agentcore", *folders, "--cwd=workspace", "--trust=trusted", "--json"]
+        assert json.loads(user(*command, "authorize", "Bash", "git add -A"))["behavior"] == "allow"
+        assert "1.2.0" in json.loads(user(*command, "skill", "release-notes", "--args=1.2.0"))["text"]
+        assert (
+            json.loads(user(*command, "call", "mcp__notes__search", '{"text": "parser"}'))["content"][0]["text"]
+            in EXPECTED
+        )
