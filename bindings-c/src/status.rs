@@ -92,9 +92,11 @@ pub extern "C" fn agentcore_last_error() -> *const c_char {
 }
 
 pub fn guard(work: impl FnOnce() -> Result<()>) -> Status {
-    // A panic reaches the host as a status. The hook is this library's own, not the process's.
+    // A panic reaches the host as a status. The hook is this library's own, except in the fuzzer, which links it.
     static SILENCED: Once = Once::new();
-    SILENCED.call_once(|| panic::set_hook(Box::new(|_| {})));
+    if !cfg!(fuzzing) {
+        SILENCED.call_once(|| panic::set_hook(Box::new(|_| {})));
+    }
     let ended = panic::catch_unwind(AssertUnwindSafe(work));
     let (status, message) = match ended.unwrap_or_else(|panic| Err(Error::of_panic(&*panic).into())) {
         Ok(()) => return Status::AgentcoreOk,

@@ -29,17 +29,14 @@ fn value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
         return Err(invalid(format!("the value is nested more than {JSON_DEPTH} deep; does it hold itself?")));
     }
     let member = |key: Bound<'_, PyAny>, item: Bound<'_, PyAny>| {
-        let key = key.cast::<PyString>().map_err(|_| invalid(format!("the key {key} is not text")))?;
+        let key = key.cast::<PyString>().map_err(|_| invalid(format!("a key of {} is not text", key.get_type())))?;
         Ok((text(key)?, value(&item, depth + 1)?))
     };
     if let Ok(string) = object.cast::<PyString>() {
         text(string).map(Value::String)
     } else if let Ok(dict) = object.cast::<PyDict>() {
         // A value's own methods, or another thread meanwhile, may change it, and pyo3 would panic at the next item.
-        let size = dict.len();
-        let unchanged =
-            |own| if dict.len() == size { Ok(own) } else { Err(invalid("a dict changed while it was read")) };
-        dict.iter().map(|(key, item)| member(key, item).and_then(unchanged)).collect()
+        dict.copy()?.iter().map(|(key, item)| member(key, item)).collect()
     } else if object.is_none() {
         Ok(Value::Null)
     } else if let Ok(flag) = object.cast::<PyBool>() {
@@ -50,7 +47,7 @@ fn value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     } else if let Ok(float) = object.cast::<PyFloat>() {
         serde_json::Number::from_f64(float.value())
             .map(Value::Number)
-            .ok_or_else(|| invalid(format!("{float} is not a JSON number")))
+            .ok_or_else(|| invalid(format!("{} is not a JSON number", float.value())))
     } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
         object.try_iter()?.map(|item| value(&item?, depth + 1)).collect()
     } else if object.hasattr("keys")? {
@@ -108,7 +105,7 @@ impl PythonizeNamedMappingType for Records {
     }
 
     fn finish<'py>(record: Self::Builder<'py>) -> PyResult<Bound<'py, PyMapping>> {
-        Ok(record.cast_into()?)
+        Ok(crate::finalizing::as_mapping(record))
     }
 }
 

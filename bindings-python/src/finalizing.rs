@@ -6,6 +6,7 @@
 
 use pyo3::ffi::PyObject;
 use pyo3::prelude::*;
+use pyo3::types::PyMapping;
 
 unsafe extern "C-unwind" {
     fn PyObject_CallFunctionObjArgs(callable: *mut PyObject, ...) -> *mut PyObject;
@@ -31,4 +32,10 @@ pub fn call<'py>(function: &Bound<'py, PyAny>, argument: &Bound<'py, PyAny>) -> 
         std::mem::forget(guard);
         Bound::from_owned_ptr_or_err(function.py(), result)
     }
+}
+
+/// For a record of ours. A checked cast would run `Mapping`'s Python code, outside `call`.
+pub fn as_mapping(record: Bound<'_, PyAny>) -> Bound<'_, PyMapping> {
+    // SAFETY: every method of `PyMapping` goes through the abstract object protocol, which checks the type itself.
+    unsafe { record.cast_into_unchecked() }
 }

@@ -35,7 +35,7 @@ impl Functions {
 
     fn insert(&self, number: u32, function: &Bound<'_, PyAny>) -> PyResult<HostFunction> {
         if !function.is_callable() {
-            return Err(raise(agentcore::Error::invalid_input(format!("{function:?} is not callable"))));
+            return Err(raise(agentcore::Error::invalid_input(format!("{} is not callable", function.repr()?))));
         }
         self.by_number.bind(function.py()).set_item(number, function)?;
         Ok(HostFunction::Foreign(number))
@@ -113,7 +113,10 @@ pub fn answer_of(py: Python<'_>, returned: PyResult<Bound<'_, PyAny>>) -> PyResu
     match returned.and_then(|value| to_json(&value)) {
         Err(error) if error.is_instance_of::<PyException>(py) => {
             let answer = Err(error.to_string());
-            py.import("agentcore._log")?.call_method1("raised", (error,))?;
+            crate::finalizing::call(
+                &py.import("agentcore._log")?.getattr("raised")?,
+                &error.into_pyobject(py)?.into_any(),
+            )?;
             Ok(answer)
         }
         other => other.map(Ok),

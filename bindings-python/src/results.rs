@@ -67,6 +67,7 @@ lazy_record!(Decision {
     parts,
     context,
     messages,
+    terminal_sequence,
     stopped,
     failures,
     suggestions,
@@ -74,7 +75,7 @@ lazy_record!(Decision {
     trace
 });
 lazy_record!(Outcome { blocked, stopped, reason, context, messages, failures, permission, values });
-lazy_record!(ToolResult { content, raw, error, replaced, invocation, context, messages, failures, stopped } decision: Decision);
+lazy_record!(ToolResult { content, raw, error, replaced, invocation, context, messages, terminal_sequence, failures, stopped } decision: Decision);
 
 /// A result that has a Python form.
 pub trait Output: Send + 'static {

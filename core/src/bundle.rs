@@ -41,10 +41,14 @@ impl Bundle {
         [("CLAUDE_PLUGIN_ROOT", &*self.root)].into_iter().chain(data)
     }
 
-    /// What its processes find in their environment. This is where its data folder is first needed, so it is made here.
-    pub fn variables(&self) -> impl Iterator<Item = (String, OsString)> {
-        // If it cannot be made, the process that needs it will say so.
+    /// If it cannot be made, whatever needs it will say so.
+    pub fn create_data_folder(&self) {
         drop(self.data.as_ref().map(std::fs::create_dir_all));
+    }
+
+    /// What its processes find in their environment, its data folder made.
+    pub fn variables(&self) -> impl Iterator<Item = (String, OsString)> {
+        self.create_data_folder();
         let stored = self.options.iter().filter(|option| option.is_stored);
         let options = stored
             .map(|option| (format!("CLAUDE_PLUGIN_OPTION_{}", option.key.to_uppercase()), (&option.value).into()));
@@ -56,13 +60,13 @@ impl Bundle {
         self.options.iter().find(|option| option.key == key)
     }
 
-    /// A required option that `text` uses, and that has no value.
-    pub fn lacks(&self, text: &str) -> Option<&str> {
+    /// The complaint, if `text` uses a required option that has no value.
+    pub fn lacks(&self, text: &str) -> Option<String> {
         let is_used = |key: &&String| {
             text.contains(&format!("${{user_config.{key}}}"))
                 || text.contains(&format!("CLAUDE_PLUGIN_OPTION_{}", key.to_uppercase()))
         };
-        self.unset.iter().find(is_used).map(String::as_str)
+        self.unset.iter().find(is_used).map(|key| format!("the plugin's required option {key} is not set"))
     }
 
     pub fn value(&self, variable: &str) -> Option<String> {

@@ -1,4 +1,4 @@
-//! Every cap on size, depth and count. `docs/limits.md` states them for users.
+//! The caps on size, depth and count; `mcp/limits.rs` has those on servers. `docs/limits.md` states them for users.
 
 use std::time::Duration;
 
@@ -52,11 +52,12 @@ pub const REGEX_BYTES: usize = 256 << 10;
 /// A workspace's command hooks and inline commands that run at once. Each takes up to four descriptors.
 pub const AWAITED_COMMANDS: usize = 128;
 pub const BACKGROUND_COMMANDS: usize = 64;
+pub const QUEUED_COMMANDS: usize = 1024;
 
 /// Each output stream of a hook or inline command, and each MCP message.
 pub const OUTPUT_BYTES: usize = 16 * MIB;
-pub const SERVER_STDERR_BYTES: usize = 64 << 10;
-pub const TOOL_LIST_PAGES: usize = 64;
+/// Those of a request that come from one source.
+pub const HEADERS: usize = 256;
 /// Notices that the host has not taken, of a session and of a workspace.
 pub const NOTICES: usize = 1024;
 /// Each piece of context or message from a hook. More goes to a file.

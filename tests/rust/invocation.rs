@@ -57,7 +57,7 @@ fn a_price_is_replaced_with_a_warning() {
 #[test]
 fn named_files_pass_the_rules_and_the_model_cannot_name_one_outside() {
     let project = Project::with_rules(json!({"deny": ["Read(.env)"]}))
-        .with(SKILL, "See @a.md, @\"b c.md\" @.env @gone me@a.md @~/notes @$0");
+        .with("home/.claude/skills/s/SKILL.md", "See @a.md, @\"b c.md\" @.env @gone me@a.md @~/notes @$0");
     ["project/a.md", "project/b c.md", "project/.env", "home/notes", "home/key"]
         .iter()
         .for_each(|file| project.write(file, ""));
@@ -66,7 +66,7 @@ fn named_files_pass_the_rules_and_the_model_cannot_name_one_outside() {
     let named = project.expand("$ROOT/project/a.md,$ROOT/project/b c.md,$ROOT/home/notes");
     assert_eq!(files(Trust::Trusted, Invoker::Model), named);
     assert_eq!(files(Trust::Trusted, Invoker::User), format!("{named},{}", project.path("home/key").display()));
-    assert_eq!(files(Trust::Restricted, Invoker::User), "");
+    assert_eq!(files(Trust::Untrusted, Invoker::User), "");
 }
 
 #[test]

@@ -27,4 +27,5 @@ mod skills;
 mod strain;
 mod trust;
 mod updates;
+mod vouching;
 mod watcher;

@@ -44,6 +44,8 @@ def token(form):
         stored.write_text(json.dumps(json.loads(stored.read_text()) | issue(scope)))
     if scope is None or flag("rival") or flag("revoked"):
         return 400, {"error": "invalid_grant", "error_description": form["refresh_token"]}
+    if flag("irregular"):
+        return 201, issue(scope) | {"expires_in": "3599.5", "scope": scope.split()}
     return 200, issue(scope)
 
 

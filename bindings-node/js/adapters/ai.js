@@ -187,7 +187,8 @@ class Extensions {
     }
 
     const said = promptOf(messages);
-    if (said !== undefined) await bridge.submit(said, messages.length > 1, signal);
+    const hasHistory = messages.some((/** @type {Fields} */ { role }) => role !== "user" && role !== "system");
+    if (said !== undefined) await bridge.submit(said, hasHistory, signal);
     const steering = options.experimental_steering ?? ai.experimental_createSteering();
     const tell = (isContinuation = false) => {
       const context = bridge.takeContext();
@@ -213,7 +214,7 @@ class Extensions {
       },
       // A call that was approved runs before the first step, where `stopWhen` is not consulted.
       prepareStep: (/** @type {Fields} */ step) => {
-        if (bridge.isStopped) throw new Stopped("A hook stopped the agent.");
+        if (bridge.isStopped) throw new Stopped(bridge.stopReason);
         return options.prepareStep?.(step);
       },
       onStepEnd: async (/** @type {Fields} */ step) => {

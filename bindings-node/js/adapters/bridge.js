@@ -27,6 +27,8 @@ class Bridge {
   #context = [];
   /** True from when a hook ends the turn until the next prompt. */
   isStopped = false;
+  /** Why, for the user. */
+  stopReason = STOPPED;
 
   /**
    * @param {Session} session
@@ -124,6 +126,7 @@ class Bridge {
       this.#context.push(...report.context);
     }
     this.isStopped ||= result.stopped;
+    if (result.stopped) this.stopReason = result.messages.at(-1) ?? STOPPED;
     if (result.error) throw ran.error ?? new Error(join(result.content.map((block) => block.text)));
     return execute && !result.replaced ? { output: ran.output } : { content: result.content };
   }
@@ -148,7 +151,7 @@ class Bridge {
    */
   #heed(result, endsTurn) {
     this.#report(result);
-    if (endsTurn) this.#show(result.reason ?? STOPPED);
+    if (endsTurn) this.#show((this.stopReason = result.reason ?? STOPPED));
     this.isStopped ||= endsTurn;
     return endsTurn;
   }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::handler::{Handler, flag};
 use super::hook::{self, Hook};
 use super::matcher::Matcher;
-use super::script;
+use super::{OnFailure, script};
 use crate::bundle::Bundle;
 use crate::diagnostic::{Code, Place};
 use crate::document::Entry;
@@ -123,9 +123,16 @@ impl Reader<'_> {
             }
             _ => return broken(Code::InvalidHook, matcher, group, "a group needs a \"hooks\" list of handlers"),
         };
-        let hooks = handlers.iter().flat_map(|entry| match self.handler(event, &matcher, entry, units_per_second) {
-            Ok(hook) => vec![hook],
-            Err(cause) => broken(Code::InvalidHook, matcher.clone(), entry, &cause),
+        let hooks = handlers.iter().map(|entry| {
+            let mut hook = self.handler(event, &matcher, entry, units_per_second).unwrap_or_else(|cause| {
+                entry.error(Code::InvalidHook, &cause);
+                self.malformed(event, matcher.clone(), entry.place(), &cause)
+            });
+            // A malformed one fails as it would have, if it could ever have run.
+            if event.is_about_a_tool() || entry.get("if").is_none() {
+                hook.on_failure = on_failure(entry, &hook);
+            }
+            hook
         });
         hooks.collect()
     }
@@ -146,22 +153,8 @@ impl Reader<'_> {
         if let Some(definition) = hook.definition.as_object_mut() {
             definition.retain(|key, _| key != "timeout" && key != "statusMessage");
         }
-        hook.on_failure = entry.get("onFailure").map(|entry| {
-            serde_json::from_value(entry.to_value()).unwrap_or_else(|error| {
-                entry.warn(Code::InvalidValue, format!("{error}; it counts as block"));
-                super::OnFailure::Block
-            })
-        });
-        // PowerShell stands in for the shell that the guard was probably written for.
-        if event.is_guard()
-            && matches!(&hook.handler, Handler::Command(own) if own.args.is_none())
-            && !crate::platform::has_posix_shell()
-        {
-            hook.on_failure.get_or_insert(super::OnFailure::Block);
-        }
         hook.timeout = entry.get("timeout").and_then(|entry| timeout(&entry, units_per_second));
-        if let Some(key) = self.bundle.and_then(|bundle| bundle.lacks(&hook.definition.to_string())) {
-            let cause = format!("the plugin's required option {key} is not set");
+        if let Some(cause) = self.bundle.and_then(|bundle| bundle.lacks(&hook.definition.to_string())) {
             entry.error(Code::UnsetOption, &cause);
             return Ok(self.malformed(event, matcher.clone(), entry.place(), &cause));
         }
@@ -180,6 +173,24 @@ impl Reader<'_> {
             hook.has_broken_condition = hook.condition.is_none();
         }
         Ok(hook)
+    }
+}
+
+fn on_failure(entry: &Entry<'_>, hook: &Hook) -> Option<OnFailure> {
+    let stated = entry.get("onFailure").map(|entry| {
+        serde_json::from_value(entry.to_value()).unwrap_or_else(|error| {
+            entry.warn(Code::InvalidValue, format!("{error}; it counts as block"));
+            OnFailure::Block
+        })
+    });
+    let is_async = entry.get("command").is_some() && (flag(entry, "async") || flag(entry, "asyncRewake"));
+    match &hook.handler {
+        Handler::Malformed(_) if is_async => Some(OnFailure::Continue),
+        // PowerShell stands in for the shell that the guard was probably written for.
+        Handler::Command(own) if hook.event.is_guard() && own.args.is_none() && !crate::platform::has_posix_shell() => {
+            stated.or(Some(OnFailure::Block))
+        }
+        _ => stated,
     }
 }
 

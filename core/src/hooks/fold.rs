@@ -72,6 +72,9 @@ pub(crate) fn fold(event: Event, mut reports: Vec<Report>, is_original: impl Fn(
     let mut folded = Folded::default();
     if reports.iter().any(|(_, said)| said.has_values()) {
         for (selected, said) in &mut reports {
+            if !selected.may_allow {
+                said.values.shift_remove("updatedPermissions");
+            }
             for (key, field) in REWRITES {
                 if said.values.get(key).is_some_and(|value| selected.is_borrowed || is_original(field, value)) {
                     said.values.shift_remove(key);

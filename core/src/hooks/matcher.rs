@@ -80,10 +80,23 @@ impl Matcher {
         Some(tool).filter(|tool| is_rule && !self.matches(tool))
     }
 
-    /// `mcp__server__`, if this is `mcp__server__*`: meant as a glob, but as a regex it matches other servers too.
-    pub fn meant_prefix(&self) -> Option<&str> {
-        let prefix =
-            self.text.strip_suffix('*').filter(|prefix| prefix.starts_with("mcp__") && prefix.ends_with("__"))?;
-        prefix.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)).then_some(prefix)
+    fn alternatives(&self) -> impl Iterator<Item = &str> {
+        self.text.split('|').map(|piece| piece.trim_matches(['^', '(', ')', '$']))
     }
+
+    /// `mcp__server__`, if this holds `mcp__server__*`: meant as a glob, but as a regex it matches other servers too.
+    pub fn meant_prefix(&self) -> Option<&str> {
+        self.alternatives().find_map(glob_prefix)
+    }
+
+    /// Whether its author meant it to match `subject`, which it does.
+    pub fn is_meant_for(&self, subject: &str) -> bool {
+        let names_it = |piece: &str| glob_prefix(piece).map_or(piece == subject, |prefix| subject.starts_with(prefix));
+        !matches!(self.form, Form::Regex(_)) || self.meant_prefix().is_none() || self.alternatives().any(names_it)
+    }
+}
+
+fn glob_prefix(piece: &str) -> Option<&str> {
+    let prefix = piece.strip_suffix('*').filter(|prefix| prefix.starts_with("mcp__") && prefix.ends_with("__"))?;
+    prefix.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)).then_some(prefix)
 }

@@ -132,6 +132,12 @@ impl Surroundings<'_> {
         if script.parts.is_empty() {
             return Opening { is_unparsed: script.unknown == Some(UNPARSED), ..Opening::default() };
         }
+        // A substitution's parts come before the part that it stands in.
+        let first = script.parts.iter().find(|part| command.trim_start().starts_with(&part.written(0)));
+        let first = first.and_then(|part| part.words.get(*part.programs.last()?..));
+        if let Some(words) = first.filter(|words| !PRELUDE.contains(&&*words[0].text)) {
+            return self.opening(words);
+        }
         // These tests are no parts, so what they guard would seem to run in any case.
         if command.contains("[[") || command.contains("esac") {
             return Opening::default();

@@ -126,7 +126,7 @@ pub(crate) fn select<'a>(
         let may_allow = matched.map_or_else(|| hook.matcher.matches(subject), |position| position < own_names)
             && !hook.has_broken_condition
             && tested.is_none_or(|(condition, call)| condition.covers(call))
-            && hook.matcher.meant_prefix().is_none_or(|prefix| subject.starts_with(prefix));
+            && hook.matcher.is_meant_for(subject);
         let this = Selected {
             hook: hook.clone(),
             may_allow,

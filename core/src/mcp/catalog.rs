@@ -109,6 +109,7 @@ impl ServerSkill {
     fn read(listed: &Value, config: &ServerConfig) -> Result<Self, String> {
         let frontmatter = &listed["frontmatter"];
         let (own_name, _) = names(frontmatter, config)?;
+        let flag = |key| frontmatter.get(key).map(|value| crate::skills::is_yes(&crate::wire::spell(value)));
         let file = |file: &Value| Some((file["uri"].as_str()?.to_owned(), file["digest"].as_str()?.to_owned()));
         let files: Vec<_> = listed["resources"].as_array().into_iter().flatten().filter_map(file).collect();
         let (uri, _) = files.iter().find(|(uri, _)| listed["uri"] == **uri).ok_or("its SKILL.md has no digest")?;
@@ -116,8 +117,8 @@ impl ServerSkill {
             name: format!("{}:{}", config.tool_prefix, mcp_name(&own_name)),
             description: cut(&frontmatter["description"]),
             uri: uri.clone(),
-            is_for_model: frontmatter["disable-model-invocation"] != true,
-            is_for_user: frontmatter["user-invocable"] != false,
+            is_for_model: flag("disable-model-invocation") != Some(true),
+            is_for_user: flag("user-invocable") != Some(false),
             files,
         })
     }

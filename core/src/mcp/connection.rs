@@ -171,7 +171,8 @@ impl Connection {
             }
             alarm.as_mut().reset(next_alarm());
         };
-        outstanding.1 = None;
+        // A server that has merely not begun to answer is told that the call is cancelled.
+        outstanding.1.take_if(|_| answer.is_ok() || !matches!(ticket.fault.get(), Some(Fault::Unanswered(_))));
 
         questions.extend(std::iter::from_fn(|| happenings.try_recv().ok()).filter_map(take));
         // A question does not say which call it is for, so an open one may be another's.

@@ -1,7 +1,8 @@
 //! The caps on what a server may send, and on how often something is tried again.
 
-pub use crate::limits::{OUTPUT_BYTES as MESSAGE_BYTES, SERVER_STDERR_BYTES, TOOL_LIST_PAGES as LIST_PAGES};
-
+pub const MESSAGE_BYTES: usize = crate::limits::OUTPUT_BYTES;
+pub const SERVER_STDERR_BYTES: usize = 64 << 10;
+pub const LIST_PAGES: usize = 64;
 /// A tool's description, and a server's instructions.
 pub const DESCRIPTION_BYTES: usize = 2048;
 pub const TOOL_NAME_CHARS: usize = 128;

@@ -22,6 +22,7 @@ fn collect(schema: &Value, path: Option<&[String]>, found: &mut Vec<Mirror>) -> 
     if let Some(mark) = schema.get(MARK) {
         let name = mark.as_str().filter(|name| !name.is_empty());
         let header = name.and_then(|name| HeaderName::try_from(format!("mcp-param-{name}")).ok());
+        let header = header.filter(|_| found.len() < crate::limits::HEADERS);
         let header = header.filter(|header| found.iter().all(|mirror| mirror.header != header));
         let is_plain = matches!(schema["type"].as_str(), Some("string" | "integer" | "boolean"));
         let mirror = header.zip(path.filter(|path| is_plain && !path.is_empty()));

@@ -24,6 +24,8 @@ pub(crate) struct Known {
     pub is_safe: bool,
     /// For `Skill`: the skill's own name, and whether it brings grants or hooks.
     pub skill: Option<(String, bool)>,
+    /// Its other names, which restrictions may use.
+    pub aliases: Vec<String>,
 }
 
 pub(super) enum Subject<'a> {

@@ -4,7 +4,8 @@ use super::shell;
 use super::wildcard::Wildcard;
 
 /// Allowing any arguments to one of these allows any code.
-const RUNNERS: &str = "bash bun bunx deno env eval exec node npm npx perl php pnpm pwsh python ruby sh ssh sudo tsx uv uvx xargs yarn zsh";
+const RUNNERS: &str = "Rscript bash bun bundle bunx cargo dash deno env eval exec fish go invoke-expression ksh lua node npm \
+    npx perl php pipenv pipx pnpm poetry powershell pwsh python ruby sh ssh start-process sudo tsx uv uvx xargs yarn zsh";
 
 /// Whether these words, such as `python3 -c` or `npm run`, leave it open what is run.
 pub(super) fn runs_any_code(words: &str) -> bool {

@@ -99,6 +99,6 @@ impl Assessor<'_> {
             _ => return,
         };
         note(&mut self.found.unapproved, || format!("{} {objection}", location.name()));
-        self.found.suggestions.for_file(location, access, is_inside, gate);
+        self.found.suggestions.for_file(location, access, is_inside, gate.mode);
     }
 }

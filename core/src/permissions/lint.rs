@@ -66,6 +66,9 @@ impl Rule {
             {
                 Some("it is read as one path, comma included; write a rule for each".into())
             }
+            Scope::Files(..) | Scope::ToolFiles(_) if specifier.contains('{') && specifier.contains(',') => {
+                Some("braces do not expand in a rule; write a rule for each".into())
+            }
             Scope::Command(command)
                 if !self.is_restriction()
                     && !command.is_exact

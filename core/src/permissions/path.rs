@@ -101,6 +101,8 @@ pub(super) struct PathPattern {
     ignores_case: bool,
     /// It ends in `/` or `/**`, so a file of the same name is no match.
     needs_folder: bool,
+    /// As in git, `!name` does not exempt what a folder of that name holds.
+    covers_contents: bool,
     is_wide: bool,
     /// It starts with `!`, and exempts what earlier rules of its file matched.
     pub is_exemption: bool,
@@ -141,6 +143,9 @@ impl PathPattern {
     pub fn new(specifier: &str, reading: Reading, root: &Path, anchors: &Anchors) -> Result<Self, String> {
         if specifier.len() > limits::PATH_BYTES {
             return Err(format!("its path is longer than {} bytes", limits::PATH_BYTES));
+        }
+        if specifier.contains("[:") && specifier.contains(":]") {
+            return Err("classes such as [:digit:] are not supported; write a range such as [0-9]".into());
         }
         let (is_exemption, specifier) = specifier.strip_prefix('!').map_or((false, specifier), |rest| (true, rest));
         let specifier = &*SYSTEM.rule_pattern(specifier);
@@ -188,7 +193,8 @@ impl PathPattern {
         let segments = segments.collect::<Result<_, _>>().map_err(|error| error.msg.to_owned())?;
         let bases = if ignores_case { bases.iter().map(|base| files::fold(base)).collect() } else { bases };
         let needs_folder = names_contents || pattern.ends_with('/');
-        Ok(Self { bases, segments, ignores_case, needs_folder, is_wide, is_exemption, needle })
+        let covers_contents = names_contents || !is_exemption;
+        Ok(Self { bases, segments, ignores_case, needs_folder, covers_contents, is_wide, is_exemption, needle })
     }
 
     /// A match on a folder covers what it holds.
@@ -198,7 +204,8 @@ impl PathPattern {
         self.bases
             .iter()
             .filter_map(|base| folded.as_deref().unwrap_or(path).strip_prefix(base).ok())
-            .any(|below| self.rest_of(below).is_some_and(|mut rest| rest.next().is_some() || is_of_its_kind()))
+            .filter_map(|below| self.rest_of(below))
+            .any(|mut rest| if rest.next().is_some() { self.covers_contents } else { is_of_its_kind() })
     }
 
     /// What is left of `below` after the shortest start of it that matches. Only the latest `**` is ever tried again,

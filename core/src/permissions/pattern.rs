@@ -47,7 +47,7 @@ pub(super) struct Pattern {
     pub warning: Option<(Code, String)>,
 }
 
-fn split(text: &str) -> Result<(&str, Option<&str>), String> {
+pub(super) fn split(text: &str) -> Result<(&str, Option<&str>), String> {
     // `Bash(a) || Bash(b)` would otherwise read as one command pattern that matches nothing.
     let joins_rules = |(at, _): (usize, &str)| {
         let next = text[at + 1..].trim_start_matches([' ', '|', ',', '&']);
@@ -148,7 +148,9 @@ impl Pattern {
                 self.warning = Some((Code::DeadRule, format!("it allows nothing; write {family}({specifier})")));
                 Scope::Nothing
             }
-            _ if specifier == "*" || (name == "WebFetch" && specifier == "domain:*") => Scope::WholeTool,
+            _ if specifier == "*" || (name == "WebFetch" && parameter(specifier) == Some(("domain", "*"))) => {
+                Scope::WholeTool
+            }
             Some(Kind::Shell(shell)) => {
                 let command = CommandPattern::new(shell, specifier);
                 if !self.is_restriction && command.has_star_for_subcommand() {
@@ -220,7 +222,10 @@ impl Pattern {
             }
             (Scope::Names(names), Subject::Name(called)) => {
                 let own = call.known.skill.as_ref().map_or(*called, |(name, _)| name);
-                names.iter().any(|name| name.matches(own) || (self.is_restriction && name.matches(called)))
+                let others = || call.known.aliases.iter().map(String::as_str).chain([*called]);
+                names
+                    .iter()
+                    .any(|name| name.matches(own) || (self.is_restriction && others().any(|other| name.matches(other))))
             }
             _ => false,
         };

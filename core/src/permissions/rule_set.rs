@@ -30,13 +30,16 @@ impl Gap {
 
     /// For the tool that a broken rule starts with.
     pub fn of_rule(text: &str, reason: String) -> Self {
-        let name = text.trim().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next().unwrap_or_default();
-        let name = tools::canonical_tool(name);
+        let mut names =
+            text.trim().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').map(tools::canonical_tool);
+        let name = names.next().unwrap_or_default();
+        let names_another = names.any(|other| other != name && (tools::kind(other).is_some() || other.starts_with("mcp__")));
         // An open bracket may have swallowed the next rules of a list.
         let mut later = text.split(|c: char| c == ',' || c.is_whitespace()).skip(1);
         let has_next =
             text.contains(',') || later.any(|word| word.starts_with(char::is_uppercase) || word.contains('_'));
-        let is_alone = text.matches('(').count() <= text.matches(')').count() || !has_next;
+        let is_closed = text.contains(')') && text.matches('(').count() <= text.matches(')').count();
+        let is_alone = !names_another && (is_closed || !has_next);
         Self {
             tool: (is_alone && (tools::kind(name).is_some() || name.contains('_'))).then(|| name.to_owned()),
             reason,

@@ -1,5 +1,7 @@
 //! The checks on a shell command: deny and ask need any one part, and allow needs every part.
 
+use std::path::Path;
+
 use super::assess::{Assessor, abridge, note};
 use super::by_prefix::ByPrefix;
 use super::command::{CommandPattern, Shell};
@@ -8,6 +10,7 @@ use super::operand_checks::Resolved;
 use super::path::{Access, Reach};
 use super::rule::Rule;
 use super::rule_set::RuleSet;
+use super::safety;
 use super::shell::{self, Effect, HOLE, Part, Script};
 use crate::platform::SYSTEM;
 use crate::wire::Mode;
@@ -102,9 +105,25 @@ impl<'a> Assessor<'a> {
             }) {
                 self.doubt(rule, cause);
             }
-            // It may change files, for all we know.
-            self.found.changes_files = true;
+            self.suspect(line, cause);
         }
+    }
+
+    /// The safety checks, for a line that has no analysis.
+    fn suspect(&mut self, line: &str, cause: &str) {
+        let words = || shell::rough_parts(line).flat_map(|part| part.split([' ', '\t', '<', '>', '=']));
+        let is_recursive = |word: &str| word.starts_with('-') && word.contains(['r', 'R']);
+        let found = &mut self.found;
+        if words().any(|word| shell::base_name(word).trim_start_matches('\\') == "rm") && words().any(is_recursive) {
+            note(&mut found.critical, || format!("the command has {cause}, and may remove anything"));
+        }
+        if words().any(|word| word.contains('.') && safety::is_protected(Path::new(word), &[])) {
+            note(&mut found.protected, || format!("the command has {cause}, and names a protected path"));
+        }
+        if self.gate.blocks_outside_reads {
+            note(&mut found.demanded, || format!("the command has {cause}, and may read outside the working directories"));
+        }
+        found.changes_files = true;
     }
 
     fn allow_text(&mut self, shell: Shell, text: &str, accepts: impl Fn(&CommandPattern) -> bool) -> bool {

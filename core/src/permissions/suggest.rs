@@ -1,11 +1,12 @@
 //! "Always allow": updates that would approve a call from now on, and grant no more than they say.
 
-use super::assess::Gate;
 use super::call::{Call, Subject};
 use super::command::runs_any_code;
 use super::path::{self, Access, Location};
+use super::pattern;
 use super::shell::Part;
 use super::tools::Kind;
+use crate::document;
 use crate::platform::SYSTEM;
 use crate::wire::{Behavior, Destination, Mode, PermissionUpdate, RuleValue, UpdateType};
 
@@ -33,8 +34,11 @@ impl Suggestions {
         let rule = RuleValue { tool_name: tool.to_owned(), rule_content: content };
         // A star or backslash in a rule does not stand for itself.
         let is_literal = |text: &str| !text.strip_suffix(" *").unwrap_or(text).contains(['*', '\\', '\n']);
+        let text = rule.to_string();
         if self.lasting.len() < MAX_RULES
             && rule.rule_content.as_deref().is_none_or(is_literal)
+            && document::refuse_invisible(&text).is_ok()
+            && pattern::split(&text).is_ok()
             && !self.lasting.contains(&rule)
         {
             self.lasting.push(rule);
@@ -74,13 +78,13 @@ impl Suggestions {
         }
     }
 
-    pub fn for_file(&mut self, location: &Location, access: Access, is_inside: bool, gate: &Gate<'_>) {
+    pub fn for_file(&mut self, location: &Location, access: Access, is_inside: bool, mode: Mode) {
         let folder_of = |path: &std::path::Path| {
             let folder = if path.is_dir() { path } else { path.parent()? };
             folder.parent().and(folder.to_str()).map(str::to_owned)
         };
         let for_session = |kind| PermissionUpdate::new(kind, Destination::Session);
-        if access == Access::Write && gate.mode == Mode::Default {
+        if access == Access::Write && mode == Mode::Default {
             self.updates.push(PermissionUpdate { mode: Some(Mode::AcceptEdits), ..for_session(UpdateType::SetMode) });
         }
         if is_inside {

@@ -8,14 +8,14 @@ use serde_json::Value;
 use super::plugin::Candidate;
 use crate::diagnostic::Code;
 use crate::document::{Document, Entry};
-use crate::files;
 use crate::settings::{Layout, Settings};
 use crate::source::{Origin, Owner, Standing};
+use crate::{files, wire};
 
 pub(super) struct Records<'a> {
     installed: Document,
     marketplaces: Document,
-    catalogues: HashMap<PathBuf, Document>,
+    catalogues: HashMap<PathBuf, Result<Document, String>>,
     /// Why one of the records could not be read.
     fault: Option<String>,
     projects: [PathBuf; 2],
@@ -98,9 +98,19 @@ impl<'a> Records<'a> {
         let names_it = |entry: &Entry<'_>| {
             entry.members().is_some_and(|keys| keys.iter().all(|(key, value)| source[key] == value.to_value()))
         };
+        let loosely =
+            |value: &Value| wire::spell(value).to_lowercase().trim_end_matches('/').trim_end_matches(".git").to_owned();
+        // What cannot be compared may be what is blocked.
+        let may_name_it = |entry: &Entry<'_>| {
+            source.is_null()
+                || entry.members().is_none_or(|keys| {
+                    keys.iter().all(|(key, value)| loosely(&source[key]) == loosely(&value.to_value()))
+                })
+        };
         let allowed = list("strictKnownMarketplaces").or_else(|| list("allowedMarketplaces"));
+        let mut blocked = self.settings.managed("blockedMarketplaces").flat_map(|list| list.one_or_many());
         allowed.is_none_or(|entries| entries.iter().any(|entry| !is_pattern(entry) && names_it(entry)))
-            && !list("blockedMarketplaces").unwrap_or_default().iter().any(|entry| is_pattern(entry) || names_it(entry))
+            && !blocked.any(|entry| is_pattern(&entry) || may_name_it(&entry))
     }
 
     /// `origin` is the setting that enables it.
@@ -112,10 +122,13 @@ impl<'a> Records<'a> {
             known.as_ref().and_then(|known| known.get("source")).map(|source| source.to_value()).unwrap_or_default();
         let location = known.and_then(|known| text(&known, "installLocation")).map(|location| self.root.join(location));
         let catalogue = location.as_ref().map(|location| {
-            let read =
-                || self.settings.read(&location.join(".claude-plugin/marketplace.json"), Owner::User).ok().flatten();
-            self.catalogues.entry(location.clone()).or_insert_with(|| read().unwrap_or_default()).clone()
+            let read = || self.settings.read(&location.join(".claude-plugin/marketplace.json"), Owner::User);
+            let read = || read().map(Option::unwrap_or_default).map_err(|unreadable| unreadable.to_string());
+            self.catalogues.entry(location.clone()).or_insert_with(read).clone()
         });
+        // Its entry may have declared guards.
+        let fault = self.fault.clone().or_else(|| catalogue.clone()?.err());
+        let catalogue = catalogue.and_then(Result::ok);
         let catalogue = catalogue.as_ref().map(|catalogue| catalogue.root(diagnostics));
         let entry = catalogue.as_ref().and_then(|catalogue| listed(catalogue, name));
         let relative =
@@ -125,9 +138,9 @@ impl<'a> Records<'a> {
             .filter(|_| source["source"] == "directory")
             .map(|(location, path)| location.join(path));
         let renamed = entry.as_ref().and_then(|entry| text(entry, "name")).map(|name| format!("{name}@{marketplace}"));
-        let (installed, installed_version) = self.record(id).or_else(|| self.record(&renamed?)).unzip();
+        let (installed, installed_version) = self.record(id).or_else(|| self.record(renamed.as_ref()?)).unzip();
         let root = in_place.or(installed).filter(|root| root.is_dir());
-        let standing = match (&root, &self.fault) {
+        let standing = match (&root, fault) {
             (None, None) => {
                 diagnostics.warn(
                     Code::MissingPlugin,
@@ -136,7 +149,7 @@ impl<'a> Records<'a> {
                 );
                 return None;
             }
-            (None, Some(fault)) => Standing::Invalid(fault.clone()),
+            (_, Some(fault)) => Standing::Invalid(fault),
             _ if !self.is_permitted(&source) => Standing::Disabled("policy does not permit its marketplace".into()),
             _ => Standing::Active,
         };
@@ -144,6 +157,7 @@ impl<'a> Records<'a> {
         Some(Candidate {
             root,
             name: Some(name.to_owned()),
+            renamed,
             marketplace: marketplace.to_owned(),
             owner: origin.owner,
             entry: entry.map(|entry| entry.detach()),

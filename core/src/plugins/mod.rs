@@ -20,10 +20,18 @@ use crate::settings::{Layout, Settings};
 use crate::source::{Origin, Owner, Source, Standing};
 use crate::{files, parallel};
 
-/// What `enabledPlugins` says of each id, and where. The highest file wins.
-fn switches(settings: &Settings<'_>) -> Vec<(String, bool, Origin)> {
+/// What `enabledPlugins` says of each id, and where. The highest file wins, and those of `add_dirs` are the lowest.
+fn switches(settings: &Settings<'_>, add_dirs: &[PathBuf]) -> Vec<(String, bool, Origin)> {
+    let files = add_dirs
+        .iter()
+        .flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name)));
+    let added: Vec<_> = files.filter_map(|file| settings.read(&file, Owner::Workspace).ok()?).collect();
+    let added = added.iter().filter_map(|file| {
+        Some((Origin::new(Source::Project, file.place.clone()), file.root(settings.diagnostics).get("enabledPlugins")?))
+    });
+    let own = settings.everywhere("enabledPlugins").map(|(origin, entry)| (origin.clone(), entry));
     let mut switches: Vec<(String, bool, Origin)> = Vec::new();
-    for (origin, entry) in settings.everywhere("enabledPlugins") {
+    for (origin, entry) in added.chain(own) {
         for (id, value) in entry.expect_members().unwrap_or_default() {
             let Some(is_on) = value.expect_bool() else { continue };
             let earlier = switches.iter().find(|(own, ..)| own == id).map(|(_, was_on, _)| *was_on);
@@ -66,9 +74,10 @@ pub(crate) fn load(
     layout: &Layout,
     settings: &Settings<'_>,
     given: &[PathBuf],
+    add_dirs: &[PathBuf],
     plugins_root: &std::path::Path,
 ) -> Vec<Plugin> {
-    let switches = switches(settings);
+    let switches = switches(settings, add_dirs);
     let mut candidates: Vec<_> =
         given.iter().map(|root| Candidate::in_place(root.clone(), "inline", Owner::User)).collect();
     let enabled: Vec<_> = switches
@@ -106,6 +115,7 @@ pub(crate) fn load(
             .is_some_and(|entry| entry.to_value() == false);
         let names_it = |id: &str, origin: &Origin| {
             id == plugin.id
+                || plugin.renamed.as_deref() == Some(id)
                 || (is_inline && origin.owner == Owner::Policy && id.split('@').next() == Some(&plugin.name))
         };
         if let Some((_, _, origin)) = switches.iter().find(|(id, is_on, origin)| !is_on && names_it(id, origin)) {

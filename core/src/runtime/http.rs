@@ -4,6 +4,7 @@ use std::error::Error;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{ClientBuilder, NoProxy, Proxy, Response, redirect};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
@@ -15,6 +16,7 @@ use crate::source::Owner;
 
 /// Common servers close an idle connection after five seconds. A request sent just then fails, and cannot be sent again.
 const KEEP_ALIVE: Duration = Duration::from_secs(4);
+pub(crate) const EVENT_STREAM: &str = "text/event-stream";
 const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
 
 /// The lower-case spelling wins.
@@ -44,7 +46,7 @@ fn private_key(file: &str, passphrase: Option<&str>) -> Result<PrivateKeyDer<'st
 }
 
 /// Trusts the system's authorities and those in `NODE_EXTRA_CA_CERTS`, and shows `CLAUDE_CODE_CLIENT_CERT` if asked.
-pub(crate) fn tls(environment: &Environment, owner: Owner) -> Result<ClientConfig, String> {
+fn tls(environment: &Environment, owner: Owner) -> Result<ClientConfig, String> {
     static SYSTEM: OnceLock<Vec<CertificateDer<'static>>> = OnceLock::new();
     let mut roots = RootCertStore::empty();
     // Finding none is not remembered, since we may only have been short of descriptors.
@@ -76,6 +78,7 @@ pub(crate) fn direct(environment: &Environment, owner: Owner) -> Result<ClientBu
         .tls_backend_preconfigured(tls(environment, owner)?)
         .user_agent(concat!("agentcore/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
+        .referer(false)
         .retry(reqwest::retry::never())
         .pool_idle_timeout(KEEP_ALIVE)
         .no_proxy())
@@ -100,6 +103,28 @@ pub(crate) fn proxy_hosts(environment: &Environment, owner: Owner) -> impl Itera
         let authority = variable(environment, name, owner)?.rsplit("://").next()?;
         Some(url::Url::parse(&format!("http://{authority}")).ok()?.host_str()?.to_owned())
     })
+}
+
+/// No error holds its value.
+pub(crate) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
+    let known = HeaderName::try_from(name).map_err(|_| "a header's name is not valid")?;
+    let mut value =
+        HeaderValue::try_from(value).map_err(|_| format!("the header {known} holds a control character"))?;
+    value.set_sensitive(true);
+    Ok((known, value))
+}
+
+/// Counted first, since a map panics when it is full.
+pub(crate) fn headers<T: AsRef<str>>(given: impl ExactSizeIterator<Item = (T, T)>) -> Result<HeaderMap, String> {
+    if given.len() > limits::HEADERS {
+        return Err(format!("it has more than {} headers", limits::HEADERS));
+    }
+    given.map(|(name, value)| header(name.as_ref(), value.as_ref())).collect()
+}
+
+pub(crate) fn is_event_stream(response: &Response) -> bool {
+    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+    kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM))
 }
 
 /// The innermost cause, without the URL, which may hold a secret.

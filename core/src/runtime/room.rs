@@ -16,18 +16,22 @@ use crate::limits;
 pub(crate) struct Room {
     awaited: Arc<Semaphore>,
     background: Arc<Semaphore>,
+    /// For those that wait for a place in the background, since no caller is held up by them.
+    queue: Arc<Semaphore>,
 }
 
 impl Default for Room {
     fn default() -> Self {
-        let [awaited, background] = [limits::AWAITED_COMMANDS, limits::BACKGROUND_COMMANDS].map(Semaphore::new);
-        Self { awaited: awaited.into(), background: background.into() }
+        let [awaited, background, queue] =
+            [limits::AWAITED_COMMANDS, limits::BACKGROUND_COMMANDS, limits::QUEUED_COMMANDS]
+                .map(|count| Arc::new(Semaphore::new(count)));
+        Self { awaited, background, queue }
     }
 }
 
 impl Room {
     /// Calls `spawn` now if there is room. Otherwise the future, which belongs on the background thread, waits its
-    /// turn, since giving up would skip a hook that blocks. Every holder has a timeout, and `limit` starts afterwards.
+    /// turn, since giving up would skip a hook that blocks. `limit` starts afterwards.
     pub fn run<S: FnOnce() -> io::Result<(Child, Pipes)>>(
         &self,
         is_background: bool,
@@ -39,16 +43,17 @@ impl Room {
         let places = if is_background { &self.background } else { &self.awaited };
         let start = match places.clone().try_acquire_owned() {
             Ok(place) => Either::Left((place, spawn()?)),
-            Err(_) if is_background => {
-                let count = limits::BACKGROUND_COMMANDS;
-                return Err(io::Error::other(format!("{count} hooks run in the background already")));
+            Err(_) => {
+                let full =
+                    |_| io::Error::other(format!("{} hooks wait to run in the background", limits::QUEUED_COMMANDS));
+                let seat = is_background.then(|| self.queue.clone().try_acquire_owned()).transpose().map_err(full)?;
+                Either::Right((seat, places.clone().acquire_owned(), spawn))
             }
-            Err(_) => Either::Right((places.clone().acquire_owned(), spawn)),
         };
         Ok(async move {
             let (_place, (child, pipes)) = match start {
                 Either::Left(started) => started,
-                Either::Right((place, spawn)) => tokio::select! {
+                Either::Right((_seat, place, spawn)) => tokio::select! {
                     biased;
                     () = ticket.ended() => return Err(io::Error::other("the workspace was closed")),
                     place = place => (place.map_err(io::Error::other)?, spawn()?),

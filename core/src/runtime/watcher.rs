@@ -3,10 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::event::ModifyKind;
+use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::lock;
 use crate::files::{self, Stamp};
@@ -21,12 +23,28 @@ pub(crate) struct Watcher {
     trees: Trees,
     /// The folders that the system watches, each with its inode and whether its subfolders are included.
     armed: HashMap<PathBuf, (u64, bool)>,
+    /// Events were lost, so new subfolders may not be watched.
+    has_gaps: Arc<AtomicBool>,
+}
+
+/// For calls that may start a thread, which inherits the signal mask of the one that starts it.
+fn without_signals<T: Send>(work: impl FnOnce() -> notify::Result<T> + Send) -> Result<T, String> {
+    thread::scope(|scope| {
+        let starter = thread::Builder::new().spawn_scoped(scope, || {
+            crate::platform::block_signals();
+            work().map_err(|error| error.to_string())
+        });
+        starter.map_err(|error| error.to_string())?.join().unwrap_or_else(|_| Err("it failed".into()))
+    })
 }
 
 fn note(trees: &Trees, event: notify::Result<notify::Event>) {
+    let is_move = event.as_ref().is_ok_and(|event| matches!(event.kind, EventKind::Modify(ModifyKind::Name(_))));
     let paths = event.ok().filter(|event| !event.need_rescan()).map(|event| event.paths);
-    // Scripts keep their data beside a skill.
-    let matters = |path: &&PathBuf| path.extension().is_none_or(|end| end == "md" || end == "json") || path.is_dir();
+    // Scripts keep their data beside a skill. What was moved away may have been a folder such as `pdf-1.2`.
+    let matters = |path: &&PathBuf| {
+        path.extension().is_none_or(|end| end == "md" || end == "json") || path.is_dir() || (is_move && !path.exists())
+    };
     for (tree, changed) in lock(trees).iter_mut() {
         let within = |paths: &Vec<PathBuf>| paths.iter().filter(|path| path.starts_with(tree)).find(matters).cloned();
         *changed = paths.as_ref().map_or_else(|| Some(tree.clone()), within).or(changed.take());
@@ -37,19 +55,16 @@ impl Watcher {
     /// `ring` is called on the watcher's own thread.
     pub fn new(ring: impl Fn() + Send + 'static) -> Result<Self, String> {
         let trees = Trees::default();
-        let noted = trees.clone();
-        let handler = move |event| {
+        let has_gaps = Arc::<AtomicBool>::default();
+        let (noted, gaps) = (trees.clone(), has_gaps.clone());
+        let handler = move |event: notify::Result<notify::Event>| {
+            gaps.fetch_or(event.as_ref().ok().is_none_or(notify::Event::need_rescan), Ordering::Relaxed);
             note(&noted, event);
             ring();
         };
         let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
-        // Its thread inherits the signal mask of the one that starts it.
-        let starter = thread::Builder::new().spawn(move || {
-            crate::platform::block_signals();
-            RecommendedWatcher::new(handler, config).map_err(|error| error.to_string())
-        });
-        let backend = starter.map_err(|error| error.to_string())?.join().unwrap_or_else(|_| Err("it failed".into()))?;
-        Ok(Self { backend, files: HashSet::new(), trees, armed: HashMap::new() })
+        let backend = without_signals(|| RecommendedWatcher::new(handler, config))?;
+        Ok(Self { backend, files: HashSet::new(), trees, armed: HashMap::new(), has_gaps })
     }
 
     /// It need not exist yet.
@@ -76,7 +91,8 @@ impl Watcher {
         // An inode is soon used again, so a folder that was removed and made anew may look the same.
         let live = self.backend.watched_paths().unwrap_or_default();
         let live: HashSet<_> = live.iter().map(|watched| &*watched.path).collect();
-        self.armed.retain(|folder, _| live.contains(&**folder));
+        let has_gaps = self.has_gaps.swap(false, Ordering::Relaxed);
+        self.armed.retain(|folder, _| !has_gaps && live.contains(&**folder));
         let trees: Vec<_> = lock(&self.trees).keys().cloned().collect();
         let mut result = Ok(());
         for tree in trees {
@@ -109,7 +125,8 @@ impl Watcher {
             return Ok(false);
         }
         let mode = if is_recursive { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-        self.backend.watch(folder, mode).map_err(|error| format!("{} cannot be watched: {error}", folder.display()))?;
+        without_signals(|| self.backend.watch(folder, mode))
+            .map_err(|error| format!("{} cannot be watched: {error}", folder.display()))?;
         self.armed.insert(folder.to_owned(), (inode, is_recursive));
         Ok(true)
     }

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Proxy};
 use url::{Host, Url};
 
@@ -55,11 +55,7 @@ impl Webhooks {
         owner: Owner,
     ) -> Result<String, String> {
         let mut sent = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
-        for (name, value) in headers {
-            let header = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value).ok());
-            let (name, value) = header.ok_or_else(|| format!("its header {name:?} holds a character that none may"))?;
-            sent.insert(name, value);
-        }
+        sent.extend(http::headers(headers.into_iter())?);
         // An address in the URL never reaches the resolver.
         let literal: Option<IpAddr> = match url.host() {
             Some(Host::Ipv4(address)) => Some(address.into()),

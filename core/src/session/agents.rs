@@ -50,8 +50,7 @@ impl Session {
             child.change(|live| (live.state.mode, live.has_own_mode) = (Mode::DontAsk, true));
         }
         if let Some(skill) = options.skill {
-            let unknown = || Error::new(ErrorKind::UnknownSkill, format!("there is no skill named {skill:?}"));
-            child.activate(view.skills.find(&skill).ok_or_else(unknown)?, false);
+            child.activate(view.skills.find(&skill).ok_or_else(|| super::skills::unknown(&skill))?, false);
         }
         Ok(child)
     }
@@ -77,7 +76,7 @@ impl Context {
         let skills: Vec<_> =
             agent.skills.iter().filter_map(|name| self.view.skills.find(name)).filter(may_load).collect();
         for known in skills {
-            match Box::pin(self.render(known, "", Invoker::Model)).await {
+            match Box::pin(self.render(known, "", Invoker::Model, true)).await {
                 Ok(invocation) => {
                     self.session.activate(known, true);
                     outcome.context.push(invocation.text);

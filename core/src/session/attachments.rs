@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::known_skills::KnownSkill;
 use super::{Context, Invoker};
 use crate::permissions::{Advice, Verdict};
+use crate::source::Owner;
 use crate::{Event, files, limits, wire};
 
 /// Each `@` that starts a word, with what follows it.
@@ -45,8 +46,11 @@ impl Context {
             }
             let input = wire::object([("file_path", name.as_str().into())]);
             let mut assessment = view.assess(&view.call("Read", &input, view.cwd()), None);
-            let is_vouched_for = by != Invoker::Model
-                || mentions(known.skill.body.text()).any(|own| own == mention)
+            // Consent to a project covers no text, so its author vouches only for its own files.
+            let is_authors =
+                known.skill.origin.owner != Owner::Workspace || real.starts_with(view.workspace.layout.boundary());
+            let is_in_body = mentions(known.skill.body.text()).any(|own| own == mention);
+            let is_vouched_for = (if is_in_body { is_authors } else { by != Invoker::Model })
                 || known.readable_folder().is_some_and(|folder| real.starts_with(folder));
             let is_unopposed = assessment.denial().or(assessment.objection()).is_none();
             if is_unopposed

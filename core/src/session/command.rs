@@ -11,6 +11,7 @@ use super::dispatch::Firing;
 use crate::hooks::{CommandHandler, Ending, Exit, Hook};
 use crate::runtime::{Captured, Command};
 use crate::source::Owner;
+use crate::wire::Blocking;
 use crate::{bundle, platform};
 
 /// A host that itself runs under Claude Code has these, and they are not about our hooks.
@@ -94,7 +95,7 @@ impl Context {
             input,
             timeout,
             merges_output: false,
-            is_background: hook.background().is_some(),
+            is_background: hook.background().is_some() || hook.event.facts().blocking == Blocking::Unawaited,
         })?;
         Ok(async move {
             let ending = ending(running.await, timeout);

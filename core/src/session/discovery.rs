@@ -48,7 +48,7 @@ impl View {
         let remote = remote.iter().filter(|skill| self.skills.find(&skill.name).is_none()).map(|skill| Offer {
             line: Line::bare(&skill.name, &skill.description),
             argument_hint: skill.argument_hint.as_deref(),
-            is_for_user: true,
+            is_for_user: skill.is_for_user,
             is_for_model: skill.is_for_model,
             is_late: true,
         });

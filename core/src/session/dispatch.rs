@@ -77,9 +77,10 @@ impl Session {
 
     fn spend_once_hooks(&self, view: &View, reports: &[Report]) {
         let has_succeeded = |hook: &Arc<Hook>| {
+            let objects = |said: &Statement| said.blocks || said.stops || said.permission >= Some(Behavior::Defer);
             reports
                 .iter()
-                .any(|(selected, said)| Arc::ptr_eq(&selected.hook, hook) && said.failure.is_none() && !said.blocks)
+                .any(|(selected, said)| Arc::ptr_eq(&selected.hook, hook) && said.failure.is_none() && !objects(said))
         };
         for (hook, skill) in view.once_hooks.iter().filter(|(hook, _)| has_succeeded(hook)) {
             for session in self.lineage() {

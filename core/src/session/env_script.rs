@@ -75,9 +75,11 @@ impl EnvScript {
 }
 
 impl Session {
-    /// Shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`. It is not saved, since
-    /// it may hold secrets; SessionStart writes it again.
+    /// Shell code to run before each Bash command: the settings' `env`, and what hooks have written to `CLAUDE_ENV_FILE`.
+    /// It is not saved, since it may hold secrets; SessionStart writes it again.
     pub fn env_script(&self) -> String {
-        lock(&self.0.family.inbox.env_script.chunks).values().map(|chunk| &*chunk.text).collect()
+        let mut script = self.0.family.workspace.current().snapshot.environment.exports();
+        script.extend(lock(&self.0.family.inbox.env_script.chunks).values().map(|chunk| &*chunk.text));
+        script
     }
 }

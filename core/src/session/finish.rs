@@ -1,5 +1,7 @@
 //! The hooks after a call that has run.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::{Context, Operation, Session};
@@ -10,7 +12,7 @@ impl Session {
     /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error. The skills that a file tool's
     /// file brings to light are listed in the context.
     pub fn finish(&self, call: DecidedCall, result: std::result::Result<Value, String>) -> Operation<Outcome> {
-        self.operate(|context| async move { context.finish(call, result).await })
+        self.operate(|context| async move { context.finish(call, result, None).await })
     }
 }
 
@@ -19,6 +21,7 @@ impl Context {
         &self,
         call: DecidedCall,
         result: std::result::Result<Value, String>,
+        duration: Option<Duration>,
     ) -> Result<Outcome> {
         self.session.forget_verdict(&call.id);
         let (event, field, mut value) = match result {
@@ -30,6 +33,7 @@ impl Context {
             if !self.view.select(event, &call.tool, || None).is_empty() {
                 let mut fields = self.tool_fields(&call.tool, &call.id, &call.cwd, &call.input);
                 fields.insert(field.into(), if calls.peek().is_some() { value.clone() } else { value.take() });
+                fields.extend(duration.map(|took| ("duration_ms".into(), (took.as_millis() as u64).into())));
                 let outcome = Box::pin(self.fire(event, fields, &mut Vec::new())).await?.into_outcome();
                 // The next part's hooks must not bring back what these took out.
                 let replacement = outcome.values.get("updatedToolOutput").filter(|_| calls.peek().is_some());

@@ -54,6 +54,9 @@ impl Decision {
         self.context.extend(context);
         self.messages.extend(messages);
         self.failures.extend(failures);
+        if let Some(Value::String(sequence)) = values.get("terminalSequence") {
+            self.terminal_sequence.get_or_insert_default().push_str(sequence);
+        }
         (Advice { behavior: folded.advice, reason, silent_guard: folded.silent_guard, has_rewritten: false }, values)
     }
 
@@ -102,6 +105,7 @@ impl Context {
             parts: call.parts,
             context: Vec::new(),
             messages: Vec::new(),
+            terminal_sequence: None,
             stopped: false,
             failures: Vec::new(),
             suggestions: Vec::new(),

@@ -63,6 +63,7 @@ impl View {
 impl Decision {
     /// The strictest part decides. A part cannot be rewritten, since only the host knows how it belongs to the whole.
     fn add_part(&mut self, mut part: Self, given: &Object) {
+        self.terminal_sequence = self.terminal_sequence.take().or(part.terminal_sequence.take());
         if part.input != *given && part.behavior != Behavior::Deny {
             part.settle(Behavior::Deny, Some("A hook rewrote one part of this call, which cannot be carried out. Make that change in a call of its own.".into()));
         }

@@ -110,10 +110,13 @@ impl Session {
         state.has_default_mode &= options.mode.is_none();
         state.mode = options.mode.or(state.has_default_mode.then_some(settings.default_mode)).unwrap_or(state.mode);
         if let Some(name) = options.agent.take() {
-            current
+            let (agent, _) = current
                 .snapshot
                 .agent(&name)
                 .ok_or_else(|| Error::invalid_input(format!("agent: no agent named {name:?} is in force")))?;
+            if let Some(mode) = agent.mode.filter(|_| state.has_default_mode && state.mode == Mode::Default) {
+                (state.mode, state.has_default_mode) = (mode, false);
+            }
             (state.agent, state.has_definition) = (Some(name), true);
         }
         if !settings.permits(state.mode) {

@@ -69,7 +69,7 @@ enum Target<'a> {
 /// With the skill, if that is to join this session.
 type Prepared<'a> = (Invocation, Option<KnownSkill<'a>>);
 
-fn unknown(name: &str) -> Error {
+pub(super) fn unknown(name: &str) -> Error {
     Error::new(ErrorKind::UnknownSkill, format!("there is no skill named {name:?}"))
 }
 
@@ -161,7 +161,7 @@ impl Session {
         if has_powers || is_unread {
             self.change(|live| {
                 if has_powers {
-                    live.state.activate(known.name, is_preloaded);
+                    live.state.activate(known.name, powers, is_preloaded);
                 }
                 let invoked = &mut live.state.invoked;
                 invoked.extend(is_unread.then(|| known.name.to_owned()));
@@ -260,7 +260,7 @@ impl Context {
                 return Ok((self.invoke_remote(name, arguments, by).await.ok_or_else(|| unknown(name))??, None));
             }
         };
-        let mut invocation = self.render(known, arguments, by).await?;
+        let mut invocation = self.render(known, arguments, by, false).await?;
         Ok(match known.skill.fork.as_ref().filter(|_| known.powers.is_trusted) {
             Some(fork) if self.can_run_fork() => {
                 let answer = self.run_fork(known, fork, &mut invocation).await?;
@@ -288,8 +288,14 @@ impl Context {
         invocation
     }
 
-    /// It leaves nothing in the session.
-    pub(super) async fn render(&self, known: KnownSkill<'_>, arguments: &str, by: Invoker) -> Result<Invocation> {
+    /// It leaves nothing in the session. Nobody has approved the grants of one that `is_preloaded`.
+    pub(super) async fn render(
+        &self,
+        known: KnownSkill<'_>,
+        arguments: &str,
+        by: Invoker,
+        is_preloaded: bool,
+    ) -> Result<Invocation> {
         let KnownSkill { name, skill, powers, .. } = known;
         let notice = match skill.origin.owner {
             _ if !powers.is_trusted => Some("[shell command not run: the skill is not trusted]"),
@@ -302,15 +308,18 @@ impl Context {
         let values = Values { arguments, session_id: self.session.id(), project: self.view.start(), effort };
         let pieces = skills::render(skill, &values, notice).map_err(Error::refused)?;
 
-        let own_rules = RuleSet::new(powers.rules.clone(), powers.gaps.clone());
+        let uses_data = |_: &_| powers.is_trusted && skill.body.text().contains("CLAUDE_PLUGIN_DATA");
+        skill.plugin.as_deref().filter(uses_data).inspect(|plugin| plugin.create_data_folder());
+
+        let own_rules = powers.rules.iter().filter(|rule| !is_preloaded || rule.behavior != Behavior::Allow);
+        let own_rules = RuleSet::new(own_rules.cloned(), powers.gaps.clone());
         pieces
             .iter()
             .filter_map(Piece::command)
             .try_for_each(|command| self.check_inline(skill, command, &own_rules))?;
-        let grants = powers.rules.iter().filter(|rule| rule.behavior == Behavior::Allow).map(|rule| rule.text.clone());
         let mut invocation = Invocation {
             name: name.to_owned(),
-            grants: grants.collect(),
+            grants: powers.grants().collect(),
             model: skill.model.clone().filter(|_| powers.is_trusted),
             effort: skill.effort.filter(|_| powers.is_trusted),
             files: self.attachments(known, pieces.iter().filter_map(Piece::text), by),

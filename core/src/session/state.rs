@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::hook_grants::HookGrant;
 use super::replay::Verdicts;
 use crate::wire::{self, Behavior, Mode};
+use crate::workspace::Powers;
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
@@ -77,8 +78,23 @@ pub(super) struct ActiveSkill {
     /// It came with an agent, and nobody approved its `allowed-tools`.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub is_preloaded: bool,
+    /// The digest of the `allowed-tools` that it was invoked with. Others need a new invocation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grants: Option<String>,
+    /// Its rules restricted tools, which must not end silently if its file is lost.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_restrictions: bool,
+    /// The same for its hooks.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_guards: bool,
     /// The digests of its `once` hooks that have run.
     pub spent_hooks: Vec<String>,
+}
+
+impl ActiveSkill {
+    pub fn restricts(&self) -> bool {
+        self.has_guards || (self.has_rules && self.has_restrictions)
+    }
 }
 
 impl State {
@@ -87,9 +103,18 @@ impl State {
     }
 
     /// Invoking it again adds no copy of its hooks, and re-arms those that run once.
-    pub fn activate(&mut self, name: &str, is_preloaded: bool) {
+    pub fn activate(&mut self, name: &str, powers: &Powers, is_preloaded: bool) {
         self.skills.retain(|active| active.name != name);
-        self.skills.push(ActiveSkill { name: name.to_owned(), has_rules: true, is_preloaded, spent_hooks: Vec::new() });
+        self.skills.push(ActiveSkill {
+            name: name.to_owned(),
+            has_rules: true,
+            is_preloaded,
+            grants: Some(powers.digest_of_grants()),
+            has_restrictions: powers.confinement.is_some()
+                || powers.rules.iter().any(|rule| rule.behavior != Behavior::Allow),
+            has_guards: !powers.gaps.is_empty() || powers.hooks.iter().any(|hook| hook.event.is_guard()),
+            spent_hooks: Vec::new(),
+        });
     }
 
     pub fn restore(saved: &str) -> Result<Self> {

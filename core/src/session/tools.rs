@@ -1,6 +1,7 @@
 //! Our tools for the model, and a whole tool call: gate, run, after-hooks, caps.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
@@ -60,6 +61,7 @@ fn result(decision: Decision, content: Vec<Object>, error: bool, after: Outcome)
         invocation: None,
         context: decision.context.iter().cloned().chain(after.context).chain(for_model).collect(),
         messages: decision.messages.iter().cloned().chain(after.messages).chain(for_user).collect(),
+        terminal_sequence: after.values.get("terminalSequence").and_then(Value::as_str).map(str::to_owned),
         failures: decision.failures.iter().cloned().chain(after.failures).collect(),
         stopped: decision.stopped || after.stopped,
         decision,
@@ -188,10 +190,11 @@ impl Context {
         }
         // The user may have taken a while to answer.
         self.session.view()?;
+        let start = Instant::now();
         let ran = self.run_tool(&runner, &decision.input).await;
         let response = ran.response(self.view.hooks_of(Event::PostToolUse).next().is_some());
         let is_error = response.is_err();
-        let mut after = self.finish(DecidedCall::from(&decision), response).await?;
+        let mut after = self.finish(DecidedCall::from(&decision), response, Some(start.elapsed())).await?;
         let invocation = if let Ran::Skill(skill) = &ran { Some(Invocation::clone(skill)) } else { None };
         if let Some(Invocation { context, messages, failures, .. }) = &invocation {
             after.context.splice(..0, context.clone());

@@ -71,12 +71,17 @@ impl Additions {
                 "the definition of the agent {name} is gone, and it may have restricted tools"
             )));
         }
+        let lost = live.state.skills.iter().filter(|active| active.restricts() && skills.find(&active.name).is_none());
+        self.gaps.extend(
+            lost.map(|active| Gap::everywhere(format!("the skill {} is gone, and it restricted tools", active.name))),
+        );
         let active = || live.state.skills.iter().filter_map(|active| Some((active, skills.find(&active.name)?.powers)));
         let ruling = active().filter(|(active, _)| active.has_rules).map(|(_, powers)| powers);
         self.confinements.extend(Powers::confinement(ruling, || "the allowed-tools of the skills in use".into()));
         for (active, powers) in active() {
-            let holds =
-                |rule: &&Arc<Rule>| active.has_rules && (!active.is_preloaded || rule.behavior != Behavior::Allow);
+            let grants = !active.is_preloaded
+                && active.grants.as_ref().is_none_or(|approved| *approved == powers.digest_of_grants());
+            let holds = |rule: &&Arc<Rule>| active.has_rules && (grants || rule.behavior != Behavior::Allow);
             self.rules.extend(powers.rules.iter().filter(holds).cloned());
             self.gaps.extend(powers.gaps.iter().cloned());
             for hook in powers.hooks.iter().map(adapt) {
@@ -132,12 +137,14 @@ impl View {
         let transcript = judge.map(|_| crate::files::resolve(&session.root().transcript_path()));
         let mode =
             layers.iter().rfind(|(_, live)| live.has_own_mode).map_or(Mode::Default, |(_, live)| live.state.mode);
+        let mut subagents = layers.iter().filter(|(_, live)| !live.has_own_mode);
+        let agents_mode = subagents.find_map(|(_, live)| snapshot.agent(live.state.agent.as_ref()?)?.0.mode);
         let is_usable = settings.permits(mode) && (mode != Mode::Auto || session.service(Service::Classify).is_some());
         Ok(Self {
             workspace: workspace.clone(),
             snapshot: snapshot.clone(),
             permissions: current.permissions.clone(),
-            mode: if is_usable { mode } else { Mode::Default },
+            mode: Some(mode).filter(|&mode| is_usable && mode != Mode::Default).or(agents_mode).unwrap_or_default(),
             cwd: states().rev().find_map(|state| state.cwd.clone()),
             rules: RuleSet::new(added.rules, added.gaps),
             confinements: added.confinements,
@@ -204,13 +211,14 @@ impl View {
             let known = input.get("skill").and_then(|name| self.skills.find(name.as_str()?));
             return Known {
                 skill: known.map(|known| (known.name.to_owned(), known.skill.has_powers())),
+                aliases: known.map(|known| known.skill.aliases()).unwrap_or_default(),
                 ..Known::default()
             };
         }
         let (server, needs_person) = self.server_of(tool).unzip();
         let server = server.map(|server| server.tool_prefix.clone());
         let is_safe = self.workspace.options.tools.get(tool).is_some_and(|own| own.known_name().is_none());
-        Known { server, is_safe, needs_person: needs_person == Some(true), skill: None }
+        Known { server, is_safe, needs_person: needs_person == Some(true), ..Known::default() }
     }
 
     pub fn call<'a>(&self, tool: &'a str, input: &'a Object, cwd: &'a Path) -> Call<'a> {

@@ -1,7 +1,7 @@
 //! What a load reads from disk, and what it takes from the load before. That is how one edit comes into force while
 //! another waits.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -65,6 +65,10 @@ impl<'a> Disk<'a> {
         };
         self.read.borrow_mut().insert(path.to_owned(), document.clone());
         document
+    }
+
+    pub fn documents(&self) -> Ref<'_, Documents> {
+        self.read.borrow()
     }
 
     pub fn into_documents(self) -> Documents {

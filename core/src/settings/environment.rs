@@ -1,6 +1,6 @@
 //! The environment of child processes: the host's as it stood at load, under the settings' `env`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
@@ -48,6 +48,7 @@ pub(crate) struct Environment {
     general: Variables,
     /// Only managed `env` reaches what policy runs, so that another file's `PATH` cannot switch a guard off.
     managed: Variables,
+    from_settings: BTreeSet<OsString>,
 }
 
 impl Environment {
@@ -59,11 +60,8 @@ impl Environment {
             |(_, env): (_, Entry<'_>)| env.get(SCRUB).and_then(|value| value.spelled()).as_deref() == Some("1");
         let scrubs =
             general.get(OsStr::new(SCRUB)).is_some_and(|value| value == "1") || settings.heeded("env").any(is_set_in);
-        for name in withheld.iter().map(String::as_str).chain(CREDENTIALS.iter().copied().filter(|_| scrubs)) {
-            general.remove(&variable_name(name));
-        }
         general.extend(HOME_VARIABLES.iter().map(|name| (name.into(), home.into())));
-        let mut managed = general.clone();
+        let (mut managed, mut from_settings) = (general.clone(), BTreeSet::new());
         for (origin, env) in settings.heeded("env") {
             for (name, entry) in env.expect_members().unwrap_or_default() {
                 let value = entry
@@ -80,12 +78,27 @@ impl Environment {
                         if origin.owner == Owner::Policy {
                             managed.insert(name.clone(), (&value).into());
                         }
+                        from_settings.insert(name.clone());
                         general.insert(name, value.into());
                     }
                 }
             }
         }
-        Self { general, managed }
+        for name in withheld.iter().map(String::as_str).chain(CREDENTIALS.iter().copied().filter(|_| scrubs)) {
+            general.remove(&variable_name(name));
+            managed.remove(&variable_name(name));
+        }
+        Self { general, managed, from_settings }
+    }
+
+    /// The settings' `env` as shell code, without the names that no shell variable can have.
+    pub fn exports(&self) -> String {
+        let is_plain = |name: &&str| {
+            !name.starts_with(|c: char| c.is_ascii_digit())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        let export = |name| Some(format!("export {name}={}\n", shlex::try_quote(self.get(name, Owner::User)?).ok()?));
+        self.from_settings.iter().filter_map(|name| name.to_str()).filter(is_plain).filter_map(export).collect()
     }
 
     fn of(&self, owner: Owner) -> &Variables {

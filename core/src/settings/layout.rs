@@ -26,6 +26,11 @@ pub(crate) struct Layout {
 fn main_checkout(root: &Path) -> Option<(PathBuf, bool)> {
     let read = |path: PathBuf| files::read_text(&path, GIT_POINTER_BYTES).ok().flatten();
     let own = root.join(read(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
+    if !own.exists() {
+        // It may have been moved along with a checkout that holds it.
+        let listed = Path::new(".git/worktrees").join(own.file_name()?);
+        return Some((root.ancestors().find(|folder| folder.join(&listed).exists())?.to_owned(), false));
+    }
     let common = files::resolve(&own.join(read(own.join("commondir"))?.trim()));
     let is_listed = files::resolve(&own).parent() == Some(&common.join("worktrees")) && common.ends_with(".git");
     let names_it =

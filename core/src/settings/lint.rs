@@ -1,5 +1,6 @@
 //! Keys of a settings file that are misspelt or misplaced. Claude Code has many more, so an unknown one is no fault.
 
+use super::MANAGED_KEYS;
 use crate::diagnostic::{Code, Severity};
 use crate::document::Entry;
 use crate::source::{Origin, Owner};
@@ -8,12 +9,6 @@ use crate::wire::Event;
 
 /// Without these, guards are lost.
 const GUARD_KEYS: &[&str] = &["hooks", "permissions"];
-#[rustfmt::skip]
-const MANAGED_KEYS: &[&str] = &[
-    "allowManagedHooksOnly", "allowManagedMcpServersOnly", "allowManagedPermissionRulesOnly", "allowedMarketplaces",
-    "blockedMarketplaces", "disableSideloadFlags", "managedMcpServers", "strictKnownMarketplaces",
-    "strictPluginOnlyCustomization",
-];
 #[rustfmt::skip]
 const OTHER_KEYS: &[&str] = &[
     "allowedHttpHookUrls", "allowedMcpServers", "deniedMcpServers", "disableAllHooks", "disableAutoMode",
@@ -32,9 +27,6 @@ pub(crate) fn keys(root: &Entry<'_>, origin: &Origin) {
             "ask" | "deny" | "disableBypassPermissionsMode" => misplaced(Severity::Error, "permissions"),
             "allow" | "additionalDirectories" | "defaultMode" => misplaced(Severity::Warning, "permissions"),
             _ if key.parse::<Event>().is_ok() => misplaced(Severity::Error, "hooks"),
-            _ if MANAGED_KEYS.contains(&key) && origin.owner != Owner::Policy => {
-                entry.warn(Code::IgnoredSetting, "it counts only in managed settings");
-            }
             "pluginConfigs" if origin.owner == Owner::Workspace => {
                 entry.warn(Code::IgnoredSetting, "a project cannot set it");
             }

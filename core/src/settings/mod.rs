@@ -23,7 +23,14 @@ use crate::source::{Origin, Owner, Source, Trust};
 use crate::{Error, ErrorKind, Result, files, limits};
 
 /// Keys that change what may run in Claude Code, and that we do not act on.
-const UNSUPPORTED_KEYS: &[&str] = &["managedSourcesBehavior", "parentSettingsBehavior", "policyHelper", "sandbox"];
+const UNSUPPORTED_KEYS: &[&str] =
+    &["disableCommandPluginSources", "managedSourcesBehavior", "parentSettingsBehavior", "policyHelper", "sandbox"];
+#[rustfmt::skip]
+const MANAGED_KEYS: &[&str] = &[
+    "allowManagedHooksOnly", "allowManagedMcpServersOnly", "allowManagedPermissionRulesOnly", "allowedMarketplaces",
+    "blockedMarketplaces", "disableSideloadFlags", "managedMcpServers", "strictKnownMarketplaces",
+    "strictPluginOnlyCustomization",
+];
 
 pub(crate) struct SettingsFile {
     pub origin: Origin,
@@ -119,6 +126,10 @@ impl<'a> Settings<'a> {
         for (_, entry) in UNSUPPORTED_KEYS.iter().flat_map(|key| settings.everywhere(key)) {
             entry.warn(Code::Unsupported, "it is not supported, and has no effect");
         }
+        let locks = MANAGED_KEYS.iter().flat_map(|key| settings.everywhere(key));
+        for (_, entry) in locks.filter(|(origin, _)| origin.owner != Owner::Policy) {
+            entry.warn(Code::IgnoredSetting, "it counts only in managed settings");
+        }
         Ok(settings)
     }
 
@@ -144,7 +155,17 @@ impl<'a> Settings<'a> {
         })
     }
 
-    /// The same, without a workspace that is not trusted.
+    /// The same with every repeat of the key, for what is switched on by any one of them.
+    pub fn each(&self, key: &'static str) -> impl Iterator<Item = (&Origin, Entry<'_>)> {
+        self.roots().flat_map(move |(origin, root)| {
+            let entries = key
+                .split('.')
+                .fold(vec![root], |entries, name| entries.iter().flat_map(|entry| entry.all(name)).collect());
+            entries.into_iter().map(move |entry| (origin, entry))
+        })
+    }
+
+    /// As `everywhere`, without a workspace that is not trusted.
     pub fn heeded(&self, key: &'static str) -> impl DoubleEndedIterator<Item = (&Origin, Entry<'_>)> {
         self.everywhere(key).filter(|(origin, _)| self.trust.heeds(origin.owner))
     }

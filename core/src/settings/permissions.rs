@@ -57,14 +57,14 @@ impl PermissionSettings {
     pub fn load(settings: &Settings<'_>, layout: &Layout) -> Self {
         // A malformed restriction counts as switched on.
         let is_on = |entry: Entry<'_>| entry.expect_bool().unwrap_or(true);
-        let any = |key| settings.everywhere(key).any(|(_, entry)| is_on(entry));
+        let any = |key| settings.each(key).any(|(_, entry)| is_on(entry));
         let mut merged = Self {
             trust: settings.trust,
             managed_rules_only: settings.lock("allowManagedPermissionRulesOnly"),
             blocks_outside_reads: any("permissions.blockReadsOutsideWorkingDirectories"),
             blocks_outside_writes: any("permissions.blockWritesOutsideWorkingDirectories"),
             denies_instead_of_prompting: settings
-                .everywhere("permissions.denyInsteadOfPrompting")
+                .each("permissions.denyInsteadOfPrompting")
                 .any(|(origin, entry)| origin.owner != Owner::Workspace && is_on(entry)),
             managed_domains_skip_ask: settings
                 .managed("permissions.webFetchAllowRulesSkipAsk")
@@ -89,8 +89,10 @@ impl PermissionSettings {
                 merged.rules.iter_mut().filter(|rule| rule.behavior != Behavior::Allow && rule.compiled.is_some());
             restrictions.for_each(|rule| rule.standing = Standing::Active);
         }
-        let excluded =
-            settings.everywhere("permissions.workingDirectoriesExclude").flat_map(|(_, entry)| entry.expect_texts());
+        let excluded = settings
+            .each("permissions.workingDirectoriesExclude")
+            .flat_map(|(_, entry)| entry.one_or_many())
+            .filter_map(|entry| entry.expect_text());
         merged.excluded_directories = excluded.map(|path| layout.directory(path)).collect();
         for (origin, entry) in settings.heeded("permissions.additionalDirectories") {
             merged
@@ -107,7 +109,7 @@ impl PermissionSettings {
             ("disableAutoMode", Mode::Auto),
         ];
         for (key, mode) in switches {
-            for (_, entry) in settings.everywhere(key).filter(|(_, entry)| entry.to_value() != false) {
+            for (_, entry) in settings.each(key).filter(|(_, entry)| entry.to_value() != false) {
                 if entry.text() != Some("disable") {
                     entry.warn(Code::InvalidValue, "must be \"disable\"; it is read as that");
                 }
@@ -136,6 +138,9 @@ impl PermissionSettings {
             for (key, entry) in members.iter().filter(|(key, _)| !KNOWN_KEYS.contains(key)) {
                 let loses_guards = spelling::nearest(key, ["ask", "deny"]).is_some();
                 let severity = if loses_guards { Severity::Error } else { Severity::Warning };
+                if loses_guards {
+                    self.lose(Behavior::Deny, "", &origin.at(entry.place()));
+                }
                 let suggestion = spelling::suggestion(key, KNOWN_KEYS.iter().copied());
                 entry.report(
                     severity,

@@ -1,7 +1,7 @@
 //! Agent definitions: a subagent's instructions, with the tools, skills and hooks that it has.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Folder;
@@ -12,9 +12,10 @@ use crate::diagnostic::{Code, Diagnostics, Severity};
 use crate::document::Document;
 use crate::settings::Settings;
 use crate::source::{Origin, Owner, Standing};
-use crate::wire::Object;
+use crate::wire::{Mode, Object};
 
-const KEYS: &[&str] = &["description", "disallowedTools", "hooks", "model", "name", "skills", "tools"];
+const KEYS: &[&str] =
+    &["description", "disallowedTools", "hooks", "model", "name", "permissionMode", "skills", "tools"];
 /// With these a plugin could give itself more than its own hooks and servers have.
 const NOT_FOR_PLUGINS: &[&str] = &["hooks", "mcpServers", "permissionMode"];
 
@@ -23,6 +24,8 @@ pub(crate) struct Agent {
     pub name: String,
     pub description: String,
     pub model: Option<String>,
+    /// A mode that is stricter than `default`, and takes its place.
+    pub mode: Option<Mode>,
     /// All that it may use. `None` is whatever its parent may.
     pub tools: Option<Vec<String>>,
     pub disallowed_tools: Vec<String>,
@@ -33,6 +36,8 @@ pub(crate) struct Agent {
     pub has_lost_guards: bool,
     pub header: Document,
     body: Body,
+    /// Where its file is, if a link leads out of its project.
+    pub linked_to: Option<PathBuf>,
     pub plugin: Option<Arc<Bundle>>,
     pub origin: Origin,
     pub standing: Standing,
@@ -45,7 +50,7 @@ fn name_in(header: &str) -> Option<String> {
 
 impl Agent {
     fn parse(found: Found<'_>, diagnostics: &Diagnostics) -> Self {
-        let Found { name: file_name, text, fault, origin, from, .. } = found;
+        let Found { name: file_name, real, text, fault, origin, from, .. } = found;
         let Markdown { header: document, body, unread, .. } = Markdown::parse(text, &origin.place, diagnostics);
         let header = Header(document.root(diagnostics));
         header.report_near_misses(KEYS);
@@ -71,11 +76,18 @@ impl Agent {
         ignored.for_each(|entry| entry.warn(Code::IgnoredSetting, "it has no effect in a plugin's agent"));
         let (tools, is_list) =
             (header.words("tools"), header.0.get("tools").is_some_and(|tools| tools.scalar().is_none()));
-        let is_unreadable = fault.is_some() || unread.contains("ools") || unread.contains("PreToolUse");
+        let mode = header.text("permissionMode").and_then(|mode| mode.parse().ok());
+        let is_unreadable = fault.is_some()
+            || header.has_unread_item("disallowedTools")
+            || unread.contains("ools")
+            || unread.contains("PreToolUse");
+        let unset = from.plugin.as_ref().and_then(|(_, plugin)| plugin.lacks(body.text()));
+        unset.as_ref().inspect(|cause| diagnostics.error(Code::UnsetOption, &origin.place, cause));
         Self {
             name,
             description: description.unwrap_or_default(),
             model: header.text("model").filter(|model| model != "inherit"),
+            mode: mode.filter(|mode| matches!(mode, Mode::Plan | Mode::DontAsk) && from.plugin.is_none()),
             tools: Some(tools).filter(|tools| (is_list || !tools.is_empty()) && !tools.iter().any(|tool| tool == "*")),
             disallowed_tools: header.words("disallowedTools"),
             skills: header.words("skills"),
@@ -83,9 +95,13 @@ impl Agent {
             has_lost_guards: is_unreadable,
             header: document.clone(),
             body,
+            linked_to: from.is_left_by(real).then(|| real.to_owned()),
             plugin: from.plugin.as_ref().map(|(_, bundle)| bundle.clone()),
             origin,
-            standing: fault.or(objection).map_or(Standing::Active, |cause| Standing::Invalid(cause.to_owned())),
+            standing: fault
+                .or(objection)
+                .or(unset.as_deref())
+                .map_or(Standing::Active, |cause| Standing::Invalid(cause.to_owned())),
         }
     }
 

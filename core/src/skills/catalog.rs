@@ -72,17 +72,27 @@ impl Catalog {
         skills.iter_mut().filter(|skill| skill.plugin.is_none()).for_each(|skill| switches.apply(skill));
 
         let mut by_name: HashMap<String, usize> = HashMap::with_capacity(skills.len());
-        for index in 0..skills.len() {
-            if skills[index].standing.is_active() {
+        // A project that is not trusted gets only the names that nobody else has.
+        for is_heeded in [true, false] {
+            let is_due =
+                |skill: &Skill| skill.standing.is_active() && scan.trust.heeds(skill.origin.owner) == is_heeded;
+            let is_free = |name: &str| is_heeded || !name.starts_with("mcp__");
+            for index in 0..skills.len() {
+                if !is_due(&skills[index]) {
+                    continue;
+                } else if !is_free(&skills[index].name) {
+                    skills[index].standing = Standing::Shadowed("such names are those of MCP prompts".into());
+                    continue;
+                }
                 let holder = *by_name.entry(skills[index].name.clone()).or_insert(index);
                 if holder != index {
                     skills[index].standing = Standing::Shadowed(format!("{} has the same name", skills[holder].origin));
                 }
             }
-        }
-        for (index, skill) in skills.iter().enumerate().filter(|(_, skill)| skill.standing.is_active()) {
-            for alias in aliases(skill) {
-                by_name.entry(alias).or_insert(index);
+            for (index, skill) in skills.iter().enumerate().filter(|(_, skill)| is_due(skill)) {
+                for alias in skill.aliases().into_iter().filter(|alias| is_free(alias)) {
+                    by_name.entry(alias).or_insert(index);
+                }
             }
         }
         Self { skills, by_name }
@@ -92,14 +102,4 @@ impl Catalog {
     pub fn find(&self, name: &str) -> Option<usize> {
         self.by_name.get(name).copied()
     }
-}
-
-/// The header's `name`, and for a plugin's skill that with and without the prefix.
-fn aliases(skill: &Skill) -> Vec<String> {
-    let Some((plugin, _)) = skill.plugin.as_ref().and_then(|_| skill.name.split_once(':')) else {
-        return Vec::from_iter(skill.label.clone());
-    };
-    let written = skill.folder.as_ref().and_then(|_| skill.header.root(&Default::default()).get("name")?.spelled());
-    let bare = written.as_deref().map(|name| name.strip_prefix(&format!("{plugin}:")).unwrap_or(name));
-    bare.map_or_else(Vec::new, |bare| vec![format!("{plugin}:{bare}"), bare.to_owned()])
 }

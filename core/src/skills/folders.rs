@@ -134,3 +134,10 @@ pub(crate) fn agent_folders(layout: &Layout, added: &[PathBuf], options: &SkillO
     folders.insert(1, Folder::given(Shape::of_definitions(given, "prompt"), Source::Host));
     folders
 }
+
+impl Folder {
+    /// Whether a file of its own really lies outside its boundary.
+    pub(super) fn is_left_by(&self, real: &Path) -> bool {
+        !real.as_os_str().is_empty() && !real.starts_with(&self.boundary)
+    }
+}

@@ -51,6 +51,11 @@ fn split_outside(text: &str, [open, close]: [char; 2], separates: fn(char) -> bo
     pieces.map(str::trim).filter(|piece| !piece.is_empty()).map(str::to_owned)
 }
 
+pub(crate) fn is_yes(text: &str) -> bool {
+    // Repairing a header may have joined the next line to it.
+    matches!(text.to_lowercase().split(' ').next(), Some("true" | "yes" | "on" | "1"))
+}
+
 pub(super) struct Header<'a>(pub Entry<'a>);
 
 impl Header<'_> {
@@ -59,8 +64,7 @@ impl Header<'_> {
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
-        // Repairing a header may have joined the next line to it.
-        self.text(key).map(|text| matches!(text.to_lowercase().split(' ').next(), Some("true" | "yes" | "on" | "1")))
+        self.text(key).as_deref().map(is_yes)
     }
 
     fn split(&self, key: &str, brackets: [char; 2], separates: fn(char) -> bool) -> Vec<String> {
@@ -68,6 +72,11 @@ impl Header<'_> {
         let texts: Vec<_> =
             items.filter_map(|item| item.spelled().or_else(|| item.expect_text().map(str::to_owned))).collect();
         texts.iter().flat_map(|text| split_outside(text, brackets, separates)).collect()
+    }
+
+    /// Whether YAML has read something there as a map or list, as it does `Bash(git commit -m fix: x)`.
+    pub fn has_unread_item(&self, key: &str) -> bool {
+        self.0.get(key).is_some_and(|entry| entry.one_or_many().iter().any(|item| item.scalar().is_none()))
     }
 
     /// Rules or names: a list, or text with commas or blanks.

@@ -158,7 +158,7 @@ impl Renderer<'_> {
 }
 
 /// Splits with shell quoting, or at blanks if a quote is left open.
-fn split_words(arguments: &str) -> Vec<String> {
+pub(crate) fn split_words(arguments: &str) -> Vec<String> {
     // `#123` is an issue here, not a comment. No argument holds a NUL.
     let words = shlex::split(&arguments.replace('#', "\0"))
         .map(|words| words.iter().map(|word| word.replace('\0', "#")).collect());

@@ -106,7 +106,6 @@ impl Skill {
         }
         let plugin = from.plugin.as_ref().map(|(_, bundle)| bundle.clone());
         let unset = plugin.as_ref().and_then(|plugin| plugin.lacks(body.text()));
-        let unset = unset.map(|key| format!("the plugin's required option {key} is not set"));
         unset.as_ref().inspect(|cause| diagnostics.error(Code::UnsetOption, &origin.place, cause));
 
         let (mut name, mut label) = (name.to_owned(), header.text("name").filter(|_| folder.is_some()));
@@ -131,7 +130,9 @@ impl Skill {
             allowed_tools: header.words("allowed-tools"),
             disallowed_tools: header.words("disallowed-tools"),
             hooks: header.0.get("hooks").map(|hooks| hooks.detach()),
-            has_lost_guards: unread.contains("disallowed-tools") || unread.contains("PreToolUse"),
+            has_lost_guards: header.has_unread_item("disallowed-tools")
+                || unread.contains("disallowed-tools")
+                || unread.contains("PreToolUse"),
             model: header.text("model").filter(|model| model != "inherit"),
             effort: effort(&header),
             fork: header.text("context").filter(|context| context == "fork").map(|_| Fork {
@@ -143,7 +144,7 @@ impl Skill {
             body,
             folder: folder.map(PathBuf::from),
             real: real.to_owned(),
-            is_linked_out: !real.as_os_str().is_empty() && !real.starts_with(&from.boundary),
+            is_linked_out: from.is_left_by(real),
             plugin,
             origin,
             standing: fault.map(str::to_owned).or(unset).map_or(Standing::Active, Standing::Invalid),
@@ -154,6 +155,16 @@ impl Skill {
     /// Whether invoking it does more than add text, so that the model needs approval.
     pub fn has_powers(&self) -> bool {
         !self.allowed_tools.is_empty() || self.hooks.is_some()
+    }
+
+    /// The header's `name`, and for a plugin's skill that with and without the prefix.
+    pub fn aliases(&self) -> Vec<String> {
+        let Some((plugin, _)) = self.plugin.as_ref().and_then(|_| self.name.split_once(':')) else {
+            return Vec::from_iter(self.label.clone());
+        };
+        let written = self.folder.as_ref().and_then(|_| self.header.root(&Default::default()).get("name")?.spelled());
+        let bare = written.as_deref().map(|name| name.strip_prefix(&format!("{plugin}:")).unwrap_or(name));
+        bare.map_or_else(Vec::new, |bare| vec![format!("{plugin}:{bare}"), bare.to_owned()])
     }
 
     /// Its inline shell commands as written.

@@ -93,6 +93,8 @@ pub struct Decision {
     pub context: Vec<String>,
     /// Text for the user.
     pub messages: Vec<String>,
+    /// A bell, title or notification from hooks, to write to the terminal.
+    pub terminal_sequence: Option<String>,
     /// A hook or the user stopped the agent.
     pub stopped: bool,
     pub failures: Vec<Failure>,
@@ -230,6 +232,8 @@ pub struct ToolResult {
     pub context: Vec<String>,
     /// Text for the user, from the hooks before and after.
     pub messages: Vec<String>,
+    /// A bell, title or notification from the hooks after, to write to the terminal.
+    pub terminal_sequence: Option<String>,
     pub failures: Vec<Failure>,
     /// A hook or the user stopped the agent.
     pub stopped: bool,

@@ -59,6 +59,7 @@ fn guarded((snapshot, permissions): Loaded<'_>) -> BTreeSet<(String, String)> {
     }
     for (agent, _) in &snapshot.agents {
         keep(&agent.origin, "tools", json!(agent.tools.as_ref().map(|tools| [tools])));
+        keep(&agent.origin, "permissionMode", json!(agent.mode));
         keep(&agent.origin, "disallowedTools", json!(agent.disallowed_tools));
     }
     terms

@@ -119,6 +119,14 @@ impl Loader<'_> {
 }
 
 impl Powers {
+    pub fn grants(&self) -> impl Iterator<Item = String> {
+        self.rules.iter().filter(|rule| rule.behavior == Behavior::Allow).map(|rule| rule.text.clone())
+    }
+
+    pub fn digest_of_grants(&self) -> String {
+        crate::wire::digest(self.grants().collect())
+    }
+
     /// What any of those that have a list allows. `source` names them in a denial.
     pub fn confinement<'a>(
         all: impl Iterator<Item = &'a Self>,

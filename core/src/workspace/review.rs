@@ -1,5 +1,7 @@
 //! What trusting a workspace would run, contact and grant, with a digest to tie consent to.
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -9,8 +11,10 @@ use serde_json::{Value, json};
 use super::snapshot::{Permissions, Snapshot};
 use crate::credentials::{HIDDEN, hide_credentials, is_literal_credential};
 use crate::diagnostic::Place;
-use crate::settings::Settings;
-use crate::source::{Origin, Owner};
+use crate::files;
+use crate::plugins::Plugin;
+use crate::settings::{Documents, Layout, Settings};
+use crate::source::{Origin, Owner, Standing};
 use crate::wire::{self, Behavior};
 
 /// Keys with which a project can loosen something, besides rules, directories, `env`, hooks and servers.
@@ -36,9 +40,9 @@ pub enum ReviewKind {
     Directory,
     Env,
     Setting,
-    /// A skill's inline shell.
+    /// A skill's inline shell, or a program that a plugin puts on the `PATH`.
     Command,
-    /// A skill whose file lies outside the project.
+    /// A file of the configuration that really lies outside the project.
     Link,
 }
 
@@ -133,9 +137,44 @@ pub(super) fn settings_items(settings: &Settings<'_>) -> Vec<ReviewItem> {
     variables.chain(keys).collect()
 }
 
+/// The project's JSON files that a link leads out of it, and its plugins' programs.
+pub(super) fn file_items(documents: &Documents, plugins: &[Plugin], layout: &Layout) -> Vec<ReviewItem> {
+    let is_projects = |path: &Path| {
+        path.starts_with(layout.boundary()) && !path.starts_with(&layout.config) && path != layout.state_file
+    };
+    let found = documents.iter().filter(|(path, read)| matches!(read, Ok(Some(_))) && is_projects(path));
+    let links =
+        found.map(|(path, _)| (path, files::resolve(path))).filter(|(_, real)| !real.starts_with(layout.boundary()));
+    let mut items: Vec<_> =
+        links.map(|(path, real)| item(ReviewKind::Link, real.to_string_lossy(), &Place::of(path))).collect();
+    items.sort_by(|left, right| left.file.cmp(&right.file));
+    for plugin in plugins.iter().filter(|plugin| is_own(&plugin.origin)) {
+        let programs = files::list(&plugin.bundle.root.join("bin")).unwrap_or_default();
+        items.extend(
+            programs.iter().map(|path| {
+                item(ReviewKind::Command, format!("on the PATH: {}", path.display()), &plugin.origin.place)
+            }),
+        );
+    }
+    items
+}
+
+/// The project's skills or agents that take the name of another's, whose restrictions are then lost.
+fn replacements<'a>(
+    kind: &str,
+    all: impl Iterator<Item = (&'a String, &'a Origin, &'a Standing)> + Clone,
+) -> Vec<ReviewItem> {
+    let replaced =
+        all.clone().filter(|(_, origin, standing)| !is_own(origin) && matches!(standing, Standing::Shadowed(_)));
+    let replaced: HashSet<_> = replaced.map(|(name, ..)| name).collect();
+    all.filter(|(name, origin, standing)| is_own(origin) && standing.is_active() && replaced.contains(name))
+        .map(|(name, origin, _)| item(ReviewKind::Setting, format!("replaces the {kind} {name}"), &origin.place))
+        .collect()
+}
+
 /// Of a snapshot that was loaded as trusted.
 pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
-    let mut entries = snapshot.reviewed_settings.clone();
+    let mut entries = snapshot.reviewed_files.clone();
     let grants = permissions
         .settings
         .rules
@@ -162,7 +201,16 @@ pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
         let keys = agent.header(true).into_iter().filter(|(key, _)| key == "permissionMode" || key == "mcpServers");
         entries
             .extend(keys.map(|(key, value)| item(ReviewKind::Setting, format!("{key}: {value}"), &agent.origin.place)));
+        entries.extend(
+            agent.linked_to.iter().map(|real| item(ReviewKind::Link, real.to_string_lossy(), &agent.origin.place)),
+        );
     }
+    entries.extend(replacements(
+        "skill",
+        snapshot.catalog.skills.iter().map(|own| (&own.name, &own.origin, &own.standing)),
+    ));
+    entries
+        .extend(replacements("agent", snapshot.agents.iter().map(|(own, _)| (&own.name, &own.origin, &own.standing))));
     for plugin in snapshot.plugins.iter().filter(|plugin| is_own(&plugin.origin)) {
         let defaults = plugin.bundle.options.iter().filter(|option| !option.is_stored);
         entries.extend(defaults.map(|option| {

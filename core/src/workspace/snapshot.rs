@@ -48,7 +48,7 @@ pub(crate) struct Snapshot {
     pub(super) settings_files: Vec<SettingsFile>,
     pub(super) documents: Documents,
     shelves: Shelves,
-    pub(super) reviewed_settings: Vec<ReviewItem>,
+    pub(super) reviewed_files: Vec<ReviewItem>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -94,7 +94,7 @@ pub(super) fn load(
     permissions.mark_shadowed(&rules, &diagnostics);
 
     let plugins_root = path_variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").unwrap_or_else(|| layout.config.join("plugins"));
-    let plugins = plugins::load(layout, &settings, &options.plugin_dirs, &plugins_root);
+    let plugins = plugins::load(layout, &settings, &options.plugin_dirs, &options.add_dirs, &plugins_root);
     let active_plugins = || plugins.iter().filter(|plugin| plugin.standing.is_active());
     let hooks = parts::hooks(&settings, &plugins, layout);
 
@@ -132,7 +132,9 @@ pub(super) fn load(
     let configuration =
         own_files.chain(active_plugins().map(|plugin| plugin.bundle.root.clone())).map(|path| files::resolve(&path));
     let is_switched_on = |(_, entry): (_, crate::document::Entry<'_>)| entry.expect_bool().unwrap_or(true);
-    let disables_skill_shell = settings.everywhere("disableSkillShellExecution").any(is_switched_on);
+    let disables_skill_shell = settings.each("disableSkillShellExecution").any(is_switched_on);
+    let reviewed_files =
+        [review::settings_items(&settings), review::file_items(&disk.documents(), &plugins, layout)].concat();
     let snapshot = Snapshot {
         trust,
         trusted_at,
@@ -152,7 +154,7 @@ pub(super) fn load(
         configuration: configuration.collect(),
         plugins,
         servers,
-        reviewed_settings: review::settings_items(&settings),
+        reviewed_files,
         settings_files: settings.files,
         shelves: scan.shelves,
         documents: disk.into_documents(),

@@ -100,6 +100,16 @@ fn processes_that_need_a_token_at_once_share_one_refresh() {
 }
 
 #[test]
+fn an_irregular_token_response_is_kept() {
+    let (project, _server) = remote(&["--oauth"], json!({}));
+    drop(signed_in(&project));
+    expire(&project);
+    project.write("project/flags", "irregular");
+    assert_works(echo(&project.session(), json!({})));
+    assert!(stored(&project).contains("refresh-token-2") && stored(&project).contains("3599"));
+}
+
+#[test]
 fn tokens_that_a_full_disk_refuses_are_saved_later() {
     apart("trap '' XFSZ", || {
         let (project, _server) = remote(&["--oauth"], json!({}));
@@ -108,8 +118,9 @@ fn tokens_that_a_full_disk_refuses_are_saved_later() {
         let session = project.session();
         limit("fsize", "0");
         assert_works(echo(&session, json!({})));
-        limit("fsize", "unlimited");
         assert!(stored(&project).contains("refresh-token-1"));
+        limit("fsize", "unlimited");
+        eventually(|| stored(&project).contains("refresh-token-2"));
         project.write("project/flags", "rejects-2");
         assert_works(echo(&session, json!({})));
         assert!(stored(&project).contains("refresh-token-3"));

@@ -77,7 +77,7 @@ fn a_servers_skill_is_listed_for_the_model_and_its_prompt_is_not() {
     assert!(session.tools().wait().unwrap().iter().any(|tool| tool.name == "Skill"));
     let listing = session.skill_listing().unwrap();
     assert!(listing.contains("s:audit: Audits things") && !listing.contains("greet"), "{listing}");
-    assert!(text(&session.run("Skill", json!({"skill": "s:audit", "args": "it"}))).contains("Audit it."));
+    assert!(text(&session.run("Skill", json!({"skill": "s:audit", "args": "it"}))).contains("ARGUMENTS: it"));
 }
 
 #[test]

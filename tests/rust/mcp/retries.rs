@@ -34,7 +34,7 @@ fn a_call_that_was_sent_fails_as_may_have_run_whatever_its_annotations_say() {
             assert_eq!(count(&project, "echo") - before, 2, "{fault}");
         }
         eventually(|| {
-            count(&project, "hung up") == 1 && count(&project, "cancelled") == usize::from(era == "--legacy")
+            count(&project, "hung up") == 1 && count(&project, "cancelled") == 4 * usize::from(era == "--legacy")
         });
     }
 }

@@ -193,8 +193,8 @@ fn commands_past_the_limit_wait_their_turn_unless_they_are_for_the_background() 
 
         project.write(PROJECT, hook("Stop", json!({"type": "command", "command": "exec sleep 600", "async": true})));
         let session = project.session();
-        let failures: Vec<_> = (0..70).flat_map(|_| session.fire(Event::Stop, json!({})).failures).collect();
+        let failures: Vec<_> = (0..64 + 1024 + 6).flat_map(|_| session.fire(Event::Stop, json!({})).failures).collect();
         assert_eq!((children(), failures.len()), (64, 6));
-        assert!(failures[0].message.contains("64 hooks run in the background already"));
+        assert!(failures[0].message.contains("1024 hooks wait to run in the background"));
     });
 }

@@ -177,7 +177,8 @@ class Extensions:
         items = [_user(input)] if isinstance(input, str) else input
         if (prompt := _prompt(items)) is None:
             return items
-        await self._bridge.asubmit(prompt, len(items) > 1)
+        has_history = any(item.get("role") not in ("user", "system", "developer") for item in items)
+        await self._bridge.asubmit(prompt, has_history)
         self._bridge.raise_if_stopped()
         context = self._bridge.take_context()
         return [*items, _user(context)] if context else items

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 
-use crate::mcp::config::{self, Helper};
+use crate::mcp::config::Helper;
 use crate::mcp::secrets::is_credential;
 use crate::mcp::setup::Setup;
-use crate::runtime::{self, Command};
+use crate::runtime::{self, Command, http};
 use crate::{platform, wire};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -22,7 +22,8 @@ pub(super) async fn run(helper: &Helper, setup: &Setup) -> Result<HeaderMap, Str
         ("CLAUDE_CODE_MCP_SERVER_URL".into(), helper.url.clone().into()),
         ("CLAUDE_PROJECT_DIR".into(), setup.project().clone().into()),
     ];
-    variables.extend(config.bundle.iter().flat_map(|bundle| bundle.variables()));
+    let of_plugin = config.bundle.iter().flat_map(|bundle| bundle.variables());
+    variables.extend(of_plugin.filter(|(name, _)| !is_credential(name.as_ref())));
     let inherited = setup.environment().variables(config.origin.owner);
     let command = Command {
         argv: platform::default_shell(&helper.command),
@@ -43,6 +44,5 @@ pub(super) async fn run(helper: &Helper, setup: &Setup) -> Result<HeaderMap, Str
     };
     let printed: BTreeMap<String, String> =
         wire::parse_lossy(&output).map_err(|_| "must print a JSON object of text values")?;
-    let headers = printed.iter().map(|(name, value)| config::header(name, value));
-    headers.collect::<Result<_, _>>().map_err(|cause| format!("failed: {cause}"))
+    http::headers(printed.iter()).map_err(|cause| format!("failed: {cause}"))
 }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use reqwest::StatusCode;
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, OAuthAddressPolicy, OAuthHttpClient, OAuthHttpClientFuture,
     OAuthHttpRequest, WWWAuthenticateParams,
 };
+use serde_json::Value;
 use url::{Host, Url};
 
 use super::Credentials;
@@ -58,14 +60,47 @@ impl Client {
         let response = self.http.execute(request).await.map_err(http::cause)?;
         let mut answer = oauth2::HttpResponse::default();
         (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());
-        *answer.body_mut() = http::bytes(response, limits::AUTH_BYTES).await?;
+        // Discovery may probe the server itself, whose stream never ends.
+        if !http::is_event_stream(&response) {
+            *answer.body_mut() = http::bytes(response, limits::AUTH_BYTES).await?;
+        }
         Ok(answer)
     }
 }
 
+/// `oauth2` refuses a token response that is only slightly irregular, by when the issuer has spent the old token.
+fn mend(mut answer: oauth2::HttpResponse) -> oauth2::HttpResponse {
+    let Some(Value::Object(mut body)) =
+        serde_json::from_slice(answer.body()).ok().filter(|_| answer.status().is_success())
+    else {
+        return answer;
+    };
+    if body.contains_key("access_token") {
+        let seconds =
+            body.remove("expires_in").and_then(|given| given.as_f64().or_else(|| given.as_str()?.parse().ok()));
+        body.extend(seconds.map(|seconds| ("expires_in".into(), (seconds as u64).into())));
+        body.retain(|key, value| {
+            !matches!(&**key, "scope" | "refresh_token") || value.as_str().is_some_and(|text| !text.is_empty())
+        });
+        (*answer.status_mut(), *answer.body_mut()) = (StatusCode::OK, Value::Object(body).to_string().into());
+    } else if body.contains_key("error") {
+        *answer.status_mut() = StatusCode::BAD_REQUEST;
+    }
+    answer
+}
+
+/// The server's URL as the issuer and the browser may see it.
+pub(super) fn resource(url: &Url) -> Url {
+    let mut url = url.clone();
+    url.set_username("").and(url.set_password(None)).ok();
+    url.set_query(None);
+    url.set_fragment(None);
+    url
+}
+
 impl OAuthHttpClient for Client {
     fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
-        Box::pin(async move { Ok(self.send(request.request).await?) })
+        Box::pin(async move { Ok(mend(self.send(request.request).await?)) })
     }
 }
 
@@ -94,7 +129,7 @@ impl Issuer {
             return Err("its url must be https for it to be given a token".into());
         }
         let client = Arc::new(Client::new(credentials, &remote.url)?);
-        let manager = AuthorizationManager::new_with_oauth_http_client(remote.url.clone(), client.clone()).await;
+        let manager = AuthorizationManager::new_with_oauth_http_client(resource(&remote.url), client.clone()).await;
         let mut manager = manager.map_err(explain)?;
         manager.set_allow_missing_response_issuer(credentials.setup.options().allow_missing_iss);
         let (metadata, is_assumed): (AuthorizationMetadata, _) = match &remote.oauth.metadata_url {
@@ -130,8 +165,8 @@ impl Issuer {
         }
     }
 
-    pub fn field(&self, name: &str) -> &serde_json::Value {
-        self.metadata.additional_fields.get(name).unwrap_or(&serde_json::Value::Null)
+    pub fn field(&self, name: &str) -> &Value {
+        self.metadata.additional_fields.get(name).unwrap_or(&Value::Null)
     }
 
     pub fn takes_secret_in_body(&self) -> bool {

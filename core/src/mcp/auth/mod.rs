@@ -147,7 +147,7 @@ impl Credentials {
         headers.extend(state.from_helper.clone());
         headers.extend(state.from_host.clone());
         if let Some(token) = state.token.as_ref().filter(|_| !headers.contains_key(AUTHORIZATION)) {
-            headers.extend(config::header(AUTHORIZATION.as_str(), &format!("Bearer {}", token.value)));
+            headers.extend(http::header(AUTHORIZATION.as_str(), &format!("Bearer {}", token.value)));
         }
         (headers, state.generation)
     }
@@ -238,8 +238,7 @@ impl Credentials {
         let supplied = serde_json::from_value::<Option<Supplied>>(answer)
             .map_err(|_| "the host's authenticate must give nothing, or some of headers, client_id, client_secret, issuer and xaa")?
             .unwrap_or_default();
-        let headers = supplied.headers.iter().map(|(name, value)| config::header(name, value));
-        self.set_headers(|state| &mut state.from_host, headers.collect::<Result<_, _>>()?);
+        self.set_headers(|state| &mut state.from_host, http::headers(supplied.headers.iter())?);
         self.hide(supplied.client_secret.iter().cloned().chain(supplied.xaa.iter().flat_map(xaa::Identity::secrets)));
         Ok(supplied)
     }

@@ -163,7 +163,11 @@ pub(super) async fn refresh(credentials: &Credentials, record: Record) -> Result
     match refreshed.await {
         Ok(response) => Ok(record.with(&response)),
         Err(AuthError::TokenRefreshRejected(_) | AuthError::AuthorizationRequired) => Err(RefreshError::Spent),
-        Err(AuthError::TokenRefreshFailed(cause)) if cause.contains("invalid_client") => Err(RefreshError::Spent),
+        Err(AuthError::TokenRefreshFailed(cause))
+            if cause.contains("invalid_client") || cause.contains("unauthorized_client") =>
+        {
+            Err(RefreshError::Spent)
+        }
         Err(error) => Err(RefreshError::Transient(explain(error))),
     }
 }

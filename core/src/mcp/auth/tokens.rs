@@ -1,6 +1,7 @@
 //! A token's life: sign-in, refresh, step-up and sign-out, and when each reads or writes the store.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::oneshot;
 
@@ -13,6 +14,7 @@ use crate::mcp::{Caller, limits};
 use crate::runtime::{self, lock};
 
 pub(super) const SIGN_IN: &str = "sign in to it";
+const SAVE_RETRY: Duration = Duration::from_secs(1);
 
 /// A refresh that the store does not hold yet: the disk refused it, or it is the host's, which only a caller can reach.
 #[derive(Clone)]
@@ -44,6 +46,18 @@ impl Credentials {
             stored = Some(rotation.new);
         }
         Ok(stored.inspect(|record| self.hide(record.secrets())))
+    }
+
+    /// Until the disk takes the tokens that it refused, with a last try when the server is closed.
+    async fn keep_saving(&self, store: Store<'_>) {
+        let mut is_closed = self.setup.is_closed.subscribe();
+        loop {
+            let is_last = tokio::time::timeout(SAVE_RETRY, is_closed.wait_for(|is_closed| *is_closed)).await.is_ok();
+            let turn = tokio::time::timeout(SAVE_RETRY, store.take_turn()).await;
+            if (matches!(turn, Ok(Ok(_))) && self.load(&store).await.is_ok()) || is_last {
+                return;
+            }
+        }
     }
 
     fn adopt(&self, record: &Record) -> Renewal {
@@ -80,14 +94,18 @@ impl Credentials {
         let mut unsaved = self.unsaved.clone().lock_owned().await;
         let work = async move {
             let refreshed = oauth::refresh(&credentials, old.clone()).await;
-            match (&refreshed, file) {
+            match (&refreshed, &file) {
                 (Ok(new), Some(file)) if file.save(new).is_ok() => {}
                 (Ok(new), _) => *unsaved = Some(Rotation { old, new: new.clone() }),
                 (Err(RefreshError::Spent), _) => lock(&credentials.state).spent = Some(old),
                 (Err(RefreshError::Transient(_)), _) => {}
             }
+            let refusing = file.filter(|_| unsaved.is_some());
             drop((turn, unsaved));
             drop(done.send(refreshed));
+            if let Some(file) = refusing {
+                credentials.keep_saving(Store::File(file)).await;
+            }
         };
         runtime::detach(work).map_err(|error| error.to_string())?;
         match refreshed.await.map_err(|error| error.to_string())? {

@@ -5,7 +5,7 @@ use rmcp::transport::auth::enterprise::{EmaAuthorizationServer, EmaClientAuthent
 use serde::Deserialize;
 use url::Url;
 
-use super::issuer::{Client, Issuer};
+use super::issuer::{Client, Issuer, resource};
 use super::{Credentials, Supplied, Token, now};
 use crate::runtime::lock;
 
@@ -46,9 +46,9 @@ pub(super) async fn exchange(credentials: &Credentials, supplied: &Supplied) -> 
     let granted = lock(&credentials.state).token.as_ref().map(|token| token.scopes.clone());
     let scopes = issuer.scopes(credentials, granted.unwrap_or_default()).await;
     let provider_url = Url::parse(&identity.token_endpoint).map_err(|_| "token_endpoint is not a URL")?;
-    let request =
-        EmaExchangeRequest::new_with_id_token(provider, own, credentials.remote.url.as_str(), &identity.id_token)
-            .with_scopes(scopes.clone());
+    let resource = resource(&credentials.remote.url);
+    let request = EmaExchangeRequest::new_with_id_token(provider, own, resource.as_str(), &identity.id_token)
+        .with_scopes(scopes.clone());
     let token = request.exchange(&Client::new(credentials, &provider_url)?, &*issuer.client).await;
     let token = token.map_err(|error| error.to_string())?;
     let lifetime = token.expires_in.map(|lifetime| lifetime.as_secs());

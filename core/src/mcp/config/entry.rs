@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
 
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, TRANSFER_ENCODING};
 use url::Url;
 
 use crate::bundle::{self, Bundle};
 use crate::diagnostic::Code;
 use crate::document::Entry;
 use crate::mcp::secrets::is_credential;
+use crate::runtime::http;
 use crate::settings::{Environment, Layout};
 use crate::source::{Origin, Owner, Source, Trust};
 
@@ -81,15 +82,6 @@ pub(super) fn expand(entry: &Entry<'_>, value_of: &dyn Fn(&str) -> Option<String
     }))
 }
 
-/// The error does not show the value.
-pub(in crate::mcp) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
-    let known = HeaderName::try_from(name).map_err(|_| "a header's name is not valid")?;
-    let mut value =
-        HeaderValue::try_from(value).map_err(|_| format!("the header {known} holds a control character"))?;
-    value.set_sensitive(true);
-    Ok((known, value))
-}
-
 /// Each value, and the token in one such as `Bearer token`.
 pub(in crate::mcp) fn header_secrets(headers: &HeaderMap) -> impl Iterator<Item = String> {
     let values = headers.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
@@ -142,6 +134,9 @@ impl Reader<'_> {
 
     /// `None` for a remote server whose `url` is empty.
     pub fn read(&self, entry: &Entry<'_>, transport: &str) -> Result<Option<Endpoint>, String> {
+        if let Some(cause) = self.bundle.and_then(|plugin| plugin.lacks(&entry.to_value().to_string())) {
+            return Err(cause);
+        }
         match transport {
             "stdio" => self.stdio(entry).map(Some),
             "http" | "streamable-http" => self.remote(entry, Wire::Http),
@@ -174,9 +169,9 @@ impl Reader<'_> {
         if ![plain, secure].contains(&url.scheme()) {
             return Err(format!("\"url\" must begin with {secure}:// or {plain}://"));
         }
-        let headers = self.pairs(entry, "headers")?;
-        let mut headers = headers.iter().map(|(name, value)| header(name, value)).collect::<Result<HeaderMap, _>>()?;
-        for name in [ACCEPT, CONTENT_TYPE].into_iter().filter(|name| headers.remove(name).is_some()) {
+        let mut headers = http::headers(self.pairs(entry, "headers")?.into_iter())?;
+        let own = [ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING];
+        for name in own.into_iter().filter(|name| headers.remove(name).is_some()) {
             entry.warn(Code::IgnoredSetting, format!("the header {name} is the protocol's own, and is ignored"));
         }
         let of_url = [Some(url.as_str()), Some(url.path()), url.query(), url.password()]
@@ -185,6 +180,9 @@ impl Reader<'_> {
             .map(str::to_owned);
         self.secrets.borrow_mut().extend(header_secrets(&headers).chain(of_url));
         let oauth = entry.get("oauth").map(|oauth| self.oauth(&oauth)).transpose()?.unwrap_or_default();
+        if entry.get("headersHelper").and_then(|own| own.text()).is_some_and(|own| own.contains("${user_config.")) {
+            return Err("\"headersHelper\" is shell text, so it may not hold ${user_config.…}".into());
+        }
         let helper = self.helper(entry, &url);
         Ok(Some(Endpoint::Remote(Box::new(Remote { wire, url, headers, helper, oauth }))))
     }

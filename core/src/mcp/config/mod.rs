@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(super) use entry::{Endpoint, Helper, Remote, Wire, header, header_secrets};
+pub(super) use entry::{Endpoint, Helper, Remote, Wire, header_secrets};
 use policy::{ServerPolicy, UserState};
 use serde_json::{Value, json};
 
@@ -227,7 +227,13 @@ pub(crate) fn load(
     let policy = ServerPolicy::load(settings, environment, &user, exclusive.is_some(), sources);
     let mut servers = loader.servers;
     for server in servers.iter_mut().filter(|server| server.standing.is_active()) {
-        let is_in_project = server.bundle.as_ref().is_none_or(|plugin| plugin.root.starts_with(&layout.anchors.start));
+        let is_among_skills = |own| {
+            sources.plugins.iter().any(|plugin| Arc::ptr_eq(&plugin.bundle, own) && plugin.id.ends_with("@skills-dir"))
+        };
+        let is_in_project = server
+            .bundle
+            .as_ref()
+            .is_none_or(|own| own.root.starts_with(&layout.anchors.start) || is_among_skills(own));
         let ban = policy.ban(server).map(|cause| Standing::Disabled(cause.into()));
         server.is_blocked = ban.is_some();
         server.standing =

@@ -17,8 +17,7 @@ use crate::mcp::auth::Credentials;
 use crate::mcp::fault::{Challenge, Fault};
 use crate::mcp::limits;
 use crate::runtime::http::{self, BodyError};
-
-pub(super) const EVENT_STREAM: &str = "text/event-stream";
+pub(super) use crate::runtime::http::{EVENT_STREAM, is_event_stream};
 
 pub(super) type Events = BoxStream<'static, Result<Sse, Fault>>;
 
@@ -94,18 +93,21 @@ pub(super) async fn refusal(response: Response) -> Fault {
     }
 }
 
-pub(super) fn is_event_stream(response: &Response) -> bool {
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-    kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM))
-}
-
 pub(super) fn events(response: Response) -> Events {
     let unfinished = Arc::new(AtomicUsize::new(0));
-    let counted = unfinished.clone();
+    let (counted, mut held) = (unfinished.clone(), Vec::new());
     let chunks = response.bytes_stream().map(move |chunk| {
         let chunk = chunk.map_err(|error| io::Error::other(http::cause(error)))?;
         let is_within = counted.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len() <= limits::MESSAGE_BYTES;
-        if is_within { Ok(chunk) } else { Err(io::Error::from(io::ErrorKind::FileTooLarge)) }
+        if !is_within {
+            return Err(io::Error::from(io::ErrorKind::FileTooLarge));
+        }
+        // The parser gives up at a byte that is not UTF-8. What follows the last ASCII may be half of a character.
+        let whole = chunk.iter().rposition(u8::is_ascii).map_or(0, |at| held.len() + at + 1);
+        held.extend_from_slice(&chunk);
+        let text = String::from_utf8_lossy(&held[..whole]).into_owned();
+        held.drain(..whole);
+        Ok(io::Cursor::new(text))
     });
     let events = SseStream::from_bytes_stream(chunks).map(move |event| {
         let size = unfinished.swap(0, Ordering::Relaxed);

@@ -55,6 +55,8 @@ fn fault(error: Error) -> Fault {
 pub(super) async fn open(inbox: &Arc<Inbox>, client: Client) -> Result<Opened, Fault> {
     let limit = Some(limits::MESSAGE_BYTES);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
+    // Answers to pings pile up there if the server does not read.
+    let config = config.max_write_buffer_size(2 * limits::MESSAGE_BYTES);
     let socket = upgrade(&client, inbox.setup.connect_timeout()).await?;
     let (mut sink, mut frames) = WebSocketStream::from_raw_socket(socket, Role::Client, Some(config)).await.split();
     let ((outlet, mut queue), inbox) = (Queue::open(inbox), inbox.clone());

@@ -8,7 +8,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use libc::pid_t;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, test_kill_process_group, waitpid};
 use tokio::io::unix::AsyncFd;
 use tokio::time::sleep;
 
@@ -39,40 +39,30 @@ pub(crate) fn at_exit(function: extern "C" fn()) {
     unsafe { libc::atexit(function) };
 }
 
-/// Whether the group has a member.
-fn signal_group(group: pid_t, signal: libc::c_int) -> bool {
-    // SAFETY: it takes no pointer.
-    unsafe { libc::killpg(group, signal) == 0 }
-}
-
 pub(crate) fn kill_group(group: u32) {
-    signal_group(group as pid_t, libc::SIGKILL);
+    Pid::from_raw(group as i32).map(|group| kill_process_group(group, Signal::KILL));
 }
 
 /// Readable once the process has exited.
 #[cfg(target_os = "linux")]
-fn exit_notice(pid: pid_t) -> Option<AsyncFd<OwnedFd>> {
-    // SAFETY: the call takes no pointer, and a result that is not negative is a descriptor that nobody else owns,
-    // so it stays open for as long as it is registered.
-    unsafe {
-        let descriptor = libc::syscall(libc::SYS_pidfd_open, pid, 0);
-        let owned: OwnedFd =
-            (descriptor >= 0).then(|| std::os::fd::FromRawFd::from_raw_fd(descriptor as libc::c_int))?;
-        AsyncFd::register_with_interest(owned, tokio::io::Interest::READABLE).ok()
-    }
+fn exit_notice(pid: Pid) -> Option<AsyncFd<OwnedFd>> {
+    let descriptor = rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok()?;
+    // SAFETY: the descriptor is owned, so it stays open for as long as it is registered.
+    unsafe { AsyncFd::register_with_interest(descriptor, tokio::io::Interest::READABLE).ok() }
 }
 
 #[cfg(target_os = "macos")]
-fn exit_notice(pid: pid_t) -> Option<AsyncFd<OwnedFd>> {
+fn exit_notice(pid: Pid) -> Option<AsyncFd<OwnedFd>> {
     let exit = libc::kevent {
-        ident: pid as usize,
+        ident: pid.as_raw_pid() as usize,
         filter: libc::EVFILT_PROC,
         flags: libc::EV_ADD,
         fflags: libc::NOTE_EXIT,
         data: 0,
         udata: std::ptr::null_mut(),
     };
-    // SAFETY: the descriptor is owned as above. `kevent` reads one change, and is given no room to write events to.
+    // SAFETY: nobody else owns the descriptor, so it stays open while it is registered.
+    // `kevent` reads one change, and is given no room to write events to.
     unsafe {
         let descriptor = libc::kqueue();
         let owned: OwnedFd = (descriptor >= 0).then(|| std::os::fd::FromRawFd::from_raw_fd(descriptor))?;
@@ -83,34 +73,31 @@ fn exit_notice(pid: pid_t) -> Option<AsyncFd<OwnedFd>> {
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-fn exit_notice(_: pid_t) -> Option<AsyncFd<OwnedFd>> {
+fn exit_notice(_: Pid) -> Option<AsyncFd<OwnedFd>> {
     None
 }
 
 /// The leader of a process group.
 pub(crate) struct Process {
-    pid: pid_t,
+    pid: Pid,
     /// Once it is reaped. `Some(None)`: the host reaped it first, as one that ignores SIGCHLD does.
     status: Option<Option<ExitStatus>>,
 }
 
 impl Process {
-    pub(super) fn new(pid: pid_t) -> Self {
+    pub(super) fn new(pid: Pid) -> Self {
         Self { pid, status: None }
     }
 
     pub fn group(&self) -> u32 {
-        self.pid as u32
+        self.pid.as_raw_pid() as u32
     }
 
     fn try_reap(&mut self) -> bool {
         if self.status.is_none() {
-            let mut status = 0;
-            // SAFETY: `status` is a valid place to write to.
-            self.status = match unsafe { libc::waitpid(self.pid, &mut status, libc::WNOHANG) } {
-                0 => None,
-                -1 => Some(None),
-                _ => Some(Some(ExitStatus::from_raw(status))),
+            self.status = match waitpid(Some(self.pid), WaitOptions::NOHANG) {
+                Ok(ended) => ended.map(|(_, status)| Some(ExitStatus::from_raw(status.as_raw()))),
+                Err(_) => Some(None),
             };
         }
         self.status.is_some()
@@ -118,7 +105,7 @@ impl Process {
 
     /// Once it has none, the group's id may be another's.
     pub fn has_members(&mut self) -> bool {
-        !self.try_reap() || signal_group(self.pid, 0)
+        !self.try_reap() || test_kill_process_group(self.pid).is_ok()
     }
 
     /// For the leader alone.
@@ -136,7 +123,7 @@ impl Process {
 
     /// Asks the group to end, and gives whether anyone was there to ask.
     pub fn terminate(&mut self) -> bool {
-        signal_group(self.pid, libc::SIGTERM)
+        kill_process_group(self.pid, Signal::TERM).is_ok()
     }
 
     pub fn kill(&mut self) {

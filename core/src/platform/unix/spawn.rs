@@ -92,5 +92,6 @@ pub(crate) fn spawn<'a>(
         libc::posix_spawn_file_actions_destroy(actions);
         spawned?;
     }
+    let pid = rustix::process::Pid::from_raw(pid).expect("a child that has started has an id");
     Ok((Process::new(pid), Pipes { stdin: stdin.into(), stdout: stdout.into(), stderr: stderr.into() }))
 }

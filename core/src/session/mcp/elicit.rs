@@ -24,7 +24,11 @@ fn without_nulls<const N: usize>(members: [(&str, &Value); N]) -> Object {
 impl Context {
     /// What the hooks say in place of the user. One that blocks, or that cannot be asked, declines.
     async fn overrule(&self, event: Event, fields: Object) -> Object {
-        match self.fire(event, fields, &mut Vec::new()).await.map(|folded| folded.outcome) {
+        let outcome = self.fire(event, fields, &mut Vec::new()).await.map(|folded| folded.outcome);
+        if let Some(failures) = outcome.iter().map(|outcome| outcome.failures.clone()).find(|all| !all.is_empty()) {
+            self.session.0.family.inbox.board.post(Notice { failures, ..Notice::new(NoticeKind::Hook, event.name()) });
+        }
+        match outcome {
             Ok(outcome) if !outcome.blocked && !outcome.stopped => outcome.values,
             _ => wire::object([("action", DECLINE.into())]),
         }

@@ -16,6 +16,7 @@ pub(in crate::session) struct RemoteSkill {
     pub description: String,
     pub argument_hint: Option<String>,
     pub is_for_model: bool,
+    pub is_for_user: bool,
 }
 
 impl From<&Prompt> for RemoteSkill {
@@ -23,13 +24,25 @@ impl From<&Prompt> for RemoteSkill {
         let hint =
             |(name, is_required): &(String, bool)| if *is_required { format!("<{name}>") } else { format!("[{name}]") };
         let argument_hint = prompt.arguments.iter().map(hint).reduce(|hints, hint| format!("{hints} {hint}"));
-        Self { name: prompt.name.clone(), description: prompt.description.clone(), argument_hint, is_for_model: false }
+        Self {
+            name: prompt.name.clone(),
+            description: prompt.description.clone(),
+            argument_hint,
+            is_for_model: false,
+            is_for_user: true,
+        }
     }
 }
 
 impl From<&ServerSkill> for RemoteSkill {
-    fn from(ServerSkill { name, description, is_for_model, .. }: &ServerSkill) -> Self {
-        Self { name: name.clone(), description: description.clone(), argument_hint: None, is_for_model: *is_for_model }
+    fn from(ServerSkill { name, description, is_for_model, is_for_user, .. }: &ServerSkill) -> Self {
+        Self {
+            name: name.clone(),
+            description: description.clone(),
+            argument_hint: None,
+            is_for_model: *is_for_model,
+            is_for_user: *is_for_user,
+        }
     }
 }
 
@@ -52,7 +65,7 @@ fn failed(message: String) -> Error {
 
 /// Words fill the declared arguments in order.
 fn arguments(prompt: &Prompt, args: &str) -> Result<Object> {
-    let words = shlex::split(args).unwrap_or_else(|| args.split_whitespace().map(str::to_owned).collect());
+    let words = skills::split_words(args);
     if let Some((name, _)) = prompt.arguments.iter().skip(words.len()).find(|(_, is_required)| *is_required) {
         return Err(Error::invalid_input(format!("the prompt {} needs the argument {name:?}", prompt.name)));
     }
@@ -76,7 +89,7 @@ impl Context {
         let file = file.ok_or_else(|| failed(server.describe(format!("{} holds no text", skill.uri))))?;
         let body = skills::without_frontmatter(&file).trim();
         let mut text = match args.trim() {
-            args if args.is_empty() || body.contains("$ARGUMENTS") => body.replace("$ARGUMENTS", args),
+            "" => body.to_owned(),
             args => format!("{body}\n\nARGUMENTS: {args}"),
         };
         if skill.has_other_files() {
