@@ -37,7 +37,7 @@ impl<'de> Visitor<'de> for Subject {
     fn visit_map<M: MapAccess<'de>>(self, mut fields: M) -> Result<Self::Value, M::Error> {
         let mut subject = None;
         while let Some(name) = fields.next_key::<&str>()? {
-            if matches!(name, "session_id" | "transcript_path" | "cwd" | "permission_mode" | "hook_event_name") {
+            if agentcore::COMMON_FIELDS.contains(&name) {
                 return Err(M::Error::custom("it replaces a common field"));
             } else if self.0 != Some(name) {
                 fields.next_value::<Readable>()?;

@@ -10,11 +10,17 @@ export type Action = "accept" | "cancel" | "decline";
  */
 export type Source =
   "user" | "project" | "local" | "host" | "managed" | "plugin" | "skill" | "agent" | "session" | "bundled";
+/**
+ * Whether an entry of the inventory is in force.
+ */
 export type State = "active" | "invalid" | "held" | "shadowed" | "disabled";
 /**
  * An answer to "may this run?", weakest first.
  */
 export type Behavior = "allow" | "ask" | "defer" | "deny";
+/**
+ * What a permission update does.
+ */
 export type UpdateType =
   "addRules" | "removeRules" | "replaceRules" | "setMode" | "addDirectories" | "removeDirectories";
 /**
@@ -108,7 +114,13 @@ export type EventName =
   | "WorktreeRemove"
   | "Notification"
   | "MessageDisplay";
+/**
+ * What a trace entry names.
+ */
 export type TraceKind = "rule" | "hook";
+/**
+ * How much a diagnostic matters.
+ */
 export type Severity = "warning" | "error";
 /**
  * What trusting an item leads to.
@@ -145,14 +157,29 @@ export type Trust = "untrusted" | "restricted" | "trusted";
  * Who invokes a skill.
  */
 export type Invoker = "user" | "model" | "host";
+/**
+ * The API that a model is reached through.
+ */
 export type Provider = "anthropic" | "openai";
+/**
+ * What a notice is about.
+ */
 export type NoticeKind = "hook" | "rewake" | "file" | "reloaded" | "held" | "server";
 /**
  * What a program does with the words that are not options.
  */
 export type Operands = "none" | "text" | "read" | "list" | "search" | "write" | "remove" | "copy" | "move";
+/**
+ * How far a hook or an MCP call has come.
+ */
 export type Stage = "started" | "success" | "error" | "working" | "cancelled";
+/**
+ * What a review item is.
+ */
 export type ReviewKind = "hook" | "server" | "directory" | "env" | "setting" | "grant" | "command" | "link";
+/**
+ * How a server's connection stands.
+ */
 export type ServerState =
   "connecting" | "connected" | "failed" | "idle" | "pending_approval" | "blocked" | "disabled" | "needs_auth";
 
@@ -298,6 +325,9 @@ export interface CommonInput {
   effort?: {
     [k: string]: unknown;
   } | null;
+  /**
+   * This and the next two are there only if the host gives them to `emit`.
+   */
   prompt_id?: string | null;
   scratchpad_dir?: string | null;
   model?: string | null;
@@ -370,6 +400,10 @@ export interface Decision {
    * Text for the user.
    */
   messages: string[];
+  /**
+   * A bell, title or notification from hooks, to write to the terminal.
+   */
+  terminal_sequence: string | null;
   /**
    * A hook or the user stopped the agent.
    */
@@ -1768,6 +1802,10 @@ export interface ToolResult {
    * Text for the user, from the hooks before and after.
    */
   messages: string[];
+  /**
+   * A bell, title or notification from the hooks after, to write to the terminal.
+   */
+  terminal_sequence: string | null;
   failures: Failure[];
   /**
    * A hook or the user stopped the agent.

@@ -194,6 +194,9 @@ pub struct Decision {
     pub context: Vec<String>,
     /// Text for the user.
     pub messages: Vec<String>,
+    /// A bell, title or notification from hooks, to write to the terminal.
+    #[uniffi(default)]
+    pub terminal_sequence: Option<String>,
     /// A hook or the user stopped the agent.
     pub stopped: bool,
     pub failures: Vec<Failure>,
@@ -516,6 +519,7 @@ pub struct Notice {
     pub digest: Option<String>,
 }
 
+/// What a notice is about.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum NoticeKind {
     #[serde(rename = "hook")]
@@ -731,6 +735,7 @@ pub struct Progress {
     pub total: Option<f64>,
 }
 
+/// The API that a model is reached through.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum Provider {
     #[serde(rename = "anthropic")]
@@ -762,6 +767,7 @@ pub struct ReviewItem {
     pub line: Option<i64>,
 }
 
+/// What a review item is.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum ReviewKind {
     #[serde(rename = "hook")]
@@ -843,6 +849,7 @@ pub struct ServerEntry {
     pub reason: Option<String>,
 }
 
+/// How a server's connection stands.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum ServerState {
     #[serde(rename = "connecting")]
@@ -937,6 +944,7 @@ pub struct SessionOptions {
     pub max_continuations: Option<i64>,
 }
 
+/// How much a diagnostic matters.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum Severity {
     #[serde(rename = "warning")]
@@ -1023,6 +1031,7 @@ pub enum Source {
     Bundled,
 }
 
+/// How far a hook or an MCP call has come.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum Stage {
     #[serde(rename = "started")]
@@ -1037,6 +1046,7 @@ pub enum Stage {
     Cancelled,
 }
 
+/// Whether an entry of the inventory is in force.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum State {
     #[serde(rename = "active")]
@@ -1086,6 +1096,9 @@ pub struct ToolResult {
     pub context: Vec<String>,
     /// Text for the user, from the hooks before and after.
     pub messages: Vec<String>,
+    /// A bell, title or notification from the hooks after, to write to the terminal.
+    #[uniffi(default)]
+    pub terminal_sequence: Option<String>,
     pub failures: Vec<Failure>,
     /// A hook or the user stopped the agent.
     pub stopped: bool,
@@ -1110,6 +1123,7 @@ pub struct TraceEntry {
     pub line: Option<i64>,
 }
 
+/// What a trace entry names.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum TraceKind {
     #[serde(rename = "rule")]
@@ -1129,6 +1143,7 @@ pub enum Trust {
     Trusted,
 }
 
+/// What a permission update does.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum UpdateType {
     #[serde(rename = "addRules")]

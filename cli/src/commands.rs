@@ -4,26 +4,14 @@ use agentcore::{
     Behavior, HostFunction, Result, ServerState, Service, Session, SessionOptions, Severity, State, Trust, Workspace,
 };
 use clap::CommandFactory;
-use serde::Serialize;
 use serde_json::json;
 
 use crate::arguments::{self, Call, Check, Cli, Command, Options, SessionCommand};
 use crate::progress::Watcher;
+use crate::reply::{Reply, reply};
 use crate::show::{self, Account, Places};
 use crate::terminal::Text;
 use crate::{cases, interrupt, sign_in, state_file};
-
-pub struct Reply {
-    pub json: serde_json::Value,
-    pub text: Text,
-    /// For stderr.
-    pub notes: Text,
-    pub is_yes: bool,
-}
-
-pub fn reply(result: impl Serialize, text: Text, is_yes: bool) -> Reply {
-    Reply { json: json!(result), text, notes: Text::default(), is_yes }
-}
 
 pub fn run(command: Command, options: &Options) -> Result<Reply> {
     match command {

@@ -7,6 +7,7 @@ mod help;
 mod interrupt;
 mod platform;
 mod progress;
+mod reply;
 mod show;
 mod sign_in;
 mod state_file;

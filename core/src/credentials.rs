@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
-pub(crate) const HIDDEN: &str = "[hidden]";
+/// What is shown in place of a credential.
+pub const HIDDEN: &str = "[hidden]";
 /// How the name of a credential ends.
 #[rustfmt::skip]
 const NAMES: &[&str] = &[

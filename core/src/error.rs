@@ -5,7 +5,10 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde::de::value::StrDeserializer;
+use serde::de::{self, DeserializeOwned};
 
+/// With our [`Error`] by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, for a program to match on.
@@ -42,10 +45,12 @@ pub struct Error {
 }
 
 impl Error {
+    /// `message` says where, what, and what to do next.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self { kind, message: message.to_string() }
     }
 
+    /// An error of the kind [`ErrorKind::InvalidInput`].
     pub fn invalid_input(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::InvalidInput, message)
     }
@@ -68,3 +73,9 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The variant of an enum that has this wire name.
+pub(crate) fn from_name<T: DeserializeOwned>(what: &str, name: &str) -> Result<T> {
+    T::deserialize(StrDeserializer::<de::value::Error>::new(name))
+        .map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+}

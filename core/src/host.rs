@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Error;
-use crate::wire::{self, Decision};
+use crate::wire::Decision;
 
 /// Something that only the host can do for a session. Each is optional.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -43,7 +43,7 @@ impl FromStr for Service {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        wire::from_name("service", name)
+        crate::error::from_name("service", name)
     }
 }
 
@@ -77,6 +77,7 @@ pub enum Response {
 
 /// A function of the host's that may answer after it has returned.
 pub trait Suspending: Any + Send + Sync {
+    /// Called on the thread that drives the operation, with no lock held.
     fn call(&self, argument: &Argument) -> Response;
 }
 

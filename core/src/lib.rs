@@ -26,7 +26,6 @@
 #![cfg_attr(not(feature = "runtime"), expect(dead_code, unused_imports, reason = "see above"))]
 
 mod bundle;
-mod code;
 mod credentials;
 mod diagnostic;
 mod document;
@@ -37,6 +36,8 @@ mod host;
 mod limits;
 #[cfg(feature = "runtime")]
 mod mcp;
+#[cfg(feature = "runtime")]
+mod operation;
 mod parallel;
 mod permissions;
 mod platform;
@@ -53,7 +54,7 @@ mod wire;
 #[cfg(feature = "runtime")]
 mod workspace;
 
-pub use credentials::hide_credentials;
+pub use credentials::{HIDDEN, hide_credentials};
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Result};
 pub use hooks::{CallbackOptions, OnFailure};
@@ -61,16 +62,16 @@ pub use host::{Answer, Argument, HostFunction, Response, Service, Suspending, al
 pub use limits::JSON_DEPTH;
 #[cfg(feature = "runtime")]
 pub use mcp::api::*;
-pub use permissions::{HostTool, Programs};
+#[cfg(feature = "runtime")]
+pub use operation::{HostCall, Operation, Step};
+pub use permissions::{HostTool, Names, Operands, Program, Programs, Wrapper};
 // For the bindings.
 #[doc(hidden)]
 pub use platform::{WakeSocket, wake_descriptor, wake_sockets};
 #[cfg(feature = "runtime")]
 pub use runtime::{ModelApi, Network, Provider};
 #[cfg(feature = "runtime")]
-pub use session::{
-    AgentOptions, CommandPart, HostCall, Invoker, Operation, Plan, Session, SessionOptions, Step, ToolCall,
-};
+pub use session::{AgentOptions, COMMON_FIELDS, CommandPart, Invoker, Plan, Session, SessionOptions, ToolCall};
 pub use skills::{BundledSkill, SkillOptions};
 pub use source::{Source, Trust};
 pub use wire::{
@@ -84,4 +85,5 @@ pub use workspace::{
     ReviewItem, ReviewKind, RuleEntry, ServerEntry, SkillEntry, State, Workspace, WorkspaceOptions, check,
 };
 
+/// The same in every package.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::diagnostic::Place;
-use crate::{Error, wire};
 
 /// Who supplied an entry. Declared in the order in which hooks are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -122,7 +122,7 @@ impl FromStr for Trust {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        wire::from_name("trust", name)
+        crate::error::from_name("trust", name)
     }
 }
 

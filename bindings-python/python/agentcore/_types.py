@@ -96,6 +96,8 @@ class Decision(Record):
     """Text for the model."""
     messages: list[str]
     """Text for the user."""
+    terminal_sequence: str | None
+    """A bell, title or notification from hooks, to write to the terminal."""
     stopped: bool
     """A hook or the user stopped the agent."""
     failures: list[Failure]
@@ -270,6 +272,7 @@ class Notice(Record):
 
 
 NoticeKind: TypeAlias = Literal["hook", "rewake", "file", "reloaded", "held", "server"]
+"""What a notice is about."""
 OnFailure: TypeAlias = Literal["continue", "block"]
 """What a hook's failure means. Without it, a failed guard makes the call ask and any other failure is only reported."""
 
@@ -349,6 +352,7 @@ class ReviewItem(Record):
 
 
 ReviewKind: TypeAlias = Literal["hook", "server", "directory", "env", "setting", "grant", "command", "link"]
+"""What a review item is."""
 
 
 class RuleEntry(Record):
@@ -389,6 +393,7 @@ class ServerEntry(Record):
 ServerState: TypeAlias = Literal[
     "connecting", "connected", "failed", "idle", "pending_approval", "blocked", "disabled", "needs_auth"
 ]
+"""How a server's connection stands."""
 
 
 class ServerStatus(Record):
@@ -409,6 +414,7 @@ class ServerStatus(Record):
 
 
 Severity: TypeAlias = Literal["warning", "error"]
+"""How much a diagnostic matters."""
 
 
 class SkillEntry(Record):
@@ -434,6 +440,7 @@ Source: TypeAlias = Literal[
 ]
 """Who supplied an entry. Declared in the order in which hooks are listed."""
 State: TypeAlias = Literal["active", "invalid", "held", "shadowed", "disabled"]
+"""Whether an entry of the inventory is in force."""
 
 
 class Tool(Record):
@@ -467,6 +474,8 @@ class ToolResult(Record):
     """Text for the model, from the hooks before and after."""
     messages: list[str]
     """Text for the user, from the hooks before and after."""
+    terminal_sequence: str | None
+    """A bell, title or notification from the hooks after, to write to the terminal."""
     failures: list[Failure]
     stopped: bool
     """A hook or the user stopped the agent."""
@@ -488,8 +497,10 @@ class TraceEntry(Record):
 
 
 TraceKind: TypeAlias = Literal["rule", "hook"]
+"""What a trace entry names."""
 Trust: TypeAlias = Literal["untrusted", "restricted", "trusted"]
 """How much of what is on disk may run. The host states it; it is never inferred."""
 UpdateType: TypeAlias = Literal[
     "addRules", "removeRules", "replaceRules", "setMode", "addDirectories", "removeDirectories"
 ]
+"""What a permission update does."""

@@ -38,6 +38,7 @@ class CommonInput(TypedDict):
     effort: NotRequired[dict[str, Any] | None]
     """`{level}`."""
     prompt_id: NotRequired[str | None]
+    """This and the next two are there only if the host gives them to `emit`."""
     scratchpad_dir: NotRequired[str | None]
     model: NotRequired[str | None]
     context_window: NotRequired[dict[str, Any] | None]
@@ -235,6 +236,7 @@ class SubagentStopOutput(TypedDict):
 UpdateType: TypeAlias = Literal[
     "addRules", "removeRules", "replaceRules", "setMode", "addDirectories", "removeDirectories"
 ]
+"""What a permission update does."""
 
 
 class UserPromptExpansionOutput(TypedDict):

@@ -17,7 +17,7 @@ use sandbox::Sandbox;
 use serde_json::json;
 
 use crate::arguments::{Options, Test};
-use crate::commands::{Reply, reply};
+use crate::reply::{Reply, reply};
 use crate::show::Places;
 use crate::state_file::file_error;
 use crate::{interrupt, terminal};

@@ -10,7 +10,7 @@ const SECTIONS: [(Effect, &str); 4] =
 
 /// An item's exact text may hold a credential, and then its summary stands in for it.
 pub fn presentable(mut review: Review) -> Review {
-    for item in review.entries.iter_mut().filter(|item| item.summary.contains("[hidden]")) {
+    for item in review.entries.iter_mut().filter(|item| item.summary.contains(agentcore::HIDDEN)) {
         item.text = item.summary.clone();
     }
     review

@@ -1,4 +1,4 @@
-//! Nodes from YAML. They are built from the parser's events, since going through serde took an eighth of a load.
+//! Nodes from YAML. They are built from the parser's events, since serde would cost an eighth of a load.
 
 use std::collections::{HashMap, HashSet};
 

@@ -36,6 +36,7 @@ pub struct CallbackOptions {
 }
 
 impl CallbackOptions {
+    /// With only a matcher, as a settings file would write it.
     pub fn matching(matcher: &str) -> Self {
         Self { matcher: Some(matcher.to_owned()), ..Self::default() }
     }

@@ -9,6 +9,7 @@ pub use super::options::McpOptions;
 pub use super::transport::hosted::Transport;
 use crate::Object;
 
+/// How a server's connection stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ServerState {

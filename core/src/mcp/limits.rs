@@ -1,5 +1,7 @@
 //! The caps on what a server may send, and on how often something is tried again.
 
+use std::time::Duration;
+
 pub const MESSAGE_BYTES: usize = crate::limits::OUTPUT_BYTES;
 pub const SERVER_STDERR_BYTES: usize = 64 << 10;
 pub const LIST_PAGES: usize = 64;
@@ -39,3 +41,8 @@ pub const SHORT_SUBSCRIPTIONS: u32 = 3;
 /// Servers that `connect_all` starts at a time.
 pub const LOCAL_STARTS: usize = 3;
 pub const REMOTE_STARTS: usize = 20;
+
+/// Timers cannot hold every count.
+pub fn milliseconds(count: u64) -> Duration {
+    Duration::from_millis(count.min(u32::MAX.into()))
+}

@@ -31,5 +31,5 @@ pub(super) fn redact<'a>(text: String, secrets: impl IntoIterator<Item = &'a Str
     let mut forms: Vec<_> = forms.filter(|form| form.len() >= MIN_SECRET_BYTES).collect();
     // One may be part of another.
     forms.sort_by_key(|form| Reverse(form.len()));
-    forms.into_iter().fold(text, |text, form| text.replace(form, "[hidden]"))
+    forms.into_iter().fold(text, |text, form| text.replace(form, crate::HIDDEN))
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use super::config::Endpoint;
+use super::limits::milliseconds;
 use super::options::McpOptions;
 use super::transport::hosted::Offers;
 use super::{ServerConfig, limits};
@@ -53,10 +54,6 @@ impl Timers {
     pub fn within(total: Duration) -> Self {
         Self { total, idle: None, first_byte: total }
     }
-}
-
-pub(super) fn milliseconds(count: u64) -> Duration {
-    Duration::from_millis(count.min(u32::MAX.into()))
 }
 
 impl Setup {

@@ -13,7 +13,8 @@ use super::caller::Nobody;
 use super::connection::Connection;
 use super::dial::Live;
 use super::fault::Fault;
-use super::setup::{Timers, milliseconds};
+use super::limits::milliseconds;
+use super::setup::Timers;
 use super::{Server, limits};
 
 const PAUSE: Duration = Duration::from_secs(1);

@@ -33,7 +33,9 @@ impl Condition {
             (Scope::Command(pattern), Subject::Command { line, script, .. }) => {
                 let is_named = |part: &Part| !part.needs_exact_rule && pattern.matches(&part.written(part.harmless));
                 let is_covered = |part: &Part| {
-                    part.is_indirect || is_named(part) || (part.effect == Effect::ReadOnly && part.files.iter().all(|file| file.word.text == "."))
+                    part.is_indirect
+                        || is_named(part)
+                        || (part.effect == Effect::ReadOnly && part.files.iter().all(|file| file.word.text == "."))
                 };
                 (pattern.is_exact && pattern.matches(line))
                     || (script.obstacle().is_none()

@@ -36,7 +36,7 @@ pub(crate) use host_tools::governs;
 pub(crate) use path::Anchors;
 pub(crate) use rule::Rule;
 pub(crate) use rule_set::{Gap, RuleSet};
-pub use shell::Programs;
+pub use shell::{Names, Operands, Program, Programs, Wrapper};
 pub(crate) use tools::{canonical_tool, mcp_name, names as tool_names, path_field, skill_name};
 pub(crate) use url_pattern::UrlPattern;
 pub(crate) use verdict::{Advice, Asked, Verdict};

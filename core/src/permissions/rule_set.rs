@@ -33,7 +33,8 @@ impl Gap {
         let mut names =
             text.trim().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').map(tools::canonical_tool);
         let name = names.next().unwrap_or_default();
-        let names_another = names.any(|other| other != name && (tools::kind(other).is_some() || other.starts_with("mcp__")));
+        let names_another =
+            names.any(|other| other != name && (tools::kind(other).is_some() || other.starts_with("mcp__")));
         // An open bracket may have swallowed the next rules of a list.
         let mut later = text.split(|c: char| c == ',' || c.is_whitespace()).skip(1);
         let has_next =

@@ -121,7 +121,9 @@ impl<'a> Assessor<'a> {
             note(&mut found.protected, || format!("the command has {cause}, and names a protected path"));
         }
         if self.gate.blocks_outside_reads {
-            note(&mut found.demanded, || format!("the command has {cause}, and may read outside the working directories"));
+            note(&mut found.demanded, || {
+                format!("the command has {cause}, and may read outside the working directories")
+            });
         }
         found.changes_files = true;
     }

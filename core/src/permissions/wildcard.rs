@@ -1,6 +1,7 @@
 //! Text in which `*` stands for anything.
 
-use super::shell::HOLE;
+/// Stands for text that is known only at run time. No command can hold it.
+pub(crate) const HOLE: char = '\0';
 
 /// The literal stretches between the stars.
 #[derive(Clone, Debug, PartialEq)]

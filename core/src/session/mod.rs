@@ -1,56 +1,30 @@
 //! One conversation. Here skills, hooks, rules and servers meet; each file below adds one part of the public API.
 
-mod agent_loop;
 mod agents;
-mod approval;
-mod attachments;
-mod breakdown;
-mod command;
-mod discovery;
-mod dispatch;
-mod emit;
-mod env_script;
+mod calls;
+mod events;
 mod files;
-mod finish;
-mod gate;
-mod handlers;
-mod hook_grants;
-mod host_tools;
-mod inline_shell;
-mod judge;
-mod known_skills;
-mod lifecycle;
 mod mcp;
-mod notices;
-mod operation;
 mod options;
-mod renders;
-mod replay;
-mod second_look;
 mod skills;
 mod state;
-mod stops;
-mod tools;
-mod updates;
 mod view;
-mod watch;
-mod worktree;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use agents::Role;
-pub use breakdown::CommandPart;
-pub use emit::Plan;
-pub use gate::ToolCall;
-use operation::Port;
-pub use operation::{HostCall, Operation, Step};
+pub use calls::breakdown::CommandPart;
+pub use calls::gate::ToolCall;
+pub use events::dispatch::COMMON_FIELDS;
+pub use events::emit::Plan;
 pub use options::{AgentOptions, SessionOptions};
 pub use skills::Invoker;
 use state::State;
 use tokio::sync::Semaphore;
 use view::View;
 
+use crate::operation::{Operation, Port};
 use crate::runtime::lock;
 use crate::workspace::{self, CallbackId, Callbacks, Shared};
 use crate::{CallbackOptions, Error, ErrorKind, Event, HostFunction, Mode, Result, Service, limits};
@@ -75,10 +49,10 @@ struct Family {
     may_bypass: bool,
     /// The last number given to a call without an id. It starts at random, so that a resumed session repeats none.
     calls: AtomicU64,
-    prompts: approval::Prompts,
-    verdicts: Mutex<replay::Verdicts>,
-    inbox: Arc<notices::Inbox>,
-    watched: watch::Watched,
+    prompts: calls::approval::Prompts,
+    verdicts: Mutex<calls::replay::Verdicts>,
+    inbox: Arc<events::notices::Inbox>,
+    watched: events::watch::Watched,
     model_hooks: Semaphore,
 }
 
@@ -90,15 +64,22 @@ struct Inner {
     /// Rises with every change to `live`.
     revision: AtomicU64,
     files: files::Files,
-    renders: Mutex<renders::Renders>,
+    renders: Mutex<skills::renders::Renders>,
 }
 
 /// One conversation: its mode, callbacks, granted rules and active skills. Clones are handles to the same session.
 #[derive(Clone)]
 pub struct Session(Arc<Inner>);
 
+impl crate::Workspace {
+    /// Starts a conversation, or resumes a saved one. It fires no event.
+    pub fn session(&self, options: SessionOptions) -> Result<Session> {
+        Session::new(self.0.clone(), options)
+    }
+}
+
 impl Session {
-    pub(crate) fn new(workspace: Arc<Shared>, mut options: SessionOptions) -> Result<Self> {
+    fn new(workspace: Arc<Shared>, mut options: SessionOptions) -> Result<Self> {
         let (current, random) = (workspace.current(), uuid::Uuid::new_v4());
         if current.is_closed {
             return Err(workspace::closed("workspace"));
@@ -133,7 +114,7 @@ impl Session {
             calls: AtomicU64::new(random.as_u64_pair().1),
             prompts: Default::default(),
             verdicts: std::mem::take(&mut state.verdicts).into(),
-            inbox: Arc::new(notices::Inbox::new(&workspace.board)),
+            inbox: Arc::new(events::notices::Inbox::new(&workspace.board)),
             watched: Default::default(),
             model_hooks: Semaphore::new(limits::MODEL_HOOKS),
             workspace,
@@ -193,6 +174,7 @@ impl Session {
         Ok(id)
     }
 
+    /// Removes a callback of this session.
     pub fn off(&self, id: CallbackId) {
         self.change(|live| live.callbacks.retain(|(own, _)| *own != id));
     }

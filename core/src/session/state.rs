@@ -10,8 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::hook_grants::HookGrant;
-use super::replay::Verdicts;
+use super::calls::replay::Verdicts;
 use crate::wire::{self, Behavior, Mode};
 use crate::workspace::Powers;
 use crate::{Error, Result};
@@ -54,6 +53,14 @@ pub(super) struct State {
     /// Only in the saved form. A live session keeps them apart, since they change with every call.
     #[serde(default, skip_serializing_if = "Verdicts::is_empty")]
     pub verdicts: Verdicts,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct HookGrant {
+    /// A rule's text, or a directory's real path.
+    pub granted: String,
+    /// The digests of the hooks that were asked.
+    pub hooks: Vec<String>,
 }
 
 /// How often Stop hooks have made a turn go on.

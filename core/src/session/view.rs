@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::agents::Purpose;
-use super::known_skills::KnownSkills;
+use super::skills::known_skills::KnownSkills;
 use super::{Live, Session};
 use crate::diagnostic::Place;
 use crate::hooks::{self, Handler, Hook, HookTable, Selected};

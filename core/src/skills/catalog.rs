@@ -8,7 +8,6 @@ use super::{Folder, Scan, Skill};
 use crate::diagnostic::Code;
 use crate::settings::Settings;
 use crate::source::{Owner, Source, Standing};
-use crate::wire;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -30,7 +29,7 @@ impl Switches {
     pub fn load(settings: &Settings<'_>) -> Self {
         let entries = settings.heeded("skillOverrides").filter_map(|(_, entry)| entry.expect_members()).flatten();
         let overrides = entries.filter_map(|(name, entry)| {
-            let value = wire::from_name("value", entry.expect_text()?)
+            let value = crate::error::from_name("value", entry.expect_text()?)
                 .inspect_err(|error| entry.error(Code::InvalidValue, error));
             Some((name.to_owned(), value.ok()?))
         });

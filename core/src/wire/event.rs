@@ -32,6 +32,7 @@ pub enum HandlerTypes {
 }
 
 impl HandlerTypes {
+    /// As `type` spells them in a hook.
     pub fn names(self) -> &'static [&'static str] {
         let left_out = [Self::All, Self::NoAgent, Self::NoModel].iter().take_while(|wider| **wider != self).count();
         &["command", "mcp_tool", "http", "prompt", "agent"][..5 - left_out]
@@ -74,6 +75,7 @@ pub struct Facts {
 
 /// An event's own fields.
 pub trait EventInput: Serialize + DeserializeOwned {
+    /// The event that has these fields.
     const EVENT: Event;
 }
 
@@ -90,6 +92,7 @@ pub struct CommonInput {
     pub agent_type: Option<String>,
     /// `{level}`.
     pub effort: Option<Object>,
+    /// This and the next two are there only if the host gives them to `emit`.
     pub prompt_id: Option<String>,
     pub scratchpad_dir: Option<String>,
     pub model: Option<String>,
@@ -111,12 +114,15 @@ macro_rules! events {
         pub enum Event { $($name),* }
 
         impl Event {
+            /// Every event.
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
+            /// As settings files spell it.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$name => stringify!($name)),* }
             }
 
+            /// Its row of the table of events.
             pub fn facts(self) -> &'static Facts {
                 match self {$(
                     Self::$name => const { &Facts {

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use serde::de::value::StrDeserializer;
-use serde::de::{self, DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::{Error, Result, limits};
 
+/// A JSON object, which keeps the order of its keys.
 pub type Object = serde_json::Map<String, Value>;
 
 fn escaped_unit(text: &[u8], at: usize) -> Option<u16> {
@@ -65,12 +65,6 @@ pub fn json_get(json: &str, pointer: &str) -> Result<Option<String>> {
 pub fn seconds(what: &str, seconds: f64) -> Result<Duration> {
     let duration = (seconds >= 0.0).then(|| Duration::from_secs_f64(seconds.min(limits::FOR_EVER.as_secs_f64())));
     duration.ok_or_else(|| Error::invalid_input(format!("{what}: must be a number of seconds, and not negative")))
-}
-
-/// The variant of an enum that has this wire name.
-pub(crate) fn from_name<T: DeserializeOwned>(what: &str, name: &str) -> Result<T> {
-    T::deserialize(StrDeserializer::<de::value::Error>::new(name))
-        .map_err(|error| Error::invalid_input(format!("{what}: {error}")))
 }
 
 /// Text as it is, and anything else as JSON.

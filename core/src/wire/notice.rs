@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::Failure;
 
+/// What a notice is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum NoticeKind {
@@ -44,6 +45,7 @@ impl Notice {
     }
 }
 
+/// How far a hook or an MCP call has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {

@@ -37,6 +37,7 @@ pub struct Failure {
     pub line: Option<u32>,
 }
 
+/// What a trace entry names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TraceKind {
@@ -163,7 +164,7 @@ impl std::str::FromStr for Effort {
     type Err = crate::Error;
 
     fn from_str(name: &str) -> crate::Result<Self> {
-        super::from_name("effort", name)
+        crate::error::from_name("effort", name)
     }
 }
 
@@ -250,6 +251,13 @@ pub struct Tool {
     pub annotations: Option<Object>,
     /// An MCP tool's `_meta`.
     pub meta: Option<Object>,
+}
+
+impl Tool {
+    pub(crate) fn built_in(name: &str, description: &str, properties: Value, required: &[&str]) -> Self {
+        let schema = object([("type", "object".into()), ("properties", properties), ("required", required.into())]);
+        Self { name: name.into(), description: description.into(), schema, annotations: None, meta: None }
+    }
 }
 
 pub(crate) fn object<const N: usize>(members: [(&str, Value); N]) -> Object {

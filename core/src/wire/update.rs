@@ -33,7 +33,7 @@ impl FromStr for Mode {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        super::from_name("mode", name)
+        crate::error::from_name("mode", name)
     }
 }
 
@@ -64,6 +64,7 @@ impl fmt::Display for RuleValue {
     }
 }
 
+/// What a permission update does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum UpdateType {

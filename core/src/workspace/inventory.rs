@@ -12,6 +12,7 @@ use crate::runtime::lock;
 use crate::source::{Origin, Standing};
 use crate::{Behavior, Diagnostic, Event, Object, Source, Trust};
 
+/// Whether an entry of the inventory is in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {

@@ -2,6 +2,7 @@
 
 mod check;
 mod edits;
+mod hosted;
 mod inventory;
 mod loosening;
 mod nested;
@@ -32,8 +33,8 @@ use tokio::sync::watch;
 use crate::diagnostic::{Code, Diagnostic, Place, Severity};
 use crate::hooks::{CallbackOptions, Hook};
 use crate::mcp::Pool;
+use crate::operation::Operation;
 use crate::runtime::{self, Board, Lingering, PerProcess, Room, Turn, lock};
-use crate::session::{Operation, Session, SessionOptions};
 use crate::settings::{self, Layout, Reread};
 use crate::source::Origin;
 use crate::{Error, ErrorKind, Event, HostFunction, PermissionUpdate, Result, Source, Trust, files};
@@ -213,11 +214,6 @@ impl Workspace {
         Ok(Self(Arc::new(shared)))
     }
 
-    /// Starts a conversation, or resumes a saved one. It fires no event.
-    pub fn session(&self, options: SessionOptions) -> Result<Session> {
-        Session::new(self.0.clone(), options)
-    }
-
     /// What was loaded, and what was wrong with it.
     pub fn inventory(&self) -> Inventory {
         let current = self.0.current();
@@ -261,6 +257,7 @@ impl Workspace {
         Ok(id)
     }
 
+    /// Removes a callback of the workspace.
     pub fn off(&self, id: CallbackId) {
         self.0.change(|current| current.callbacks.retain(|(own, _)| *own != id));
     }

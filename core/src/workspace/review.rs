@@ -30,6 +30,7 @@ const LOOSENING_KEYS: &[&str] = &[
     "skillOverrides",
 ];
 
+/// What a review item is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReviewKind {

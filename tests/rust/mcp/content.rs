@@ -110,7 +110,11 @@ fn a_servers_skill_is_verified_and_brings_nothing_but_text() {
     let project = serving(features(&[]));
     let session = project.session();
     let skill = session.invoke_skill("s:audit", "the books", Invoker::User).wait().unwrap();
-    assert!(skill.text.ends_with("\n\nAudit $ARGUMENTS. !`touch ran` @notes.txt\n\nARGUMENTS: the books"), "{}", skill.text);
+    assert!(
+        skill.text.ends_with("\n\nAudit $ARGUMENTS. !`touch ran` @notes.txt\n\nARGUMENTS: the books"),
+        "{}",
+        skill.text
+    );
     assert!(skill.grants.is_empty() && !project.path("project/ran").exists());
     assert!(session.servers().unwrap()[0].problems[0].contains("has no digest"));
     project.write("project/flags", "tampered");

@@ -13,7 +13,7 @@ pub(super) use entry::{Endpoint, Helper, Remote, Wire, header_secrets};
 use policy::{ServerPolicy, UserState};
 use serde_json::{Value, json};
 
-use super::setup::milliseconds;
+use super::limits::milliseconds;
 use crate::bundle::Bundle;
 use crate::diagnostic::{Code, Place};
 use crate::document::{Document, Entry};

@@ -5,15 +5,7 @@ use std::path::Path;
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
 use super::programs::{Names, Operands, Program};
-use super::{Directories, Effect, FileUse, Setting, Word, operands, special};
-
-/// Where a command runs.
-pub(super) struct Site<'a> {
-    pub setting: Setting<'a>,
-    pub directories: &'a Directories,
-    /// Its input is a pipe.
-    pub is_piped: bool,
-}
+use super::{Effect, FileUse, Setting, Site, Word, operands, special};
 
 /// The table entry with the most subcommands that fits, and the words after them.
 fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Option<(&'a Program, &'a [Word])> {

@@ -21,8 +21,10 @@ use std::sync::Arc;
 pub(crate) use parse::UNPARSED;
 pub(crate) use part::{Effect, FileUse, Part, base_name};
 pub(crate) use powershell::canonical_name as powershell_name;
-pub use programs::Programs;
-pub(crate) use word::{HOLE, Word};
+pub use programs::{Names, Operands, Program, Programs, Wrapper};
+pub(crate) use word::Word;
+
+pub(crate) use super::wildcard::HOLE;
 
 /// What the analysis needs to know of the world.
 #[derive(Clone, Copy)]
@@ -37,6 +39,14 @@ pub(crate) struct Setting<'a> {
 
 /// The directories that a command may run in, after the `cd`s before it. `None` if they cannot be told.
 pub(crate) type Directories = Option<Arc<[PathBuf]>>;
+
+/// Where a command runs.
+struct Site<'a> {
+    setting: Setting<'a>,
+    directories: &'a Directories,
+    /// Its input is a pipe.
+    is_piped: bool,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Script {

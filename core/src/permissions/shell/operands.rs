@@ -1,7 +1,7 @@
 //! Which of a known program's arguments are files, and what it does with each.
 
+use super::Site;
 use super::arguments::Arguments;
-use super::effects::Site;
 use super::programs::{Names, Operands, Program};
 use super::{FileUse, Word, special};
 use crate::permissions::path::{Access, Reach};

@@ -9,7 +9,7 @@ use serde::Deserialize;
 /// Names separated by spaces. `-abc` stands for `-a -b -c`, `-#` for any number, and `*` for anything.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[schemars(inline)]
-pub struct Names(String);
+pub struct Names(pub String);
 
 impl Names {
     pub(super) fn has(&self, name: &str) -> bool {

@@ -2,11 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::permissions::wildcard::Wildcard;
+use crate::permissions::wildcard::{HOLE, Wildcard};
 use crate::platform::SYSTEM;
-
-/// Stands for text that is known only at run time. No command can hold it.
-pub(crate) const HOLE: char = '\0';
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Word {

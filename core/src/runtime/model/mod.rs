@@ -23,6 +23,7 @@ const CLASSES: &[&str] = &["default", "haiku", "inherit", "opus", "sonnet"];
 const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 const SILENCE: Duration = Duration::from_secs(600);
 
+/// The API that a model is reached through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Provider {
@@ -110,7 +111,7 @@ impl ModelClient {
                 let keys = self.api.key.iter().filter(|key| !key.is_empty());
                 Err(format!(
                     "the model's API answered {status}: {:.500}",
-                    keys.fold(detail, |text, key| text.replace(key, "[hidden]"))
+                    keys.fold(detail, |text, key| text.replace(key, crate::HIDDEN))
                 ))
             }
         }

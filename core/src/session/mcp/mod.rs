@@ -3,7 +3,6 @@
 mod caller;
 mod elicit;
 mod form;
-mod hosted;
 mod names;
 pub(super) mod output;
 pub(super) mod resources;

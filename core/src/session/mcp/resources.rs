@@ -15,11 +15,8 @@ pub(in crate::session) const READ: &str = "ReadMcpResourceTool";
 
 pub(super) fn tools() -> [Tool; 2] {
     let tool = |name: &str, description: &str, properties: Value, required: &[&str]| Tool {
-        name: name.into(),
-        description: description.into(),
-        schema: wire::object([("type", "object".into()), ("properties", properties), ("required", required.into())]),
         annotations: Some(wire::object([("readOnlyHint", true.into())])),
-        meta: None,
+        ..Tool::built_in(name, description, properties, required)
     };
     let text = |description: &str| json!({"type": "string", "description": description});
     [

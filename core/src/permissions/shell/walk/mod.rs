@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use expansions::is_plain_condition;
 use rable::{ListItem, ListOperator, Node, NodeKind};
 
-use super::effects::{self, Site};
 use super::heredoc::{self, Body};
 use super::layers::{self, Inner};
 use super::{Directories, Effect, Part, Script, Setting, Word, parse};
+use super::{Site, effects};
 use crate::permissions::path::Access;
 use crate::{files, limits};
 

@@ -1,0 +1,61 @@
+//! The hooks after a call that has run.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::Result;
+use crate::session::{Context, Operation, Session};
+use crate::wire::{self, DecidedCall, Event, Outcome};
+
+impl Session {
+    /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error. The skills that a file tool's
+    /// file brings to light are listed in the context.
+    pub fn finish(&self, call: DecidedCall, result: std::result::Result<Value, String>) -> Operation<Outcome> {
+        self.operate(|context| async move { context.finish(call, result, None).await })
+    }
+}
+
+impl Context {
+    pub(in crate::session) async fn finish(
+        &self,
+        call: DecidedCall,
+        result: std::result::Result<Value, String>,
+        duration: Option<Duration>,
+    ) -> Result<Outcome> {
+        self.session.forget_verdict(&call.id);
+        let (event, field, mut value) = match result {
+            Ok(output) => (Event::PostToolUse, "tool_response", output),
+            Err(error) => (Event::PostToolUseFailure, "error", error.into()),
+        };
+        let (mut all, mut calls) = (Outcome::default(), self.view.known_calls(call).into_iter().peekable());
+        while let Some(call) = calls.next() {
+            if !self.view.select(event, &call.tool, || None).is_empty() {
+                let mut fields = self.tool_fields(&call.tool, &call.id, &call.cwd, &call.input);
+                fields.insert(field.into(), if calls.peek().is_some() { value.clone() } else { value.take() });
+                fields.extend(duration.map(|took| ("duration_ms".into(), (took.as_millis() as u64).into())));
+                let outcome = Box::pin(self.fire(event, fields, &mut Vec::new())).await?.into_outcome();
+                // The next part's hooks must not bring back what these took out.
+                let replacement = outcome.values.get("updatedToolOutput").filter(|_| calls.peek().is_some());
+                value = replacement.cloned().unwrap_or(value);
+                all.add(outcome);
+            }
+            if event == Event::PostToolUse {
+                all.context.extend(self.report_touch(&call)?);
+            }
+        }
+        Ok(all)
+    }
+}
+
+impl Outcome {
+    fn add(&mut self, later: Self) {
+        self.stopped |= later.stopped;
+        self.blocked = (self.blocked || later.blocked) && !self.stopped;
+        wire::add_reason(&mut self.reason, later.reason);
+        self.context.extend(later.context);
+        self.messages.extend(later.messages);
+        self.failures.extend(later.failures);
+        self.values.extend(later.values);
+    }
+}

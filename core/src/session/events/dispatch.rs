@@ -1,0 +1,218 @@
+//! Runs the handlers that an event selected, all at once, and adds up what they say.
+
+use std::cell::OnceCell;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use futures::stream::{self, FuturesUnordered};
+use futures::{FutureExt, StreamExt};
+use serde_json::{Value, json};
+
+use super::handlers::{Firing, Running};
+use crate::hooks::{self, Ending, Folded, Hook, Report, Selected, Statement};
+use crate::runtime;
+use crate::session::view::View;
+use crate::session::{Context, Session};
+use crate::source::Owner;
+use crate::wire::{Behavior, Event, Object, Progress, Stage, TraceEntry};
+use crate::{Argument, Error, HostFunction, Result, Service};
+
+/// The fields that every event has. Node's `emitter.js` spells them out, for speed.
+pub const COMMON_FIELDS: [&str; 5] = ["session_id", "transcript_path", "cwd", "permission_mode", "hook_event_name"];
+
+/// The value of the event's matcher field. Without it no matcher could be tested, and guards would be skipped.
+pub(in crate::session) fn subject(event: Event, value: Option<&str>) -> Result<&str> {
+    let Some(field) = event.matcher_field() else { return Ok("") };
+    value.ok_or_else(|| Error::invalid_input(format!("{event} needs the field {field:?}, as text")))
+}
+
+fn progress(hook: &Hook, ending: Option<&Ending>) -> Progress {
+    let new = |stage| Progress::new(stage, &hook.label, hook.status_message.clone());
+    match ending {
+        None => new(Stage::Started),
+        Some(Ending::Exited(exit)) => {
+            let stage = if exit.code == 0 { Stage::Success } else { Stage::Error };
+            Progress { stdout: Some(exit.stdout.clone()), stderr: Some(exit.stderr.clone()), ..new(stage) }
+        }
+        Some(Ending::TimedOut(_)) => new(Stage::Cancelled),
+        Some(Ending::Failed(cause)) => Progress { stderr: Some(cause.clone()), ..new(Stage::Error) },
+        Some(_) => new(Stage::Success),
+    }
+}
+
+impl Session {
+    pub(in crate::session) fn common_fields_in(&self, view: &View, event: Event) -> Object {
+        let values = [
+            self.id().into(),
+            self.root().transcript_path().to_string_lossy().into(),
+            view.cwd().to_string_lossy().into(),
+            view.mode.to_string().into(),
+            event.name().into(),
+        ];
+        let mut fields: Object = COMMON_FIELDS.into_iter().map(String::from).zip(values).collect();
+        fields.extend(self.rare_fields(view));
+        fields
+    }
+
+    /// The common fields that most sessions lack.
+    pub(in crate::session) fn rare_fields(&self, view: &View) -> impl Iterator<Item = (String, Value)> {
+        let options = self.options();
+        let fields = [
+            ("agent_id", self.agent_id().map(Value::from)),
+            ("agent_type", view.agent_type.as_deref().map(Value::from)),
+            ("effort", options.effort.map(|level| json!({"level": level}))),
+            ("context_window", options.context_window.map(|size| json!({"context_window_size": size}))),
+        ];
+        fields.into_iter().filter_map(|(name, value)| value.map(|value| (name.to_owned(), value)))
+    }
+
+    fn spend_once_hooks(&self, view: &View, reports: &[Report]) {
+        let has_succeeded = |hook: &Arc<Hook>| {
+            let objects = |said: &Statement| said.blocks || said.stops || said.permission >= Some(Behavior::Defer);
+            reports
+                .iter()
+                .any(|(selected, said)| Arc::ptr_eq(&selected.hook, hook) && said.failure.is_none() && !objects(said))
+        };
+        for (hook, skill) in view.once_hooks.iter().filter(|(hook, _)| has_succeeded(hook)) {
+            for session in self.lineage() {
+                session.change(|live| {
+                    let active = live.state.skills.iter_mut().filter(|active| active.name == *skill);
+                    active.for_each(|active| active.spent_hooks.push(hook.digest().clone()));
+                });
+            }
+        }
+    }
+}
+
+impl Context {
+    pub(in crate::session) fn select(&self, event: Event, fields: &Object) -> Result<(String, Vec<Selected>)> {
+        let subject = subject(event, event.matcher_field().and_then(|field| fields.get(field)?.as_str()))?;
+        let (no_input, call) = (Object::new(), OnceCell::new());
+        let input = fields.get("tool_input").and_then(Value::as_object).unwrap_or(&no_input);
+        let cwd = fields.get("cwd").and_then(Value::as_str).map_or(self.view.cwd(), Path::new);
+        let selected =
+            self.view.select(event, subject, || Some(call.get_or_init(|| self.view.call(subject, input, cwd))));
+        Ok((subject.to_owned(), selected))
+    }
+
+    /// Selects by the event's own fields, and runs what it selects.
+    pub(in crate::session) async fn fire(
+        &self,
+        event: Event,
+        fields: Object,
+        trace: &mut Vec<TraceEntry>,
+    ) -> Result<Folded> {
+        let (subject, selected) = self.select(event, &fields)?;
+        Ok(self.run(event, &subject, selected, fields, trace).await)
+    }
+
+    /// Runs policy's hooks alone.
+    pub(in crate::session) async fn consult_policy(
+        &self,
+        event: Event,
+        fields: Object,
+        trace: &mut Vec<TraceEntry>,
+    ) -> Folded {
+        let (subject, mut selected) = self.select(event, &fields).unwrap_or_default();
+        selected.retain(|selected| selected.hook.origin.owner == Owner::Policy);
+        self.run_once(event, &subject, selected, fields, trace).await
+    }
+
+    /// Policy's guards judge every input that something else has rewritten.
+    pub(in crate::session) async fn run(
+        &self,
+        event: Event,
+        subject: &str,
+        selected: Vec<Selected>,
+        fields: Object,
+        trace: &mut Vec<TraceEntry>,
+    ) -> Folded {
+        let again = (matches!(event, Event::PreToolUse | Event::PermissionRequest)
+            && !selected.is_empty()
+            && self.view.has_policy_hooks(event))
+        .then(|| fields.clone());
+        let mut folded = self.run_once(event, subject, selected, fields, trace).await;
+        if let Some(mut fields) =
+            again.filter(|_| folded.rewriter != Some(Owner::Policy) && folded.advice != Some(Behavior::Deny))
+            && let Some(Value::Object(input)) = folded.outcome.values.get("updatedInput")
+        {
+            let cwd = fields.get("cwd").and_then(Value::as_str).map_or(self.view.cwd(), Path::new);
+            let input = self.with_plain_path(subject, input.clone(), cwd);
+            fields.insert("tool_input".into(), input.into());
+            folded.overrule(Box::pin(self.consult_policy(event, fields, trace)).await);
+        }
+        folded
+    }
+
+    async fn run_once(
+        &self,
+        event: Event,
+        subject: &str,
+        selected: Vec<Selected>,
+        mut fields: Object,
+        trace: &mut Vec<TraceEntry>,
+    ) -> Folded {
+        if selected.is_empty() {
+            return Folded::default();
+        }
+        let mut input = self.session.common_fields_in(&self.view, event);
+        fields.shift_remove("hook_event_name");
+        input.extend(fields);
+        let firing = Firing { subject, input: Arc::new(input.into()), line: OnceLock::new() };
+        let statements = self.statements(event, &selected, &firing).await;
+        let reports: Vec<_> =
+            selected.into_iter().zip(statements).filter_map(|(selected, said)| Some((selected, said?))).collect();
+        self.session.spend_once_hooks(&self.view, &reports);
+        trace.extend(hooks::trace(&reports));
+        let mut folded = hooks::fold(event, reports, |field, value| firing.input[field] == *value);
+        self.session.shorten_outcome(event, &mut folded.outcome);
+        folded
+    }
+
+    fn report(&self, watcher: Option<&HostFunction>, selected: &Selected, ending: Option<&Ending>) {
+        if let Some(watcher) = watcher.filter(|_| selected.excuse.is_none() && !selected.hook.is_callback()) {
+            drop(self.port.call(watcher, Argument::Json(json!(progress(&selected.hook, ending)).into())));
+        }
+    }
+
+    /// In the order of `selected`. Those that an early deny did not wait for are `None`.
+    async fn statements(&self, event: Event, selected: &[Selected], firing: &Firing<'_>) -> Vec<Option<Statement>> {
+        let has_news = selected.iter().any(|selected| !selected.hook.is_callback());
+        let watcher = has_news.then(|| self.session.service(Service::Progress)).flatten();
+        let mut statements: Vec<_> = selected.iter().map(|_| None).collect();
+        let (mut outside, mut inside) = (FuturesUnordered::new(), FuturesUnordered::new());
+        for (index, selected) in selected.iter().enumerate() {
+            let numbered = move |ending| (index, ending);
+            match self.start(selected, firing) {
+                Running::Outside(task) => outside.push(
+                    task.map(move |ended| numbered(ended.unwrap_or_else(|error| Ending::Failed(error.to_string())))),
+                ),
+                Running::Inside(future) => inside.push(future.map(numbered)),
+                Running::Detached => {
+                    statements[index] = Some(Statement::default());
+                    continue;
+                }
+            }
+            self.report(watcher.as_ref(), selected, None);
+        }
+        // The driver makes queued calls only once this yields, by when every command has started.
+        self.port.flush().await;
+
+        let mut endings = stream::select(&mut outside, &mut inside);
+        while let Some((index, ending)) = endings.next().await {
+            self.report(watcher.as_ref(), &selected[index], Some(&ending));
+            let statement = Statement::new(&selected[index].hook, firing.subject, ending);
+            let is_final =
+                self.session.options().early_deny && event.is_guard() && statement.permission == Some(Behavior::Deny);
+            statements[index] = Some(statement);
+            if is_final {
+                break;
+            }
+        }
+        if !outside.is_empty() {
+            drop(runtime::detach(outside.count()));
+        }
+        self.port.flush().await;
+        statements
+    }
+}

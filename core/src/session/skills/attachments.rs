@@ -1,0 +1,65 @@
+//! The files that a skill's text names as `@path`.
+
+use std::collections::HashSet;
+
+use super::known_skills::KnownSkill;
+use crate::permissions::{Advice, Verdict};
+use crate::session::{Context, Invoker};
+use crate::source::Owner;
+use crate::{Event, files, limits, wire};
+
+/// Each `@` that starts a word, with what follows it.
+fn mentions(text: &str) -> impl Iterator<Item = &str> {
+    let starts =
+        text.match_indices('@').filter(|(at, _)| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
+    starts.filter_map(|(at, _)| {
+        let rest = &text[at + 1..];
+        let quoted = rest.strip_prefix('"').and_then(|rest| rest.split(['"', '\n']).next());
+        quoted.or_else(|| {
+            Some(rest.split(char::is_whitespace).next()?.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']))
+        })
+    })
+}
+
+impl Context {
+    /// The host reads these without asking, so each passes the rules as a Read call. One that would merely need approval
+    /// counts if the user or the skill's author named it, and not if the model did. Nor does the model get past a
+    /// hook on Read this way.
+    pub(in crate::session) fn attachments<'a>(
+        &self,
+        known: KnownSkill<'_>,
+        texts: impl Iterator<Item = &'a str>,
+        by: Invoker,
+    ) -> Vec<String> {
+        let (view, mut found, mut seen) = (&self.view, Vec::new(), HashSet::new());
+        let is_guarded = !view.select(Event::PreToolUse, "Read", || None).is_empty();
+        for mention in texts
+            .flat_map(mentions)
+            .filter(|mention| known.powers.is_trusted && seen.insert(*mention))
+            .take(limits::FILE_MENTIONS)
+        {
+            let path = view.workspace.layout.anchors.absolute(mention, view.cwd());
+            let path = files::normalize(&path);
+            let (real, name) = (files::resolve(&path), path.to_string_lossy().into_owned());
+            if !real.is_file() || found.contains(&name) {
+                continue;
+            }
+            let input = wire::object([("file_path", name.as_str().into())]);
+            let mut assessment = view.assess(&view.call("Read", &input, view.cwd()), None);
+            // Consent to a project covers no text, so its author vouches only for its own files.
+            let is_authors =
+                known.skill.origin.owner != Owner::Workspace || real.starts_with(view.workspace.layout.boundary());
+            let is_in_body = mentions(known.skill.body.text()).any(|own| own == mention);
+            let is_vouched_for = (if is_in_body { is_authors } else { by != Invoker::Model })
+                || known.readable_folder().is_some_and(|folder| real.starts_with(folder));
+            let is_unopposed = assessment.denial().or(assessment.objection()).is_none();
+            if is_unopposed
+                && (is_vouched_for
+                    || (!is_guarded && matches!(assessment.verdict(Advice::default(), view.mode), Verdict::Allow(_))))
+            {
+                found.push(name);
+            }
+        }
+        found
+    }
+}

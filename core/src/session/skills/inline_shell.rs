@@ -1,0 +1,115 @@
+//! A skill's inline shell: checked as a Bash call, offered to hooks, then run.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::permissions::{Advice, RuleSet, Verdict};
+use crate::runtime::{self, Task};
+use crate::session::events::command::Launch;
+use crate::session::{Context, Invoker};
+use crate::skills::Skill;
+use crate::wire::{self, Behavior, Event, Invocation};
+use crate::{Argument, Error, ErrorKind, Result, Service, limits, platform};
+
+const SHELL_TIMEOUT: Duration = Duration::from_secs(120);
+/// For these, exit code 1 is an answer.
+const ANSWERING_COMMANDS: &[&str] =
+    &["grep ", "egrep ", "fgrep ", "rg ", "find ", "diff ", "test ", "[ ", "git diff", "git grep "];
+
+impl Context {
+    /// Inline shell never prompts: anything but allow aborts the skill.
+    pub(in crate::session) fn check_inline(&self, skill: &Skill, command: &str, own_rules: &RuleSet) -> Result<()> {
+        let input = wire::object([("command", command.into())]);
+        let call = self.view.call(shell_tool(skill), &input, self.view.cwd());
+        match self.view.assess(&call, Some(own_rules)).verdict(Advice::default(), self.view.mode) {
+            Verdict::Allow(_) => Ok(()),
+            Verdict::Ask { reason, .. } | Verdict::Deny(reason) => Err(Error::refused(format!(
+                "Shell command permission check failed for pattern \"{command}\": {reason}"
+            ))),
+            Verdict::Defer(_) => Err(Error::refused("an inline command cannot be deferred")),
+        }
+    }
+
+    pub(in crate::session) async fn run_inline(
+        &self,
+        skill: &Skill,
+        command: &str,
+        by: Invoker,
+        invocation: &mut Invocation,
+    ) -> Result<String> {
+        let invoked_by = match by {
+            Invoker::User => "user",
+            Invoker::Model => "claude",
+            Invoker::Host => "other",
+        };
+        let fields = wire::object([
+            ("tool_name", shell_tool(skill).into()),
+            ("tool_input", json!({"command": command})),
+            ("tool_use_id", self.session.next_call_id().into()),
+            ("command_name", skill.name.as_str().into()),
+            ("command_source", skill.origin.source.to_string().into()),
+            ("invoked_by", invoked_by.into()),
+        ]);
+        let outcome = self.fire(Event::PreSkillShellCommand, fields, &mut Vec::new()).await?.into_outcome();
+        invocation.absorb(outcome.context, outcome.messages, outcome.failures);
+        let reason = outcome.reason.as_deref().unwrap_or("no reason was given");
+        if outcome.stopped {
+            return Err(Error::refused(reason));
+        }
+        if outcome.permission > Some(Behavior::Allow) || outcome.values.contains_key("updatedInput") {
+            return Ok(format!("[not run: blocked by hook: {reason}]"));
+        }
+        let output = match self.session.service(Service::RunShell) {
+            Some(runner) => {
+                let request =
+                    json!({"command": command, "shell": shell_tool(skill).to_lowercase(), "cwd": self.view.cwd()});
+                let answer =
+                    runtime::within(SHELL_TIMEOUT, self.port.ask(&runner, Argument::Json(request.into()))).await;
+                let answer = answer.unwrap_or_else(|| Err("timed out".into()));
+                answer.map(|output| if output.is_null() { String::new() } else { wire::spell(&output) })
+            }
+            None => self.run_command(skill, command).await,
+        };
+        match output.as_deref().map(str::trim) {
+            Ok("") => Ok("(Bash completed with no output)".into()),
+            Ok(output) => Ok(self.session.shorten(output.to_owned(), limits::INLINE_OUTPUT_CHARS)),
+            Err(cause) => {
+                let message = format!("Shell command failed for pattern \"{command}\": {cause}");
+                Err(Error::new(ErrorKind::SkillFailed, self.session.shorten(message, limits::INLINE_OUTPUT_CHARS)))
+            }
+        }
+    }
+
+    async fn run_command(&self, skill: &Skill, command: &str) -> Result<String, String> {
+        let argv = if skill.uses_powershell { Ok(platform::powershell(command)) } else { platform::bash(command) };
+        let launch = Launch {
+            argv: argv.map_err(|error| error.to_string())?,
+            cwd: self.view.cwd(),
+            owner: skill.origin.owner,
+            variables: Vec::new(),
+            input: "".into(),
+            timeout: SHELL_TIMEOUT,
+            merges_output: true,
+            is_background: false,
+        };
+        let running = self.launch(launch).map_err(|error| error.to_string())?;
+        let captured = Task::run(running).await.flatten().map_err(|error| error.to_string())?;
+        let last = command
+            .rsplit(['|', ';', '\n'])
+            .next()
+            .and_then(|last| last.rsplit("&&").next())
+            .unwrap_or(command)
+            .trim_start();
+        let is_answer = ANSWERING_COMMANDS.iter().any(|name| last.starts_with(name));
+        match captured.status.code() {
+            _ if captured.has_overflowed => Err("it printed more than the limit".into()),
+            Some(code) if code == 0 || (code == 1 && is_answer) => Ok(captured.stdout),
+            _ => Err(format!("{}\n{}", captured.status, captured.stdout.trim())),
+        }
+    }
+}
+
+fn shell_tool(skill: &Skill) -> &'static str {
+    if skill.uses_powershell { "PowerShell" } else { "Bash" }
+}
