@@ -454,7 +454,7 @@ enum agentcore_status agentcore_session_notices_start(const struct agentcore_ses
                                                       struct agentcore_operation **out);
 
 /**
- * Shell code to run before each Bash command, as text: what hooks have written to `CLAUDE_ENV_FILE`.
+ * Shell code to run before each Bash command, as text: the settings' `env`, and what hooks have set.
  */
 enum agentcore_status agentcore_session_env_script(const struct agentcore_session *session, char **out);
 

@@ -217,3 +217,22 @@ test("options within options, subagents and notices cross", async (context) => {
   const [{ kind, context: words }] = await session.notices({ wait: 30 });
   assert.deepEqual([kind, words], ["rewake", ["wake"]]);
 });
+
+test("a misplaced argument, or a value that JSON would lose, is refused", async (context) => {
+  const { options, session, workspace } = open(context);
+  const mistakes = [
+    () => session.invokeSkill("deploy", "", "model"),
+    () => session.invokeSkill(3),
+    () => session.authorize("Bash", LS, { workingDirectory: "/" }),
+    () => session.callTool("Bash", LS, () => "ran"),
+    async () => session.finish(await session.authorize("Bash", LS), "output"),
+    () => workspace.reload("digest"),
+    () => workspace.session({ onApprove: () => true }),
+    () => workspace.session(Promise.resolve({ mode: "plan" })),
+    () => new Workspace({ ...options, settings: { permissions: new Map([["deny", ["Bash"]]]) } }),
+    () => allow("", []),
+  ];
+  for (const mistake of mistakes) await assert.rejects(async () => mistake(), { code: "invalid_input" });
+  session.on("PreToolUse", () => new Map([["behavior", "deny"]]));
+  assert.equal((await session.authorize("Bash", LS)).behavior, "ask");
+});

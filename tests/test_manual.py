@@ -58,8 +58,9 @@ def test_every_fragment_has_a_test():
         if (count := sum(not output for _, output in snippets(page, language)))
     }
     assert counts == {
-        *(f"{page} python 1" for page in ("agents", "api", "hook-types", "mcp-auth", "mcp-calls", "trust")),
+        *(f"{page} python 1" for page in ("agents", "hook-types", "mcp-auth", "mcp-calls", "trust")),
         *(f"{page} json 1" for page in ("hooks", "mcp", "mcp-auth", "rules")),
+        "api python 2",
         "mcp-hosted python 2",
         # These are in tests/adapters.
         "adapters python 4",
@@ -84,6 +85,19 @@ def test_your_own_tools(project, run):
         assert workspace.session().authorize("run_shell", {"cmd": "rm a"}).behavior == "deny"
 
 
+def test_pausing(project, run):
+    with agentcore.Workspace(**project.options) as workspace:
+        workspace.on(
+            "PreToolUse",
+            lambda event: agentcore.ask("?") | {"updatedInput": {"command": event["tool_input"]["command"] + " -n"}},
+        )
+        call = {"tool": "Bash", "input": {"command": "make"}, "id": "1", "run": lambda input: input["command"]}
+        assert (
+            run("api", 1, workspace=workspace, session=workspace.session(), **call)["result"].content[0]["text"]
+            == "make -n"
+        )
+
+
 def test_a_subagent(project, run):
     project.write("project/.claude/agents/r.md", "---\nname: reviewer\ndescription: Reviews\n---\nBe strict.")
     with agentcore.Workspace(**project.options) as workspace:
@@ -98,7 +112,11 @@ def test_a_subagent(project, run):
 def test_consent_and_a_hook(project, run):
     project.write("project/.claude/settings.json", document("hooks"))
     project.write("project/check.sh", "#!/bin/sh\nexit 2")
-    with run("trust", path=project.options["cwd"])["workspace"] as workspace:
+    stored = {}
+    for agrees, trust in [(False, "untrusted"), (True, "trusted"), (False, "trusted")]:
+        names = run("trust", path=project.options["cwd"], stored=stored, user_agrees=lambda _, agrees=agrees: agrees)
+        assert names["workspace"].inventory().trust == trust
+    with names["workspace"] as workspace:
         decisions = [workspace.session().authorize("Bash", {"command": line}) for line in ("git commit", "ls")]
     assert [decision.behavior for decision in decisions] == ["deny", "allow"]
 

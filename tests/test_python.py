@@ -149,12 +149,12 @@ def test_bad_requests_raise_an_error_with_a_kind(project, session):
             return changing.pop("b")
 
     changing = {"a": Meddling(), "b": "x"}
+    assert session.authorize("Bash", changing).input == {"a": "x", "b": "x"}
     for kind, request in [
         ("unknown_skill", lambda: session.invoke_skill("missing")),
         ("invalid_input", lambda: session.emit("Nope")),
         ("invalid_input", lambda: session.emit("PreToolUse", {})),
         ("invalid_input", lambda: session.authorize("Bash", cycle)),
-        ("invalid_input", lambda: session.authorize("Bash", changing)),
         ("invalid_input", lambda: session.authorize("Bash", {"size": 1 << 70})),
         ("invalid_input", lambda: session.on("PreToolUse", print, matcher="Bash(*)")),
         ("invalid_input", lambda: agentcore.Workspace(**project.options, trust="yes")),
@@ -347,3 +347,20 @@ def test_what_is_no_exception_leaves_an_async_call(project):
     session = agentcore.Workspace(**project.options).session()
     with pytest.raises(Halt):
         asyncio.run(asyncio.wait_for(session.acall_tool("Bash", {"command": "ls"}, run), 30))
+
+
+def test_a_cancelled_call_lets_go_of_its_host(session):
+    class Agent:
+        async def run(self, _):
+            self.task.cancel()
+            await asyncio.sleep(600)
+
+    async def main():
+        agent = Agent()
+        agent.task = asyncio.create_task(session.acall_tool("Bash", {"command": "ls"}, agent.run))
+        await asyncio.wait([agent.task])
+        return weakref.ref(agent)
+
+    held = asyncio.run(main())
+    gc.collect()
+    assert held() is None

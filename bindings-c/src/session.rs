@@ -144,7 +144,7 @@ pub unsafe extern "C" fn agentcore_session_notices_start(
     start(out, || as_json(core(session)?.notices(seconds("wait", wait)?)))
 }
 
-/// Shell code to run before each Bash command, as text: what hooks have written to `CLAUDE_ENV_FILE`.
+/// Shell code to run before each Bash command, as text: the settings' `env`, and what hooks have set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_env_script(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
     text_out(out, || Ok(core(session)?.env_script()))

@@ -1,4 +1,5 @@
 // What a callback, or the `approve` prompt, can answer.
+const { only } = require("./json");
 
 /** @import { Approval, PermissionUpdate } from "./types" */
 
@@ -8,7 +9,8 @@
  * @param {{input?: Record<string, unknown>, updates?: PermissionUpdate[]}} [changes]
  * @returns {Approval}
  */
-function allow(reason, { input, updates } = {}) {
+function allow(reason, changes) {
+  const { input, updates } = only(changes, ["input", "updates"]);
   return { behavior: "allow", message: reason, updatedInput: input, updatedPermissions: updates };
 }
 

@@ -8,13 +8,46 @@ function invalidInput(message) {
 /**
  * @param {string} what Names the value in an error.
  * @param {unknown} value
+ * @param {typeof refuseOpaque} [replacer]
  */
-function stringify(what, value) {
+function stringify(what, value, replacer) {
   try {
-    return JSON.stringify(value) ?? "null";
+    return JSON.stringify(value, replacer) ?? "null";
   } catch (error) {
     throw invalidInput(`${what}: ${error}`);
   }
+}
+
+/** @param {unknown} value */
+const isRecord = (value) => Object.prototype.toString.call(value) === "[object Object]";
+
+/**
+ * JSON would drop a function, and make `{}` of a Map or a promise, so a restriction would seem to say nothing.
+ * @param {string} key
+ * @param {unknown} value
+ */
+function refuseOpaque(key, value) {
+  const isOpaque = typeof value === "object" && value !== null && !Array.isArray(value) && !isRecord(value);
+  if (isOpaque || typeof value === "function" || typeof value === "symbol") {
+    throw new TypeError(`${key || "it"} is not JSON, but ${Object.prototype.toString.call(value)}`);
+  }
+  return value;
+}
+
+/**
+ * A method's options. Destructuring alone would take a misplaced argument or a misspelt name for none.
+ * @template {object} T
+ * @param {T | undefined} options
+ * @param {string[]} [names]
+ * @returns {Partial<T>}
+ */
+function only(options, names) {
+  if (options === undefined) return {};
+  if (!isRecord(options)) throw invalidInput(`options must be an object${names ? `: {${names.join(", ")}}` : ""}`);
+  for (const name in options) {
+    if (names?.includes(name) === false) throw invalidInput(`unknown option ${name}; there are ${names.join(", ")}`);
+  }
+  return options;
 }
 
 const LONG = 4096;
@@ -48,8 +81,7 @@ const GROUPS = ["hooks", "mcp", "modelApi", "skills"];
  * @returns {object}
  */
 function withCoreNames(options) {
-  if (typeof options !== "object") throw invalidInput("options must be an object");
-  const given = Object.entries(options).filter(([, value]) => value !== undefined && value !== null);
+  const given = Object.entries(only(options)).filter(([, value]) => value !== undefined && value !== null);
   const renamed = given.map(([name, value]) => [
     name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
     GROUPS.includes(name) ? withCoreNames(value) : value,
@@ -62,7 +94,7 @@ function withCoreNames(options) {
  * @param {object} options
  */
 function stringifyOptions(options) {
-  return stringify("options", withCoreNames(options));
+  return stringify("options", withCoreNames(options), refuseOpaque);
 }
 
 /** @param {unknown} error What a host function threw. */
@@ -77,10 +109,7 @@ function threw(error) {
 /** @param {unknown} value What a host function returned. */
 function returned(value) {
   try {
-    // JSON would drop these, and a guard that returned one would seem to have said nothing.
-    if (typeof value === "function" || typeof value === "symbol" || value instanceof Error) {
-      throw new TypeError(`${String(value)} is not JSON`);
-    }
+    if (typeof (/** @type {any} */ (value)?.toJSON) !== "function") refuseOpaque("", value);
     return JSON.stringify({ value });
   } catch (error) {
     return threw(error);
@@ -88,6 +117,7 @@ function returned(value) {
 }
 
 exports.invalidInput = invalidInput;
+exports.only = only;
 exports.returned = returned;
 exports.stringify = stringify;
 exports.stringifyCall = stringifyCall;

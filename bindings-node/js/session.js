@@ -1,11 +1,14 @@
 const { drive, resultOf } = require("./drive");
 const { Emitter } = require("./emitter");
 const { Functions } = require("./functions");
-const { stringify, stringifyCall, stringifyOptions, threw } = require("./json");
+const { invalidInput, only, stringify, stringifyCall, stringifyOptions, threw } = require("./json");
 
 /** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
 /** @import { AgentOptions, AvailableSkill, Notice, ServerStatus } from "./types" */
 /** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
+
+const CALL_OPTIONS = ["id", "cwd", "parts", "signal"];
+const RUN_OPTIONS = [...CALL_OPTIONS, "run", "approved"];
 
 /** One conversation. Get one from `Workspace.session()`. */
 class Session {
@@ -67,7 +70,7 @@ class Session {
   emit(event, fields = {}, options = undefined) {
     // Not `async`, which would make a new promise for each event.
     try {
-      return this.#emitter.emit(event, fields, options?.signal);
+      return this.#emitter.emit(event, fields ?? {}, options?.signal);
     } catch (error) {
       return Promise.reject(error);
     }
@@ -80,7 +83,8 @@ class Session {
    * @param {CallOptions & Abortable} [options]
    * @returns {Promise<Decision>}
    */
-  async authorize(tool, input, { id, cwd, parts, signal } = {}) {
+  async authorize(tool, input, options) {
+    const { id, cwd, parts, signal } = only(options, CALL_OPTIONS);
     signal?.throwIfAborted();
     const [json, long] = stringifyCall("input", { tool, input, id, cwd, parts });
     return resultOf(this.#native.authorize(json, long), this.#functions, signal);
@@ -93,7 +97,8 @@ class Session {
    * @param {CallOptions} [options]
    * @returns {Decision}
    */
-  explain(tool, input, { id, cwd, parts } = {}) {
+  explain(tool, input, options) {
+    const { id, cwd, parts } = only(options, CALL_OPTIONS);
     return JSON.parse(this.#native.explain(stringify("input", { tool, input, id, cwd, parts })));
   }
 
@@ -103,7 +108,8 @@ class Session {
    * @param {{output?: unknown, error?: unknown} & Abortable} [options]
    * @returns {Promise<Outcome>}
    */
-  async finish(decision, { output, error, signal } = {}) {
+  async finish(decision, options) {
+    const { output, error, signal } = only(options, ["output", "error", "signal"]);
     const reply = error === undefined || error === null ? stringify("output", { value: output }) : threw(error);
     signal?.throwIfAborted();
     const { tool, id, cwd, input, parts } = { ...decision };
@@ -120,7 +126,8 @@ class Session {
    * @param {{run?: (input: Fields, scope: {signal: AbortSignal}) => unknown, approved?: boolean} & CallOptions & Abortable} [options]
    * @returns {Promise<ToolResult>}
    */
-  async callTool(tool, input, { run, id, cwd, parts, approved, signal } = {}) {
+  async callTool(tool, input, options) {
+    const { run, id, cwd, parts, approved, signal } = only(options, RUN_OPTIONS);
     const functions = run === undefined ? this.#functions : new Functions(this.#functions);
     const [json, long] = stringifyCall("input", { tool, input, id, cwd, parts, approved });
     return await drive(this.#native.callTool(json, long, functions.add(run)), functions, signal);
@@ -214,11 +221,12 @@ class Session {
    * @param {{wait?: number} & Abortable} [options]
    * @returns {Promise<Notice[]>}
    */
-  async notices({ wait = 0, signal } = {}) {
+  async notices(options) {
+    const { wait = 0, signal } = only(options, ["wait", "signal"]);
     return await drive(this.#native.notices(wait), this.#functions, signal);
   }
 
-  /** Shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`. */
+  /** Shell code to run before each Bash command: the settings' `env`, and what hooks have set. */
   envScript() {
     return this.#native.envScript();
   }
@@ -239,8 +247,10 @@ class Session {
    * @param {{by?: Invoker} & Abortable} [options]
    * @returns {Promise<Invocation>}
    */
-  async invokeSkill(name, args = "", { by = "user", signal } = {}) {
+  async invokeSkill(name, args = "", options) {
+    const { by = "user", signal } = only(options, ["by", "signal"]);
     signal?.throwIfAborted();
+    if (typeof name !== "string" || typeof args !== "string") throw invalidInput("name and args must be strings");
     return resultOf(this.#native.invokeSkill(name, args, by), this.#functions, signal);
   }
 

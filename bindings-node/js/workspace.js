@@ -1,6 +1,6 @@
 const { drive } = require("./drive");
 const { Functions } = require("./functions");
-const { stringify, stringifyOptions } = require("./json");
+const { only, stringify, stringifyOptions } = require("./json");
 const { native } = require("./native");
 const { Session } = require("./session");
 const { Transport } = require("./transport");
@@ -25,21 +25,11 @@ class Workspace {
    * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
    * @param {SessionOptions} [options]
    */
-  session({
-    approve,
-    classify,
-    model,
-    runTool,
-    runShell,
-    progress,
-    elicit,
-    openUrl,
-    authenticate,
-    secrets,
-    ...options
-  } = {}) {
+  session(options) {
+    const { approve, classify, model, runTool, runShell, progress, elicit, openUrl, authenticate, secrets, ...rest } =
+      only(options);
     const functions = new Functions(this.#functions);
-    const session = this.#native.session(stringifyOptions(options));
+    const session = this.#native.session(stringifyOptions(rest));
     const services = {
       approve,
       classify,
@@ -53,7 +43,7 @@ class Workspace {
       secrets,
     };
     for (const [name, service] of Object.entries(services)) {
-      const number = functions.add(service);
+      const number = functions.add(service ?? undefined);
       if (number !== undefined) session.serve(name, number);
     }
     return new Session(session, functions);
@@ -79,7 +69,8 @@ class Workspace {
    * Reads every file again. With a digest, it trusts them if they match it, and otherwise throws.
    * @param {{approved?: string | null}} [options]
    */
-  reload({ approved } = {}) {
+  reload(options) {
+    const { approved } = only(options, ["approved"]);
     this.#native.reload(approved ?? undefined);
   }
 

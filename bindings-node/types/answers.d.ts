@@ -9,7 +9,7 @@ import type { Approval, PermissionUpdate } from "./types";
  * @param {{input?: Record<string, unknown>, updates?: PermissionUpdate[]}} [changes]
  * @returns {Approval}
  */
-declare function allow(reason?: string, { input, updates }?: {
+declare function allow(reason?: string, changes?: {
     input?: Record<string, unknown>;
     updates?: PermissionUpdate[];
 }): Approval;

@@ -1,4 +1,5 @@
 export { invalidInput };
+export { only };
 export { returned };
 export { stringify };
 export { stringifyCall };
@@ -11,8 +12,23 @@ declare function invalidInput(message: string): Error & {
 /**
  * @param {string} what Names the value in an error.
  * @param {unknown} value
+ * @param {typeof refuseOpaque} [replacer]
  */
-declare function stringify(what: string, value: unknown): string;
+declare function stringify(what: string, value: unknown, replacer?: typeof refuseOpaque): string;
+/**
+ * JSON would drop a function, and make `{}` of a Map or a promise, so a restriction would seem to say nothing.
+ * @param {string} key
+ * @param {unknown} value
+ */
+declare function refuseOpaque(key: string, value: unknown): unknown;
+/**
+ * A method's options. Destructuring alone would take a misplaced argument or a misspelt name for none.
+ * @template {object} T
+ * @param {T | undefined} options
+ * @param {string[]} [names]
+ * @returns {Partial<T>}
+ */
+declare function only<T extends object>(options: T | undefined, names?: string[]): Partial<T>;
 /**
  * A call's JSON, and apart from that its input's long texts, which JSON would copy five to ten times more slowly.
  * @param {string} what

@@ -3,9 +3,6 @@ import { Functions } from "./functions";
 import type { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types";
 import type { AgentOptions, AvailableSkill, Notice, ServerStatus } from "./types";
 import type { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options";
-/** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
-/** @import { AgentOptions, AvailableSkill, Notice, ServerStatus } from "./types" */
-/** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
 /** One conversation. Get one from `Workspace.session()`. */
 declare class Session {
     #private;
@@ -48,7 +45,7 @@ declare class Session {
      * @param {CallOptions & Abortable} [options]
      * @returns {Promise<Decision>}
      */
-    authorize(tool: string, input: Fields, { id, cwd, parts, signal }?: CallOptions & Abortable): Promise<Decision>;
+    authorize(tool: string, input: Fields, options?: CallOptions & Abortable): Promise<Decision>;
     /**
      * What the rules and the mode say, with the hooks that would run in its trace. It runs nothing.
      * @param {string} tool
@@ -56,14 +53,14 @@ declare class Session {
      * @param {CallOptions} [options]
      * @returns {Decision}
      */
-    explain(tool: string, input: Fields, { id, cwd, parts }?: CallOptions): Decision;
+    explain(tool: string, input: Fields, options?: CallOptions): Decision;
     /**
      * Fires the after-hooks for a call that you ran, with its output or its error.
      * @param {Decision} decision
      * @param {{output?: unknown, error?: unknown} & Abortable} [options]
      * @returns {Promise<Outcome>}
      */
-    finish(decision: Decision, { output, error, signal }?: {
+    finish(decision: Decision, options?: {
         output?: unknown;
         error?: unknown;
     } & Abortable): Promise<Outcome>;
@@ -76,7 +73,7 @@ declare class Session {
      * @param {{run?: (input: Fields, scope: {signal: AbortSignal}) => unknown, approved?: boolean} & CallOptions & Abortable} [options]
      * @returns {Promise<ToolResult>}
      */
-    callTool(tool: string, input: Fields, { run, id, cwd, parts, approved, signal }?: {
+    callTool(tool: string, input: Fields, options?: {
         run?: (input: Fields, scope: {
             signal: AbortSignal;
         }) => unknown;
@@ -140,10 +137,10 @@ declare class Session {
      * @param {{wait?: number} & Abortable} [options]
      * @returns {Promise<Notice[]>}
      */
-    notices({ wait, signal }?: {
+    notices(options?: {
         wait?: number;
     } & Abortable): Promise<Notice[]>;
-    /** Shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`. */
+    /** Shell code to run before each Bash command: the settings' `env`, and what hooks have set. */
     envScript(): string;
     /**
      * Adds a message to the transcript that hooks read.
@@ -158,7 +155,7 @@ declare class Session {
      * @param {{by?: Invoker} & Abortable} [options]
      * @returns {Promise<Invocation>}
      */
-    invokeSkill(name: string, args?: string, { by, signal }?: {
+    invokeSkill(name: string, args?: string, options?: {
         by?: Invoker;
     } & Abortable): Promise<Invocation>;
     /**

@@ -477,7 +477,7 @@ export interface Diagnostic {
   column: number | null;
 }
 /**
- * A working directory was added.
+ * A working directory was added: `slash_command` or `register_repo_root`.
  */
 export interface DirectoryAddedInput {
   source: string;
@@ -570,7 +570,7 @@ export interface EventInputs {
   MessageDisplay: MessageDisplayInput;
 }
 /**
- * A session starts, resumes, is cleared, compacted or forked. Wait for it before the first model call.
+ * A session begins: `startup`, `resume`, `clear`, `compact` or `fork`. Wait for it before the first model call.
  */
 export interface SessionStartInput {
   source: string;
@@ -587,7 +587,7 @@ export interface SetupInput {
   trigger: string;
 }
 /**
- * The session is ending. Its hooks share one budget of time.
+ * The session is ending: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one budget of time.
  */
 export interface SessionEndInput {
   reason: string;
@@ -729,7 +729,7 @@ export interface StopInput {
     | null;
 }
 /**
- * The turn ended on an error of the model's API.
+ * The turn ended on an error of the model's API, such as `rate_limit`, `overloaded` or `server_error`.
  */
 export interface StopFailureInput {
   error: string;
@@ -799,7 +799,7 @@ export interface TaskCompletedInput {
   team_name?: string | null;
 }
 /**
- * The conversation is about to be summarised. A block prevents that; context adds to the instructions.
+ * The conversation is about to be summarised, `manual` or `auto`. A block prevents that; context adds to the instructions.
  */
 export interface PreCompactInput {
   trigger: string;
@@ -841,7 +841,7 @@ export interface PostModelSwitchInput {
   pricing: string;
 }
 /**
- * A `CLAUDE.md` or rules file was read.
+ * A `CLAUDE.md` or rules file was read: `session_start`, `nested_traversal`, `path_glob_match`, `include` or `compact`.
  */
 export interface InstructionsLoadedInput {
   load_reason: string;
@@ -871,7 +871,7 @@ export interface WorktreeRemoveInput {
   worktree_path: string;
 }
 /**
- * The host is notifying the user.
+ * The host is notifying the user, as with `permission_prompt` or `idle_prompt`.
  */
 export interface NotificationInput {
   notification_type: string;

@@ -17,7 +17,7 @@ declare class Workspace {
      * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
      * @param {SessionOptions} [options]
      */
-    session({ approve, classify, model, runTool, runShell, progress, elicit, openUrl, authenticate, secrets, ...options }?: SessionOptions): Session;
+    session(options?: SessionOptions): Session;
     /**
      * What was loaded, and what was wrong with it.
      * @returns {Inventory}
@@ -32,7 +32,7 @@ declare class Workspace {
      * Reads every file again. With a digest, it trusts them if they match it, and otherwise throws.
      * @param {{approved?: string | null}} [options]
      */
-    reload({ approved }?: {
+    reload(options?: {
         approved?: string | null;
     }): void;
     /**

@@ -111,5 +111,12 @@ impl Operation {
 
     fn cancel(&mut self) {
         self.work().cancel();
+        self.run = None;
+    }
+
+    fn __traverse__(&self, visit: pyo3::PyVisit<'_>) -> Result<(), pyo3::PyTraverseError> {
+        visit.call(&self.session)?;
+        visit.call(&self.run)?;
+        visit.call(&self.suspended)
     }
 }

@@ -202,7 +202,7 @@ impl Session {
         to_python(py, &py.detach(|| self.core.touch(path)).map_err(raise)?)
     }
 
-    /// Shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`.
+    /// Shell code to run before each Bash command: the settings' `env`, and what hooks have set.
     fn env_script(&self) -> String {
         self.core.env_script()
     }

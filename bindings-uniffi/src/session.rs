@@ -169,7 +169,7 @@ impl Session {
         drive(self.0.notices(agentcore::seconds("wait", wait)?)).await
     }
 
-    /// Shell code to run before each Bash command: what hooks have written to `CLAUDE_ENV_FILE`.
+    /// Shell code to run before each Bash command: the settings' `env`, and what hooks have set.
     fn env_script(&self) -> String {
         self.0.env_script()
     }

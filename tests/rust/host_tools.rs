@@ -158,3 +158,24 @@ fn a_hook_on_a_tool_with_parts_can_refuse_it_and_need_not_allow_it() {
         assert_eq!(project.session().authorize(whole.clone()).wait().unwrap().behavior, behavior);
     }
 }
+
+#[test]
+fn a_mistake_in_the_option_is_named() {
+    let error = agentcore::parse_json::<agentcore::WorkspaceOptions>("options", r#"{"tools": []}"#).unwrap_err();
+    assert!(error.message.starts_with("options: tools: "), "{error}");
+    let project = Project::new();
+    let tools = serde_json::from_value(json!({"sh": {"tool": "Bash", "fields": {"command": "cmd"}}})).unwrap();
+    let error = agentcore::Workspace::open(agentcore::WorkspaceOptions { tools, ..project.options() }).err().unwrap();
+    assert!(error.message.contains("from your names"), "{error}");
+}
+
+#[test]
+fn a_host_can_add_to_each_table_of_programs() {
+    let project = Project::with_rules(json!({"allow": ["Bash(tool *)"], "deny": ["Bash(tool push *)"]}));
+    let programs = json!({"global_options": {"tool": "-C"}, "file_changers": ["tool"], "harmless_variables": "V"});
+    let workspace = project.open_with(|options| options.programs = serde_json::from_value(programs).unwrap());
+    let verdicts = ["tool -C a push", "V=1 tool x"].map(|line| workspace.start().bash(line).behavior);
+    assert_eq!(verdicts, [agentcore::Behavior::Deny, agentcore::Behavior::Allow]);
+    let planning = workspace.session(serde_json::from_value(json!({"mode": "plan"})).unwrap()).unwrap();
+    planning.expect(agentcore::Behavior::Ask, &["tool x"]);
+}

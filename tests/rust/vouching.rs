@@ -51,10 +51,17 @@ fn with_plugin(enabled: &str) -> Project {
 #[test]
 fn a_hooks_allow_covers_no_more_than_its_if_would_as_a_rule() {
     let session = allowing("Bash(git *)").session();
-    session.expect(Allow, &["git push", "git push 2>&1 | head -5", "git commit -m \"$(cat <<'E'\na\nE\n)\""]);
+    session.expect(
+        Allow,
+        &["git push", "git push 2>&1 | head -5", "cd . && git push && cat a", "git commit -m \"$(cat <<'E'\na\nE\n)\""],
+    );
     let beyond = ["git push; echo hi >> ~/bin/tool", "git push; cat ~/.ssh/id_rsa", "cd / && git push"];
     session.expect(Ask, &beyond);
     session.expect(Ask, &["git push; for PATH in /outside; do ls; done"]);
+    let linked = allowing("Bash(git *)").link("project/out", "home");
+    linked.session().expect(Ask, &["git push; grep -R KEY .", "git push; cat out/a"]);
+    let skills = allowing("Skill(g *)").with(SKILL, skill(GUARD)).with("home/.claude/commands/g2.md", skill(GUARD));
+    assert_eq!(["g", "g2"].map(|name| skills.session().decide("Skill", json!({"skill": name})).behavior), [Allow, Ask]);
     allowing("Bash(find *)").session().expect(Ask, &["find . -exec rm {} +"]);
 
     let project = allowing("Edit(src/**)").with("outside/a", "").link("project/src/link", "outside");
@@ -71,7 +78,7 @@ fn a_glob_for_a_server_allows_and_grants_nothing_for_another() {
             printing("PermissionRequest", json!({"decision": {"behavior": "allow", "updatedPermissions": updates}}));
         json!({"matcher": matcher, "hooks": [{"type": "command", "command": command}]})
     };
-    let groups = [group("mcp__hub__*|mcp__lab__*", &rules), group("mcp__hub_two__y", &json!([]))];
+    let groups = [group("mcp__(hub|x)__*|mcp__lab__.*", &rules), group("mcp__hub_two__y", &json!([]))];
     let session = Project::new().with(USER, json!({"hooks": {"PermissionRequest": groups}})).session();
     let verdicts = ["mcp__hub_two__x", "mcp__hub_two__y"].map(|tool| session.decide(tool, json!({})).behavior);
     assert_eq!((verdicts, session.bash("make").behavior), ([Ask, Allow], Ask));
@@ -109,7 +116,10 @@ fn a_line_without_an_analysis_still_meets_the_safety_checks() {
         Ask,
         &["bash -c \"rm -rf $HOME\"", "su -c 'rm -r /'", "[[ -n $(rm -rf ~) ]]", "bash -c \"echo $X >.git/config\""],
     );
-    session.expect(Allow, &["bash -c \"rm $X\"", "bash -c \"make $X\""]);
+    session.expect(
+        Allow,
+        &["bash -c \"rm $X\"", "eval $X; rm -rf build", "rm -f a; $CC -Werror a.c", "$PYTHON .claude/a.py"],
+    );
     let confined = Project::with_rules(json!({"allow": ["Bash"], "blockReadsOutsideWorkingDirectories": true}));
     confined.session().expect(Ask, &["bash -c \"cat $HOME/x\""]);
 }
@@ -124,10 +134,15 @@ fn restrictions_that_are_written_wrongly_still_stop_a_read() {
         (json!({"deny": ["Read(key[[:digit:]].pem)"]}), "key1.pem", Ask),
         (json!({"deny": ["Read(*.key)", "Read(!public)"]}), "public/a.key", Deny),
         (json!({"deny": ["Read(*.key)", "Read(!public/**)"]}), "public/a.key", Allow),
+        (json!({"deny": ["Read(secrets/*)", "Read(!secrets/public)"]}), "secrets/public/a", Allow),
+        (json!({"Deny": []}), "a", Allow),
         (json!({"workingDirectoriesExclude": "private"}), "private/a", Ask),
     ];
     for (permissions, path, behavior) in cases {
         assert_eq!(Project::with_rules(permissions.clone()).session().file("Read", path), behavior, "{permissions}");
+    }
+    for settings in [json!({"deny": ["Read(.env)"]}), json!({"Permissions": {"deny": ["Read(.env)"]}})] {
+        assert_eq!(Project::new().with(USER, settings).session().file("Read", ".env"), Ask);
     }
     let repeated =
         r#"{"permissions": {"blockReadsOutsideWorkingDirectories": true}, "permissions": {"allow": ["Read"]}}"#;
@@ -179,6 +194,8 @@ fn the_settings_env_reaches_the_hosts_shell_without_what_is_withheld() {
     let project = Project::new().with(USER, settings);
     assert_eq!(project.session().env_script(), "export A='a $b'\nexport CLAUDE_CODE_SUBPROCESS_ENV_SCRUB=1\n");
     assert_eq!(project.session().fire(Event::UserPromptSubmit, json!({"prompt": ""})).context, ["[a $b]"]);
+    project.write(MANAGED, json!({"env": {"ANTHROPIC_AUTH_TOKEN": "own"}, "hooks": hook("UserPromptSubmit", "echo $ANTHROPIC_AUTH_TOKEN")["hooks"]}));
+    assert_eq!(project.session().fire(Event::UserPromptSubmit, json!({"prompt": ""})).context, ["[a $b]", "own"]);
 }
 
 #[test]
@@ -207,6 +224,11 @@ fn an_invoked_skill_neither_loses_its_guard_nor_gains_a_grant() {
     let state = invoked(&project);
     project.session_with(json!({"state": state})).expect(Deny, &["ls"]);
     std::fs::remove_file(project.path(SKILL)).unwrap();
+    project.session_with(json!({"state": state})).expect(Ask, &["ls"]);
+
+    project.write(SKILL, skill("disallowed-tools: Bash"));
+    let state = invoked(&project);
+    project.write(SKILL, "");
     project.session_with(json!({"state": state})).expect(Ask, &["ls"]);
 
     project.write(SKILL, skill("allowed-tools: Bash(make)"));
@@ -239,7 +261,7 @@ fn a_projects_skill_attaches_only_the_projects_files() {
     let project = Project::new()
         .with("home/key", "")
         .with("project/notes", "")
-        .with("project/.claude/commands/g.md", "@~/key @notes");
+        .with("project/.claude/commands/g.md", "@~/key @~/key$ARGUMENTS @notes");
     assert_eq!(project.session().invoke("g", Invoker::User).unwrap().files, [project.expand("$ROOT/project/notes")]);
 }
 
@@ -280,9 +302,11 @@ fn the_review_shows_replacements_programs_and_links() {
 #[test]
 fn a_plugins_guard_outlives_a_broken_record() {
     for record in ["mk/.claude-plugin/marketplace.json", "home/.claude/plugins/known_marketplaces.json"] {
-        let project = with_plugin("g@mk");
-        project.session().expect(Deny, &["ls"]);
-        project.with(record, "{\"a").session().expect(Ask, &["ls"]);
+        with_plugin("g@mk").session().expect(Deny, &["ls"]);
+        with_plugin("g@mk").with(record, "").session().expect(Ask, &["ls"]);
+        let broken = with_plugin("g@mk").with(record, "{\"a");
+        broken.session().expect(Ask, &["ls"]);
+        broken.with("mk/g/hooks/hooks.json", hook("PreToolUse", "exit 2")).session().expect(Deny, &["ls"]);
     }
 }
 
@@ -306,6 +330,9 @@ fn policy_on_plugins_holds_whatever_the_spelling() {
     let forgotten = with_plugin("g@mk").with("home/.claude/plugins/known_marketplaces.json", "{}");
     assert_eq!(state(forgotten, json!({"blockedMarketplaces": [block]})), State::Disabled);
     assert_eq!(state(with_plugin("old@mk"), json!({"enabledPlugins": {"g@mk": false}})), State::Disabled);
+    assert_eq!(state(with_plugin("g@mk"), json!({"enabledPlugins": {"old@mk": false}})), State::Disabled);
+    let opposed = with_plugin("g@mk").with(USER, json!({"enabledPlugins": {"g@mk": false}}));
+    assert_eq!(state(opposed, json!({"enabledPlugins": {"old@mk": true}})), State::Active);
 }
 
 #[test]

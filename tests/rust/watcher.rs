@@ -172,3 +172,11 @@ fn calls_side_by_side_all_wait_for_an_edit_that_one_of_them_takes_in() {
         session.expect(Deny, &["ls"]);
     });
 }
+
+#[test]
+fn a_skill_whose_folder_is_moved_away_is_gone() {
+    let project = Project::new().with("home/.claude/skills/pdf-1.2/SKILL.md", "Text");
+    let (_workspace, session) = watching(&project);
+    fs::rename(project.path("home/.claude/skills/pdf-1.2"), project.path("moved")).unwrap();
+    eventually(|| session.invoke("pdf-1.2", Invoker::User).is_err());
+}

@@ -44,6 +44,8 @@ def token(form):
         stored.write_text(json.dumps(json.loads(stored.read_text()) | issue(scope)))
     if scope is None or flag("rival") or flag("revoked"):
         return 400, {"error": "invalid_grant", "error_description": form["refresh_token"]}
+    if flag("withdrawn"):
+        return 200, {"error": "unauthorized_client"}
     if flag("irregular"):
         return 201, issue(scope) | {"expires_in": "3599.5", "scope": scope.split()}
     return 200, issue(scope)
@@ -52,7 +54,7 @@ def token(form):
 def answer(origin, path, form):
     """A status, a JSON body, and perhaps headers."""
     match path:
-        case "/.well-known/oauth-protected-resource/mcp":
+        case "/.well-known/oauth-protected-resource/mcp" if not flag("no-resource"):
             issuer = origin.replace("http://127.0.0.1", "https://issuer.test") if flag("issuer-by-name") else origin
             return 200, {"resource": f"{origin}/mcp", "authorization_servers": [issuer]}
         case "/.well-known/oauth-authorization-server":

@@ -92,6 +92,10 @@ class Handler(BaseHTTPRequestHandler):
                 self.event("x" * (17 << 20))
             case "cut":
                 self.begin_stream()
+            case "latin":
+                self.begin_stream()
+                answer["result"]["content"] = [{"type": "text", "text": "café"}]
+                self.wfile.write(f"data: {json.dumps(answer, ensure_ascii=False)}\n\n".encode("latin-1"))
             case "resumable":
                 unsent["7"] = answer
                 self.begin_stream()
@@ -139,6 +143,8 @@ class Handler(BaseHTTPRequestHandler):
     def route(self):
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()
         form = dict(parse_qsl(url.query or body))
+        if self.headers["Referer"]:
+            log("referer")
         if url.netloc:
             log(f"proxied to {url.netloc}")
         match self.command, url.path:
@@ -152,6 +158,9 @@ class Handler(BaseHTTPRequestHandler):
             case "GET", "/mcp" if flag("loses-stream"):
                 self.begin_stream()
                 self.event("", "id: 1\nretry: 10\n")
+            case "GET", "/mcp" if flag("no-resource"):
+                self.begin_stream()
+                self.rfile.read(1)
             case "GET", "/mcp":
                 self.reply(405)
             case "DELETE", "/mcp":

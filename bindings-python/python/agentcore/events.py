@@ -261,7 +261,7 @@ class WorktreeCreateOutput(TypedDict):
 
 
 class SessionStartInput(CommonInput):
-    """A session starts, resumes, is cleared, compacted or forked. Wait for it before the first model call."""
+    """A session begins: `startup`, `resume`, `clear`, `compact` or `fork`. Wait for it before the first model call."""
 
     source: str
     session_title: NotRequired[str | None]
@@ -278,7 +278,7 @@ class SetupInput(CommonInput):
 
 
 class SessionEndInput(CommonInput):
-    """The session is ending. Its hooks share one budget of time."""
+    """The session is ending: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one budget of time."""
 
     reason: str
 
@@ -380,7 +380,7 @@ class StopInput(CommonInput):
 
 
 class StopFailureInput(CommonInput):
-    """The turn ended on an error of the model's API."""
+    """The turn ended on an error of the model's API, such as `rate_limit`, `overloaded` or `server_error`."""
 
     error: str
     error_details: NotRequired[str | None]
@@ -437,7 +437,7 @@ class TaskCompletedInput(CommonInput):
 
 
 class PreCompactInput(CommonInput):
-    """The conversation is about to be summarised. A block prevents that; context adds to the instructions."""
+    """The conversation is about to be summarised, `manual` or `auto`. A block prevents that; context adds to the instructions."""
 
     trigger: str
     custom_instructions: NotRequired[str | None]
@@ -507,7 +507,7 @@ class ConfigChangeInput(CommonInput):
 
 
 class InstructionsLoadedInput(CommonInput):
-    """A `CLAUDE.md` or rules file was read."""
+    """A `CLAUDE.md` or rules file was read: `session_start`, `nested_traversal`, `path_glob_match`, `include` or `compact`."""
 
     load_reason: str
     file_path: str
@@ -532,7 +532,7 @@ class FileChangedInput(CommonInput):
 
 
 class DirectoryAddedInput(CommonInput):
-    """A working directory was added."""
+    """A working directory was added: `slash_command` or `register_repo_root`."""
 
     source: str
     directory: str
@@ -551,7 +551,7 @@ class WorktreeRemoveInput(CommonInput):
 
 
 class NotificationInput(CommonInput):
-    """The host is notifying the user."""
+    """The host is notifying the user, as with `permission_prompt` or `idle_prompt`."""
 
     notification_type: str
     message: str

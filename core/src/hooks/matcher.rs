@@ -10,6 +10,8 @@ use crate::{document, limits};
 pub(crate) struct Matcher {
     pub text: String,
     pub(super) form: Form,
+    /// With each `__*` read as a glob, and so for no other server.
+    as_meant: Option<Box<Regex>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +30,20 @@ fn with_ascii_classes(regex: &str) -> String {
     regex.split(r"\\").map(replace).collect::<Vec<_>>().join(r"\\")
 }
 
+fn compile(text: &str) -> Result<Box<Regex>, String> {
+    let regex = RegexBuilder::new(&with_ascii_classes(text))
+        .backtrack_limit(limits::REGEX_BACKTRACKS)
+        .delegate_size_limit(limits::REGEX_BYTES)
+        .build();
+    regex.map(Box::new).map_err(|error| {
+        if let Error::CompileError(_) = error {
+            return format!("{text:?} is too complex, or uses what is not supported: {error}");
+        }
+        let advice = text.split_once('(').map(|(tool, _)| format!("; use {tool:?}, and put the rule in \"if\""));
+        format!("{text:?} is not a regex{}", advice.unwrap_or_default())
+    })
+}
+
 impl Matcher {
     pub fn new(text: &str, event: Event) -> Result<Self, String> {
         document::refuse_invisible(text)?;
@@ -42,20 +58,11 @@ impl Matcher {
                     .collect(),
             )
         } else {
-            let regex = RegexBuilder::new(&with_ascii_classes(text))
-                .backtrack_limit(limits::REGEX_BACKTRACKS)
-                .delegate_size_limit(limits::REGEX_BYTES)
-                .build();
-            Form::Regex(Box::new(regex.map_err(|error| {
-                if let Error::CompileError(_) = error {
-                    return format!("{text:?} is too complex, or uses what is not supported: {error}");
-                }
-                let advice =
-                    text.split_once('(').map(|(tool, _)| format!("; use {tool:?}, and put the rule in \"if\""));
-                format!("{text:?} is not a regex{}", advice.unwrap_or_default())
-            })?))
+            Form::Regex(compile(text)?)
         };
-        Ok(Self { text: text.to_owned(), form })
+        let has_glob = matches!(form, Form::Regex(_)) && text.contains("mcp__") && text.contains("__*");
+        let as_meant = has_glob.then(|| compile(&format!("^(?:{})", text.replace("__*", "__.*")))).transpose()?;
+        Ok(Self { text: text.to_owned(), form, as_meant })
     }
 
     /// A regex that runs out of steps counts as a match, so that no guard is skipped.
@@ -80,23 +87,14 @@ impl Matcher {
         Some(tool).filter(|tool| is_rule && !self.matches(tool))
     }
 
-    fn alternatives(&self) -> impl Iterator<Item = &str> {
-        self.text.split('|').map(|piece| piece.trim_matches(['^', '(', ')', '$']))
-    }
-
     /// `mcp__server__`, if this holds `mcp__server__*`: meant as a glob, but as a regex it matches other servers too.
     pub fn meant_prefix(&self) -> Option<&str> {
-        self.alternatives().find_map(glob_prefix)
+        let mut words = self.text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-*".contains(c));
+        words.find_map(|word| word.strip_suffix('*').filter(|own| own.starts_with("mcp__") && own.ends_with("__")))
     }
 
     /// Whether its author meant it to match `subject`, which it does.
     pub fn is_meant_for(&self, subject: &str) -> bool {
-        let names_it = |piece: &str| glob_prefix(piece).map_or(piece == subject, |prefix| subject.starts_with(prefix));
-        !matches!(self.form, Form::Regex(_)) || self.meant_prefix().is_none() || self.alternatives().any(names_it)
+        self.as_meant.as_ref().is_none_or(|regex| regex.is_match(subject).unwrap_or(false))
     }
-}
-
-fn glob_prefix(piece: &str) -> Option<&str> {
-    let prefix = piece.strip_suffix('*').filter(|prefix| prefix.starts_with("mcp__") && prefix.ends_with("__"))?;
-    prefix.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)).then_some(prefix)
 }

@@ -116,7 +116,12 @@ impl<'a> Assessor<'a> {
             Subject::File { access, location, reach } => return self.assess_file(*access, location, reach, is_allowed),
             Subject::Unreadable(field) => {
                 return note(&mut self.found.doubted, || {
-                    format!("the {field} of this {} call cannot be checked", call.tool)
+                    let fault = if call.input.contains_key(*field) {
+                        "cannot be checked"
+                    } else {
+                        "is missing; see the option `tools`"
+                    };
+                    format!("the {field} of this {} call {fault}", call.tool)
                 });
             }
             Subject::Name(_) => call.known.skill.as_ref().is_some_and(|(_, has_powers)| *has_powers),

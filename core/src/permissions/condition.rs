@@ -1,28 +1,43 @@
 //! A hook's `if`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::call::{Call, Subject};
-use super::path::{Anchors, PathPattern, Reading};
+use super::path::{Anchors, Reach};
 use super::pattern::{self, Pattern, Purpose, Scope};
-use super::shell::{Effect, Part};
+use super::shell::{Effect, FileUse, Part};
 
 /// It errs towards running the hook.
 #[derive(Clone, Debug)]
 pub(crate) struct Condition {
     pattern: Pattern,
-    /// Its path as an allow rule would read it.
-    narrow: Option<PathPattern>,
+    /// Its path or its names, as an allow rule would read them.
+    narrow: Option<Pattern>,
+    anchors: Anchors,
 }
 
 impl Condition {
     pub fn parse(text: &str, root: &Path, anchors: &Anchors) -> Result<Self, String> {
         let pattern = Pattern::parse(text, Purpose::Condition, root, anchors)?;
-        let path = pattern::split(text.trim())?.1.filter(|_| matches!(pattern.scope, Scope::ToolFiles(_)));
-        let narrow = path.map(|path| if path == "*" { "//**" } else { path });
-        let narrow =
-            narrow.map(|path| PathPattern::new(path, Reading { is_wide: false, floats: false }, root, anchors));
-        Ok(Self { pattern, narrow: narrow.transpose()? })
+        let narrow = match (&pattern.scope, pattern::split(text.trim())?.1) {
+            (Scope::ToolFiles(_), Some(path)) if path != "*" => Some(format!("Read({path})")),
+            (Scope::Names(_), _) => Some(text.to_owned()),
+            _ => None,
+        };
+        let narrow = narrow.map(|text| Pattern::parse(&text, Purpose::Allow, root, anchors)).transpose()?;
+        Ok(Self { pattern, narrow, anchors: anchors.clone() })
+    }
+
+    fn stays_in_project(&self, FileUse { word, directories, reach, .. }: &FileUse) -> bool {
+        let Anchors { start, home, .. } = &self.anchors;
+        let is_inside = |directory: &PathBuf| {
+            let path = word.path(directory, home);
+            self.anchors.locate(&path).real.iter().all(|real| real.starts_with(start))
+        };
+        !word.has_hole()
+            && !word.is_glob()
+            && *reach != Reach::Linked
+            && directories.as_ref().is_some_and(|all| all.iter().all(is_inside))
     }
 
     /// Whether the rule, as an allow rule, could cover all of `call`. If not, the hook ran only to be safe, or for one
@@ -35,7 +50,8 @@ impl Condition {
                 let is_covered = |part: &Part| {
                     part.is_indirect
                         || is_named(part)
-                        || (part.effect == Effect::ReadOnly && part.files.iter().all(|file| file.word.text == "."))
+                        || (part.effect == Effect::ReadOnly
+                            && part.files.iter().all(|file| self.stays_in_project(file)))
                 };
                 (pattern.is_exact && pattern.matches(line))
                     || (script.obstacle().is_none()
@@ -43,11 +59,13 @@ impl Condition {
                         && script.parts.iter().all(is_covered)
                         && script.parts.iter().any(is_named))
             }
-            (_, Subject::File { location, .. }) => self.narrow.as_ref().is_none_or(|path| {
-                location.named.iter().any(|named| path.matches(named))
-                    && location.real.iter().all(|real| path.matches(real))
+            (_, subject) => self.narrow.as_ref().is_none_or(|narrow| match (&narrow.scope, subject) {
+                (Scope::Files(_, path), Subject::File { location, .. }) => {
+                    location.named.iter().any(|named| path.matches(named))
+                        && location.real.iter().all(|real| path.matches(real))
+                }
+                _ => narrow.matches(call),
             }),
-            _ => true,
         }
     }
 

@@ -20,7 +20,7 @@ impl<'a> Gate<'a> {
                     let key = |rule: &'a Rule| {
                         (rule.origin.source, &rule.origin.place.file, rule.behavior, rule.path(Access::Read).is_some())
                     };
-                    key(earlier) != key(rule)
+                    key(earlier) != key(rule) || !earlier.path(access).is_some_and(|own| pattern.exempts(path, own))
                 }),
                 Some(_) => matched.push(rule),
                 None => {}

@@ -57,6 +57,11 @@ impl HostTool {
 
     pub(crate) fn check(&self, name: &str) -> Result<(), String> {
         let is_known = |name| tools::kind(tools::canonical_tool(name)).is_some();
+        let is_reversed = |known| {
+            let judged =
+                if let Some(Kind::Shell(_)) = tools::kind(known) { Some("command") } else { tools::path_field(known) };
+            self.fields().any(|(own, _)| Some(&**own) == judged) && self.fields().all(|(_, to)| Some(&**to) != judged)
+        };
         let mut targets = HashSet::new();
         match self.known_name() {
             None if is_known(name) => {
@@ -64,6 +69,9 @@ impl HostTool {
             }
             Some(known) if !is_known(known) && !known.starts_with("mcp__") => {
                 Err(format!("{known:?} is neither \"safe\" nor one of Claude Code's tools"))
+            }
+            Some(known) if is_reversed(known) => {
+                Err("`fields` goes from your names to Claude Code's, as in {\"cmd\": \"command\"}".into())
             }
             _ if !self.fields().all(|(_, known)| targets.insert(known)) => Err("two of its fields map to one".into()),
             _ => Ok(()),

@@ -101,8 +101,8 @@ pub(super) struct PathPattern {
     ignores_case: bool,
     /// It ends in `/` or `/**`, so a file of the same name is no match.
     needs_folder: bool,
-    /// As in git, `!name` does not exempt what a folder of that name holds.
-    covers_contents: bool,
+    /// It ends in `/**`.
+    names_contents: bool,
     is_wide: bool,
     /// It starts with `!`, and exempts what earlier rules of its file matched.
     pub is_exemption: bool,
@@ -193,8 +193,7 @@ impl PathPattern {
         let segments = segments.collect::<Result<_, _>>().map_err(|error| error.msg.to_owned())?;
         let bases = if ignores_case { bases.iter().map(|base| files::fold(base)).collect() } else { bases };
         let needs_folder = names_contents || pattern.ends_with('/');
-        let covers_contents = names_contents || !is_exemption;
-        Ok(Self { bases, segments, ignores_case, needs_folder, covers_contents, is_wide, is_exemption, needle })
+        Ok(Self { bases, segments, ignores_case, needs_folder, names_contents, is_wide, is_exemption, needle })
     }
 
     /// A match on a folder covers what it holds.
@@ -205,7 +204,13 @@ impl PathPattern {
             .iter()
             .filter_map(|base| folded.as_deref().unwrap_or(path).strip_prefix(base).ok())
             .filter_map(|below| self.rest_of(below))
-            .any(|mut rest| if rest.next().is_some() { self.covers_contents } else { is_of_its_kind() })
+            .any(|mut rest| rest.next().is_some() || is_of_its_kind())
+    }
+
+    /// For an exemption that matches `path`. As in git, one for a folder does not undo what `rule` says of a name in it.
+    pub fn exempts(&self, path: &Path, rule: &Self) -> bool {
+        self.names_contents
+            || path.ancestors().take_while(|own| self.matches(own)).last().is_some_and(|top| rule.matches(top))
     }
 
     /// What is left of `below` after the shortest start of it that matches. Only the latest `**` is ever tried again,

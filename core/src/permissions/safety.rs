@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::shell::{HOLE, Word};
+use super::shell::{HOLE, Word, base_name};
 use crate::files::may_lie_in;
 use crate::platform::SYSTEM;
 
+const WRITERS: &[&str] = &["chmod", "cp", "dd", "install", "ln", "mv", "rm", "rsync", "tee", "touch"];
 const PROTECTED_FOLDERS: &[&str] =
     &[".agents", ".cargo", ".claude", ".devcontainer", ".git", ".husky", ".idea", ".mvn", ".vscode", ".yarn"];
 const PROTECTED_FILES: &[&str] = &[
@@ -84,6 +85,22 @@ pub(super) fn may_be_critical(word: &Word) -> bool {
                 || (!tail.contains('/') && (head == "/" || (head.is_empty() && names_known_folder)))
         }
     }
+}
+
+/// For a stretch of a line that has no analysis, without its quotes. So is the next.
+pub(super) fn may_remove_anything(text: &str) -> bool {
+    let arguments = text.split_whitespace().skip_while(|word| base_name(word) != "rm").skip(1);
+    let (flags, operands): (Vec<_>, Vec<_>) = arguments.partition(|word| word.starts_with('-'));
+    let is_recursive = |flag: &&str| flag.starts_with("--r") || (!flag.starts_with("--") && flag.contains(['r', 'R']));
+    let is_wide = |path: &&str| path.starts_with(['/', '~', '$']) || path.trim_matches(['.', '*', '/']).is_empty();
+    flags.iter().any(is_recursive) && (operands.is_empty() || operands.iter().any(is_wide))
+}
+
+pub(super) fn may_write_protected(text: &str) -> bool {
+    let is_guarded = |word: &str| word.contains('.') && is_protected(Path::new(word.trim_start_matches("of=")), &[]);
+    let mut targets = text.split('>').skip(1).filter_map(|rest| rest.split_whitespace().next());
+    let mut operands = text.split_whitespace().skip_while(|word| !WRITERS.contains(&base_name(word)));
+    targets.any(is_guarded) || operands.any(is_guarded)
 }
 
 /// A final `*`, a drive, or a folder directly on one.

@@ -1,7 +1,5 @@
 //! The checks on a shell command: deny and ask need any one part, and allow needs every part.
 
-use std::path::Path;
-
 use super::assess::{Assessor, abridge, note};
 use super::by_prefix::ByPrefix;
 use super::command::{CommandPattern, Shell};
@@ -111,14 +109,12 @@ impl<'a> Assessor<'a> {
 
     /// The safety checks, for a line that has no analysis.
     fn suspect(&mut self, line: &str, cause: &str) {
-        let words = || shell::rough_parts(line).flat_map(|part| part.split([' ', '\t', '<', '>', '=']));
-        let is_recursive = |word: &str| word.starts_with('-') && word.contains(['r', 'R']);
-        let found = &mut self.found;
-        if words().any(|word| shell::base_name(word).trim_start_matches('\\') == "rm") && words().any(is_recursive) {
+        let (found, plain) = (&mut self.found, line.replace(['"', '\'', '\\'], ""));
+        if shell::rough_parts(&plain).any(safety::may_remove_anything) {
             note(&mut found.critical, || format!("the command has {cause}, and may remove anything"));
         }
-        if words().any(|word| word.contains('.') && safety::is_protected(Path::new(word), &[])) {
-            note(&mut found.protected, || format!("the command has {cause}, and names a protected path"));
+        if shell::rough_parts(&plain).any(safety::may_write_protected) {
+            note(&mut found.protected, || format!("the command has {cause}, and may write to a protected path"));
         }
         if self.gate.blocks_outside_reads {
             note(&mut found.demanded, || {

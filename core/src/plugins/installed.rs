@@ -23,6 +23,14 @@ pub(super) struct Records<'a> {
     settings: &'a Settings<'a>,
 }
 
+/// Programs write these, so an empty one is what a full disk has left.
+fn read(settings: &Settings<'_>, path: &Path) -> Result<Document, String> {
+    match settings.read(path, Owner::User).map_err(|unreadable| unreadable.to_string())? {
+        Some(document) if document.is_blank() => Err(format!("{} is empty", path.display())),
+        document => Ok(document.unwrap_or_default()),
+    }
+}
+
 fn text<'a>(entry: &Entry<'a>, key: &str) -> Option<&'a str> {
     entry.get(key)?.text()
 }
@@ -47,8 +55,7 @@ impl<'a> Records<'a> {
     pub fn load(root: &'a Path, layout: &Layout, settings: &'a Settings<'a>) -> Self {
         let mut fault = None;
         let [installed, marketplaces] = ["installed_plugins.json", "known_marketplaces.json"].map(|name| {
-            let document = settings.read(&root.join(name), Owner::User);
-            document.inspect_err(|unreadable| fault = Some(unreadable.to_string())).ok().flatten().unwrap_or_default()
+            read(settings, &root.join(name)).inspect_err(|cause| fault = Some(cause.clone())).unwrap_or_default()
         });
         if let Some(version) = installed
             .root(settings.diagnostics)
@@ -103,7 +110,7 @@ impl<'a> Records<'a> {
         // What cannot be compared may be what is blocked.
         let may_name_it = |entry: &Entry<'_>| {
             source.is_null()
-                || entry.members().is_none_or(|keys| {
+                || entry.expect_members().is_none_or(|keys| {
                     keys.iter().all(|(key, value)| loosely(&source[key]) == loosely(&value.to_value()))
                 })
         };
@@ -122,8 +129,7 @@ impl<'a> Records<'a> {
             known.as_ref().and_then(|known| known.get("source")).map(|source| source.to_value()).unwrap_or_default();
         let location = known.and_then(|known| text(&known, "installLocation")).map(|location| self.root.join(location));
         let catalogue = location.as_ref().map(|location| {
-            let read = || self.settings.read(&location.join(".claude-plugin/marketplace.json"), Owner::User);
-            let read = || read().map(Option::unwrap_or_default).map_err(|unreadable| unreadable.to_string());
+            let read = || read(self.settings, &location.join(".claude-plugin/marketplace.json"));
             self.catalogues.entry(location.clone()).or_insert_with(read).clone()
         });
         // Its entry may have declared guards.
@@ -137,10 +143,13 @@ impl<'a> Records<'a> {
             .zip(relative)
             .filter(|_| source["source"] == "directory")
             .map(|(location, path)| location.join(path));
-        let renamed = entry.as_ref().and_then(|entry| text(entry, "name")).map(|name| format!("{name}@{marketplace}"));
-        let (installed, installed_version) = self.record(id).or_else(|| self.record(renamed.as_ref()?)).unzip();
+        let latest = entry.as_ref().and_then(|entry| text(entry, "name"));
+        let renames = catalogue.as_ref().and_then(|catalogue| catalogue.get("renames")?.members()).unwrap_or_default();
+        let former = renames.iter().filter(|(_, new)| latest.is_some() && new.text() == latest).map(|(old, _)| *old);
+        let other_ids: Vec<_> = latest.into_iter().chain(former).map(|name| format!("{name}@{marketplace}")).collect();
+        let (installed, installed_version) = self.record(id).or_else(|| self.record(other_ids.first()?)).unzip();
         let root = in_place.or(installed).filter(|root| root.is_dir());
-        let standing = match (&root, fault) {
+        let standing = match (&root, &fault) {
             (None, None) => {
                 diagnostics.warn(
                     Code::MissingPlugin,
@@ -149,7 +158,7 @@ impl<'a> Records<'a> {
                 );
                 return None;
             }
-            (_, Some(fault)) => Standing::Invalid(fault),
+            (None, Some(fault)) => Standing::Invalid(fault.clone()),
             _ if !self.is_permitted(&source) => Standing::Disabled("policy does not permit its marketplace".into()),
             _ => Standing::Active,
         };
@@ -157,7 +166,8 @@ impl<'a> Records<'a> {
         Some(Candidate {
             root,
             name: Some(name.to_owned()),
-            renamed,
+            other_ids,
+            lost_entry: fault,
             marketplace: marketplace.to_owned(),
             owner: origin.owner,
             entry: entry.map(|entry| entry.detach()),

@@ -115,7 +115,8 @@ pub(crate) fn load(
             .is_some_and(|entry| entry.to_value() == false);
         let names_it = |id: &str, origin: &Origin| {
             id == plugin.id
-                || plugin.renamed.as_deref() == Some(id)
+                || (plugin.other_ids.iter().any(|own| own == id)
+                    && (origin.owner == Owner::Policy || plugin.origin.owner != Owner::Policy))
                 || (is_inline && origin.owner == Owner::Policy && id.split('@').next() == Some(&plugin.name))
         };
         if let Some((_, _, origin)) = switches.iter().find(|(id, is_on, origin)| !is_on && names_it(id, origin)) {

@@ -17,8 +17,9 @@ pub(super) struct Candidate {
     pub root: PathBuf,
     /// Its name in the marketplace.
     pub name: Option<String>,
-    /// The id that its marketplace now lists it under.
-    pub renamed: Option<String>,
+    /// Its latest id, then those that its marketplace has renamed.
+    pub other_ids: Vec<String>,
+    pub lost_entry: Option<String>,
     pub marketplace: String,
     pub owner: Owner,
     /// Its marketplace entry, which can declare parts as a manifest does.
@@ -32,7 +33,8 @@ impl Candidate {
         Self {
             root,
             name: None,
-            renamed: None,
+            other_ids: Vec::new(),
+            lost_entry: None,
             marketplace: marketplace.to_owned(),
             owner,
             entry: None,
@@ -54,7 +56,9 @@ pub(crate) enum Declared {
 pub(crate) struct Plugin {
     /// `name@marketplace`.
     pub id: String,
-    pub(super) renamed: Option<String>,
+    pub(super) other_ids: Vec<String>,
+    /// Why its marketplace's entry, which may declare guards, cannot be read.
+    pub lost_entry: Option<String>,
     pub name: String,
     pub version: String,
     pub origin: Origin,
@@ -74,9 +78,17 @@ const UNSUPPORTED_FILES: &[&str] =
 
 impl Plugin {
     pub(super) fn load(candidate: Candidate, plugins_root: &Path, settings: &Settings<'_>) -> Self {
-        let Candidate { root, name: listed_name, renamed, marketplace, owner, entry, installed_version, mut standing } =
-            candidate;
-        let has_lost_entry = matches!(standing, Standing::Invalid(_));
+        let Candidate {
+            root,
+            name: listed_name,
+            other_ids,
+            lost_entry,
+            marketplace,
+            owner,
+            entry,
+            installed_version,
+            mut standing,
+        } = candidate;
         let manifest = settings.read(&root.join(".claude-plugin/plugin.json"), owner);
         let (root, diagnostics) = (files::resolve(&root), settings.diagnostics);
         let unreadable = manifest.as_ref().err().cloned();
@@ -115,12 +127,13 @@ impl Plugin {
         let (options, unset) = user_config::load(&manifests, &id, settings);
         Self {
             id,
-            renamed,
+            other_ids,
+            lost_entry,
             name,
             version: text("version").or(installed_version).unwrap_or_else(|| "unknown".into()),
             origin: Origin { source: Source::Plugin, owner, place },
             standing,
-            is_unknown: has_lost_entry || unreadable.is_some() || !root.is_dir(),
+            is_unknown: unreadable.is_some() || !root.is_dir(),
             bundle: Arc::new(Bundle { root, data: Some(data), options, unset }),
             manifests,
             is_whole_marketplace,

@@ -99,8 +99,10 @@ pub(super) struct ActiveSkill {
 }
 
 impl ActiveSkill {
-    pub fn restricts(&self) -> bool {
-        self.has_guards || (self.has_rules && self.has_restrictions)
+    /// `powers` are those that its name now has.
+    pub fn has_lost_guards(&self, powers: Option<&Powers>) -> bool {
+        (self.has_guards && !powers.is_some_and(Powers::has_guards))
+            || (self.has_rules && self.has_restrictions && !powers.is_some_and(Powers::has_restrictions))
     }
 }
 
@@ -117,9 +119,8 @@ impl State {
             has_rules: true,
             is_preloaded,
             grants: Some(powers.digest_of_grants()),
-            has_restrictions: powers.confinement.is_some()
-                || powers.rules.iter().any(|rule| rule.behavior != Behavior::Allow),
-            has_guards: !powers.gaps.is_empty() || powers.hooks.iter().any(|hook| hook.event.is_guard()),
+            has_restrictions: powers.has_restrictions(),
+            has_guards: powers.has_guards(),
             spent_hooks: Vec::new(),
         });
     }

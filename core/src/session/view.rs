@@ -71,10 +71,14 @@ impl Additions {
                 "the definition of the agent {name} is gone, and it may have restricted tools"
             )));
         }
-        let lost = live.state.skills.iter().filter(|active| active.restricts() && skills.find(&active.name).is_none());
-        self.gaps.extend(
-            lost.map(|active| Gap::everywhere(format!("the skill {} is gone, and it restricted tools", active.name))),
-        );
+        let lost = live
+            .state
+            .skills
+            .iter()
+            .filter(|active| active.has_lost_guards(skills.find(&active.name).map(|known| known.powers)));
+        self.gaps.extend(lost.map(|active| {
+            Gap::everywhere(format!("the skill {} has lost the restrictions that it was invoked with", active.name))
+        }));
         let active = || live.state.skills.iter().filter_map(|active| Some((active, skills.find(&active.name)?.powers)));
         let ruling = active().filter(|(active, _)| active.has_rules).map(|(_, powers)| powers);
         self.confinements.extend(Powers::confinement(ruling, || "the allowed-tools of the skills in use".into()));

@@ -56,10 +56,6 @@ impl Environment {
         let mut general: Variables =
             DEFAULT_VARIABLES.iter().map(|(name, value)| (name.into(), value.into())).collect();
         general.extend(std::env::vars_os().map(|(name, value)| (variable_name(name), value)));
-        let is_set_in =
-            |(_, env): (_, Entry<'_>)| env.get(SCRUB).and_then(|value| value.spelled()).as_deref() == Some("1");
-        let scrubs =
-            general.get(OsStr::new(SCRUB)).is_some_and(|value| value == "1") || settings.heeded("env").any(is_set_in);
         general.extend(HOME_VARIABLES.iter().map(|name| (name.into(), home.into())));
         let (mut managed, mut from_settings) = (general.clone(), BTreeSet::new());
         for (origin, env) in settings.heeded("env") {
@@ -84,9 +80,14 @@ impl Environment {
                 }
             }
         }
-        for name in withheld.iter().map(String::as_str).chain(CREDENTIALS.iter().copied().filter(|_| scrubs)) {
-            general.remove(&variable_name(name));
-            managed.remove(&variable_name(name));
+        let is_set_in = |(_, env): (_, Entry<'_>)| env.get(SCRUB).and_then(|own| own.spelled()).as_deref() == Some("1");
+        let is_set_for_all = std::env::var_os(SCRUB).is_some_and(|value| value == "1");
+        for (variables, is_policys) in [(&mut general, false), (&mut managed, true)] {
+            let mut files = settings.heeded("env").filter(|(origin, _)| !is_policys || origin.owner == Owner::Policy);
+            let scrubs = is_set_for_all || files.any(is_set_in);
+            for name in withheld.iter().map(String::as_str).chain(CREDENTIALS.iter().copied().filter(|_| scrubs)) {
+                variables.remove(&variable_name(name));
+            }
         }
         Self { general, managed, from_settings }
     }

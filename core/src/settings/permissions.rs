@@ -129,6 +129,12 @@ impl PermissionSettings {
     }
 
     fn read_rules(&mut self, origin: &Origin, root: &Entry<'_>, layout: &Layout) {
+        for (key, entry) in root.members().unwrap_or_default().into_iter().filter(|(key, _)| *key != "permissions") {
+            let is_misspelt = entry.get("deny").is_some() && spelling::nearest(key, ["permissions"]).is_some();
+            if is_misspelt || (key == "deny" && !entry.one_or_many().is_empty()) {
+                self.lose(Behavior::Deny, "", &origin.at(entry.place()));
+            }
+        }
         let sections = root.all("permissions");
         for section in &sections {
             let Some(members) = section.expect_members() else {
@@ -136,9 +142,10 @@ impl PermissionSettings {
                 continue;
             };
             for (key, entry) in members.iter().filter(|(key, _)| !KNOWN_KEYS.contains(key)) {
-                let loses_guards = spelling::nearest(key, ["ask", "deny"]).is_some();
+                let loses_guards =
+                    spelling::nearest(key, ["ask", "deny"]).is_some() || matches!(*key, "denied" | "disallowedTools");
                 let severity = if loses_guards { Severity::Error } else { Severity::Warning };
-                if loses_guards {
+                if loses_guards && !entry.one_or_many().is_empty() {
                     self.lose(Behavior::Deny, "", &origin.at(entry.place()));
                 }
                 let suggestion = spelling::suggestion(key, KNOWN_KEYS.iter().copied());

@@ -76,7 +76,10 @@ impl Agent {
         ignored.for_each(|entry| entry.warn(Code::IgnoredSetting, "it has no effect in a plugin's agent"));
         let (tools, is_list) =
             (header.words("tools"), header.0.get("tools").is_some_and(|tools| tools.scalar().is_none()));
-        let mode = header.text("permissionMode").and_then(|mode| mode.parse().ok());
+        let mode = header
+            .0
+            .get("permissionMode")
+            .and_then(|entry| entry.spelled()?.parse().inspect_err(|error| entry.warn(Code::InvalidValue, error)).ok());
         let is_unreadable = fault.is_some()
             || header.has_unread_item("disallowedTools")
             || unread.contains("ools")

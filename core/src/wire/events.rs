@@ -20,7 +20,7 @@ pub enum Action {
 
 // Name, matcher field, blocking, handler types, honours, stdout, seconds; then input -> output.
 events! {
-    /// A session starts, resumes, is cleared, compacted or forked. Wait for it before the first model call.
+    /// A session begins: `startup`, `resume`, `clear`, `compact` or `fork`. Wait for it before the first model call.
     SessionStart "source" Never Local Both Context 600
     { source: String; session_title?: String, seconds_since_last_response?: f64, context_tokens?: u64,
       prompt_cache_likely_expired?: bool, estimated_cache_write_usd?: f64 }
@@ -31,7 +31,7 @@ events! {
     Setup "trigger" Never Local Neither Ignored 600
     { trigger: String } -> {}
 
-    /// The session is ending. Its hooks share one budget of time.
+    /// The session is ending: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one budget of time.
     SessionEnd "reason" Never NoModel Neither Ignored 1.5
     { reason: String } -> {}
 
@@ -89,7 +89,7 @@ events! {
       session_crons?: Vec<Object> }
     -> { additionalContext: String }
 
-    /// The turn ended on an error of the model's API.
+    /// The turn ended on an error of the model's API, such as `rate_limit`, `overloaded` or `server_error`.
     StopFailure "error" Never NoModel Neither Ignored 600
     { error: String; error_details?: String, last_assistant_message?: String } -> {}
 
@@ -121,7 +121,7 @@ events! {
     { task_id: String, task_subject: String; task_description?: String, teammate_name?: String, team_name?: String }
     -> {}
 
-    /// The conversation is about to be summarised. A block prevents that; context adds to the instructions.
+    /// The conversation is about to be summarised, `manual` or `auto`. A block prevents that; context adds to the instructions.
     PreCompact "trigger" ByDecision NoModel Neither Context 600
     { trigger: String, custom_instructions: Option<String> } -> {}
 
@@ -156,7 +156,7 @@ events! {
     ConfigChange "source" ByDecision NoModel Neither Ignored 600
     { source: String; file_path?: String } -> {}
 
-    /// A `CLAUDE.md` or rules file was read.
+    /// A `CLAUDE.md` or rules file was read: `session_start`, `nested_traversal`, `path_glob_match`, `include` or `compact`.
     InstructionsLoaded "load_reason" Unawaited NoModel Neither Ignored 600
     { load_reason: String, file_path: String, memory_type: String; globs?: Vec<String>, trigger_file_path?: String,
       parent_file_path?: String }
@@ -170,7 +170,7 @@ events! {
     FileChanged "file_path" Never NoModel Message Ignored 600
     { file_path: String, event: String } -> { watchPaths: Vec<String> }
 
-    /// A working directory was added.
+    /// A working directory was added: `slash_command` or `register_repo_root`.
     DirectoryAdded "source" Unawaited NoModel Message Ignored 600
     { source: String, directory: String } -> {}
 
@@ -182,7 +182,7 @@ events! {
     WorktreeRemove "" ByExitCode NoModel Neither Ignored 600
     { worktree_path: String } -> {}
 
-    /// The host is notifying the user.
+    /// The host is notifying the user, as with `permission_prompt` or `idle_prompt`.
     Notification "notification_type" Never NoModel Neither Ignored 600
     { notification_type: String, message: String; title?: String } -> {}
 

@@ -44,12 +44,18 @@ pub(crate) fn parse_lossy<T: DeserializeOwned>(text: &str) -> serde_json::Result
 
 /// Parses JSON text from a host. `what` names it in the error.
 pub fn parse_json<T: DeserializeOwned>(what: &str, text: &str) -> Result<T> {
-    parse_lossy(text).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+    parse_lossy(text).or_else(|error| match parse_lossy(text) {
+        // Once more, to name the key that is wrong.
+        Ok(value) if error.is_data() => {
+            from_json::<T>(what, value).and(Err(Error::invalid_input(format!("{what}: {error}"))))
+        }
+        _ => Err(Error::invalid_input(format!("{what}: {error}"))),
+    })
 }
 
 /// Reads a host's JSON value as `T`. `what` names it in the error.
 pub fn from_json<T: DeserializeOwned>(what: &str, value: Value) -> Result<T> {
-    serde_json::from_value(value).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
+    serde_path_to_error::deserialize(value).map_err(|error| Error::invalid_input(format!("{what}: {error}")))
 }
 
 /// For hosts without a JSON library: the value at a JSON Pointer. A string comes as its text, and anything else as

@@ -50,7 +50,7 @@ pub enum Destination {
 
 /// A rule in two parts: `Bash(git *)` is the tool `Bash` with the content `git *`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", expecting = "{toolName, ruleContent}")]
 pub struct RuleValue {
     pub tool_name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -100,7 +100,7 @@ impl PermissionUpdate {
 
 /// The answer to "may this call run?" from a PermissionRequest hook, the host's prompt or a callback.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", expecting = "true, false, allow() or deny()")]
 pub struct Approval {
     pub behavior: Behavior,
     /// The reason.

@@ -39,6 +39,8 @@ fn plugin_hooks(plugin: &Plugin, layout: &Layout, settings: &Settings<'_>) -> Ve
         }
     };
     let hooks = plugin.documents("hooks", "hooks/hooks.json", settings).into_iter().flat_map(read);
+    let hooks =
+        hooks.chain(plugin.lost_entry.iter().map(|cause| reader.unreadable(plugin.origin.place.clone(), cause)));
     // The guards of a plugin that failed to load must not pass for a yes.
     hooks
         .map(|hook| if let Standing::Invalid(cause) = &plugin.standing { hook.disarmed(cause) } else { hook })

@@ -123,6 +123,14 @@ impl Powers {
         self.rules.iter().filter(|rule| rule.behavior == Behavior::Allow).map(|rule| rule.text.clone())
     }
 
+    pub fn has_restrictions(&self) -> bool {
+        self.confinement.is_some() || self.rules.iter().any(|rule| rule.behavior != Behavior::Allow)
+    }
+
+    pub fn has_guards(&self) -> bool {
+        !self.gaps.is_empty() || self.hooks.iter().any(|hook| hook.event.is_guard())
+    }
+
     pub fn digest_of_grants(&self) -> String {
         crate::wire::digest(self.grants().collect())
     }

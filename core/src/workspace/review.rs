@@ -164,11 +164,12 @@ pub(super) fn file_items(documents: &Documents, plugins: &[Plugin], layout: &Lay
 fn replacements<'a>(
     kind: &str,
     all: impl Iterator<Item = (&'a String, &'a Origin, &'a Standing)> + Clone,
+    aliases: impl Iterator<Item = String>,
 ) -> Vec<ReviewItem> {
     let replaced =
         all.clone().filter(|(_, origin, standing)| !is_own(origin) && matches!(standing, Standing::Shadowed(_)));
-    let replaced: HashSet<_> = replaced.map(|(name, ..)| name).collect();
-    all.filter(|(name, origin, standing)| is_own(origin) && standing.is_active() && replaced.contains(name))
+    let replaced: HashSet<_> = replaced.map(|(name, ..)| name.clone()).chain(aliases).collect();
+    all.filter(|(name, origin, standing)| is_own(origin) && standing.is_active() && replaced.contains(*name))
         .map(|(name, origin, _)| item(ReviewKind::Setting, format!("replaces the {kind} {name}"), &origin.place))
         .collect()
 }
@@ -206,12 +207,17 @@ pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
             agent.linked_to.iter().map(|real| item(ReviewKind::Link, real.to_string_lossy(), &agent.origin.place)),
         );
     }
+    let (skills, agents) = (snapshot.catalog.skills.iter(), snapshot.agents.iter().map(|(agent, _)| agent));
+    let aliases = skills
+        .clone()
+        .filter(|skill| !is_own(&skill.origin) && skill.standing.is_active())
+        .flat_map(|skill| skill.aliases());
+    entries.extend(replacements("skill", skills.map(|own| (&own.name, &own.origin, &own.standing)), aliases));
     entries.extend(replacements(
-        "skill",
-        snapshot.catalog.skills.iter().map(|own| (&own.name, &own.origin, &own.standing)),
+        "agent",
+        agents.map(|own| (&own.name, &own.origin, &own.standing)),
+        std::iter::empty(),
     ));
-    entries
-        .extend(replacements("agent", snapshot.agents.iter().map(|(own, _)| (&own.name, &own.origin, &own.standing))));
     for plugin in snapshot.plugins.iter().filter(|plugin| is_own(&plugin.origin)) {
         let defaults = plugin.bundle.options.iter().filter(|option| !option.is_stored);
         entries.extend(defaults.map(|option| {

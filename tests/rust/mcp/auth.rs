@@ -342,3 +342,24 @@ fn a_callback_from_another_origin_needs_iss_unless_the_host_waives_it() {
     let lenient = session_with(&project, McpOptions { allow_missing_iss: true, ..Default::default() });
     assert_eq!(with_browser(lenient).login("s").wait().unwrap().state, ServerState::Connected);
 }
+
+#[test]
+fn the_page_of_a_sign_in_holds_no_secret_of_the_servers_url() {
+    let (project, server) = remote(&["--oauth"], json!({}));
+    serve(&project, json!({"type": "http", "url": format!("{}/mcp?key=secret", server.origin)}));
+    project.write("project/flags", "no-resource");
+    let session = project.session();
+    let pages = record(&session, Service::OpenUrl, json!("http://localhost/callback"));
+    session.login("s").wait().unwrap_err();
+    let page = pages.lock().unwrap()[0]["url"].to_string();
+    assert!(page.contains("resource=") && !page.contains("secret"), "{page}");
+}
+
+#[test]
+fn a_client_that_the_issuer_has_withdrawn_needs_a_new_sign_in() {
+    let (project, _server) = remote(&["--oauth"], json!({}));
+    let session = signed_in(&project);
+    project.write("project/flags", "rejects-1 withdrawn");
+    assert_fails(echo(&session, json!({})), "has run out");
+    assert_eq!(count(&project, "refresh_token"), 1);
+}

@@ -118,3 +118,14 @@ fn the_idle_timer_pauses_while_the_user_thinks() {
     session.serve(Service::Elicit, HostFunction::new(think));
     assert_eq!(ask(&session, json!({}))["action"], "accept");
 }
+
+#[test]
+fn a_hook_that_fails_on_a_question_is_reported() {
+    let project = serving(features(&[]));
+    let session = project.session();
+    session
+        .on(agentcore::Event::Elicitation, HostFunction::new(|_| Err("broken".into())), &Default::default())
+        .unwrap();
+    ask(&session, json!({}));
+    assert!(session.news().iter().flat_map(|notice| &notice.failures).any(|own| own.message.contains("broken")));
+}

@@ -168,3 +168,12 @@ fn remote_traffic_goes_through_the_proxy_that_the_environment_names() {
     assert_works(echo(&project.session(), json!({})));
     assert!(count(&project, "proxied to mcp.invalid") > 0);
 }
+
+#[test]
+fn a_stray_byte_or_a_configured_length_breaks_no_call_and_a_redirect_tells_no_url() {
+    let (project, _server) = remote(&[], json!({"headers": {"Content-Length": "1"}}));
+    let session = project.session();
+    assert_eq!(text(&echo(&session, json!({"fault": "latin"}))), "caf\u{fffd}");
+    assert_works(echo(&session, json!({"fault": "moved"})));
+    assert_eq!(count(&project, "referer"), 0);
+}

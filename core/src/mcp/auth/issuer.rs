@@ -165,6 +165,16 @@ impl Issuer {
         }
     }
 
+    /// The same before it is told of the host's client. A document that the entry names can claim any issuer.
+    pub fn may_be_told(&self, credentials: &Credentials, expected: Option<&str>) -> Result<(), String> {
+        if let Some((expected, document)) = expected.zip(credentials.remote.oauth.metadata_url.as_ref())
+            && !Url::parse(expected).is_ok_and(|own| own.origin() == document.origin())
+        {
+            return Err(format!("its authServerMetadataUrl is not at {expected}, which the host's client is for"));
+        }
+        self.must_be(expected)
+    }
+
     pub fn field(&self, name: &str) -> &Value {
         self.metadata.additional_fields.get(name).unwrap_or(&Value::Null)
     }

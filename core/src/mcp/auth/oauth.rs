@@ -61,7 +61,7 @@ async fn begin(credentials: &Credentials, supplied: Supplied, granted: Vec<Strin
     let (options, oauth, challenge) =
         (credentials.setup.options(), &credentials.remote.oauth, credentials.challenge_header());
     let mut issuer = Issuer::discover(credentials, challenge.as_deref()).await?;
-    issuer.must_be(supplied.issuer.as_deref())?;
+    issuer.may_be_told(credentials, supplied.issuer.as_deref())?;
     if issuer.metadata.code_challenge_methods_supported.is_none()
         && !issuer.is_assumed
         && !options.allow_unadvertised_pkce

@@ -134,7 +134,8 @@ impl Credentials {
         }
         let credentials = self.clone();
         match in_background(async move { xaa::exchange(&credentials, &supplied).await }).await {
-            Ok(token) => {
+            Ok(Err(cause)) => Renewal::Failed(format!("cross-app access failed: {cause}")),
+            Ok(Ok(token)) => {
                 self.set_token(Some(token));
                 Renewal::Renewed
             }

@@ -1,7 +1,9 @@
 //! Cross-app access: the user's identity at their company is traded for a server's token, without a browser.
 
 use oauth2::ClientSecret;
-use rmcp::transport::auth::enterprise::{EmaAuthorizationServer, EmaClientAuthentication, EmaExchangeRequest};
+use rmcp::transport::auth::enterprise::{
+    EmaAuthorizationServer, EmaClientAuthentication, EmaError, EmaExchangeRequest,
+};
 use serde::Deserialize;
 use url::Url;
 
@@ -34,11 +36,11 @@ fn authentication(secret: Option<&String>, is_in_body: bool) -> EmaClientAuthent
     }
 }
 
-/// On the background thread only.
-pub(super) async fn exchange(credentials: &Credentials, supplied: &Supplied) -> Result<Token, String> {
+/// On the background thread only. The inner error is a fault that may pass.
+pub(super) async fn exchange(credentials: &Credentials, supplied: &Supplied) -> Result<Result<Token, String>, String> {
     let (identity, client_id) = supplied.xaa.as_ref().zip(supplied.client_id.as_ref()).ok_or("it needs a client_id")?;
     let issuer = Issuer::discover(credentials, credentials.challenge_header().as_deref()).await?;
-    issuer.must_be(supplied.issuer.as_deref())?;
+    issuer.may_be_told(credentials, supplied.issuer.as_deref())?;
     let provider = EmaAuthorizationServer::new(&identity.issuer, &identity.token_endpoint, &identity.client_id)
         .with_client_authentication(authentication(identity.client_secret.as_ref(), false));
     let own = EmaAuthorizationServer::new(issuer.name(), &issuer.metadata.token_endpoint, client_id)
@@ -50,8 +52,13 @@ pub(super) async fn exchange(credentials: &Credentials, supplied: &Supplied) -> 
     let request = EmaExchangeRequest::new_with_id_token(provider, own, resource.as_str(), &identity.id_token)
         .with_scopes(scopes.clone());
     let token = request.exchange(&Client::new(credentials, &provider_url)?, &*issuer.client).await;
-    let token = token.map_err(|error| error.to_string())?;
+    let token = match token {
+        Err(error @ (EmaError::RequestFailed(_) | EmaError::OAuthRejected { status: 429 | 500.., .. })) => {
+            return Ok(Err(error.to_string()));
+        }
+        token => token.map_err(|error| error.to_string())?,
+    };
     let lifetime = token.expires_in.map(|lifetime| lifetime.as_secs());
     let expires_at = lifetime.map(|lifetime| now().saturating_add(lifetime));
-    Ok(Token::new(token.access_token.secret().clone(), expires_at, lifetime, scopes))
+    Ok(Ok(Token::new(token.access_token.secret().clone(), expires_at, lifetime, scopes)))
 }

@@ -201,9 +201,10 @@ impl<'a> ServerPolicy<'a> {
             None if !matches!(owner, Owner::Host | Owner::Policy) && self.unreadable.is_some() => {
                 Standing::Held(self.unreadable.clone().unwrap_or_default())
             }
-            None if needs_approval && !is_approved => {
-                Standing::Held("it needs approval: name it in enabledMcpjsonServers, or pass its digest".into())
-            }
+            None if needs_approval && !is_approved => Standing::Held(
+                "it needs approval: name it in enabledMcpjsonServers, or pass its own digest in approved_servers"
+                    .into(),
+            ),
             None => Standing::Active,
         }
     }

@@ -68,7 +68,8 @@ pub(super) async fn open(inbox: &Arc<Inbox>, client: Client) -> Result<Opened, F
             Ok(())
         };
         let read = async {
-            while let Some(frame) = frames.next().await.transpose()? {
+            // A server need not close the socket after its last frame.
+            while let Some(frame) = frames.next().await.transpose()?.filter(|frame| !frame.is_close()) {
                 if frame.is_text() || frame.is_binary() {
                     inbox.deliver(&frame.into_data(), None);
                 }

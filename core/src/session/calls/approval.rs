@@ -107,7 +107,10 @@ impl Context {
                 decision.stopped |= interrupt == Some(true);
                 decision.settle(Behavior::Deny, message.or_else(|| Some("The user did not approve this call.".into())));
             }
-            Err(error) => refuse(decision, &format!("The call needs approval, and asking for it failed ({error})")),
+            Err(error) => {
+                decision.messages.push(format!("The host's approve failed: {error}"));
+                refuse(decision, &format!("The call needs approval, and asking for it failed ({error})"));
+            }
         }
     }
 }

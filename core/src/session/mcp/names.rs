@@ -170,6 +170,9 @@ impl Context {
             }
         }
         let withheld = || self.view.withheld(|config| is_named_after(tool, config));
-        Err(failure.or_else(withheld).unwrap_or_else(|| format!("There is no tool named {tool:?}.")))
+        Err(failure.or_else(withheld).unwrap_or_else(|| match self.view.workspace.options.tools.contains_key(tool) {
+            true => format!("{tool:?} is the host's own tool, and the call gave no `run`."),
+            false => format!("There is no tool named {tool:?}."),
+        }))
     }
 }

@@ -29,9 +29,11 @@ impl Context {
         &self,
         known: KnownSkill<'_>,
         texts: impl Iterator<Item = &'a str>,
+        arguments: &str,
         by: Invoker,
     ) -> Vec<String> {
         let (view, mut found, mut seen) = (&self.view, Vec::new(), HashSet::new());
+        let typed = crate::skills::split_words(arguments);
         let is_guarded = !view.select(Event::PreToolUse, "Read", || None).is_empty();
         for mention in texts
             .flat_map(mentions)
@@ -50,7 +52,10 @@ impl Context {
             let is_authors =
                 known.skill.origin.owner != Owner::Workspace || real.starts_with(view.workspace.layout.boundary());
             let is_in_body = mentions(known.skill.body.text()).any(|own| own == mention);
-            let is_vouched_for = (if is_in_body { is_authors } else { by != Invoker::Model })
+            let is_typed = by != Invoker::Model
+                && (is_authors || typed.iter().any(|word| word.trim_start_matches('@') == mention));
+            let is_vouched_for = is_typed
+                || (is_authors && is_in_body)
                 || known.readable_folder().is_some_and(|folder| real.starts_with(folder));
             let is_unopposed = assessment.denial().or(assessment.objection()).is_none();
             if is_unopposed

@@ -328,7 +328,7 @@ impl Context {
             grants: powers.grants().collect(),
             model: skill.model.clone().filter(|_| powers.is_trusted),
             effort: skill.effort.filter(|_| powers.is_trusted),
-            files: self.attachments(known, pieces.iter().filter_map(Piece::text), by),
+            files: self.attachments(known, pieces.iter().filter_map(Piece::text), arguments, by),
             ..Invocation::default()
         };
         let mut text = String::new();
