@@ -9,6 +9,8 @@ const STAND_IN: char = '\u{1}';
 
 pub(super) struct Body {
     pub delimiter: String,
+    pub quoted: bool,
+    pub strips_tabs: bool,
     /// Empty if the delimiter is quoted, since nothing in it then expands.
     pub expandable: String,
     pub confirmed: bool,
@@ -78,8 +80,9 @@ pub(super) fn lift(command: &str) -> Option<(String, Vec<Body>)> {
             };
             rest = closing.split_once('\n').map_or("", |(_, after)| after);
             writeln!(lifted, "{STAND_IN}{}\n{}", bodies.len(), opener.delimiter).ok()?;
-            let expandable = if opener.quoted { String::new() } else { body.to_owned() };
-            bodies.push(Body { delimiter: opener.delimiter.to_owned(), expandable, confirmed: false });
+            let Opener { delimiter, quoted, strips_tabs } = opener;
+            let expandable = if quoted { String::new() } else { body.to_owned() };
+            bodies.push(Body { delimiter: delimiter.to_owned(), quoted, strips_tabs, expandable, confirmed: false });
         }
     }
     lifted.push_str(rest);

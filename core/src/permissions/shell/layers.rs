@@ -193,7 +193,7 @@ fn shell_script(words: &[Word]) -> Option<Inner> {
             Some("--version" | "--help") => return None,
             Some("--login" | "--noprofile" | "--norc") => {}
             Some("--") => break,
-            Some(flags) if flags.len() > 1 && flags.starts_with(['-', '+']) => {
+            Some(flags) if flags != "-" && flags.starts_with(['-', '+']) => {
                 takes_text |= flags.contains('c');
                 let is_known = flags[1..].chars().all(|flag| "celnouvx".contains(flag));
                 let mut settings = flags.matches('o').map(|_| words.next().and_then(Word::fixed));
@@ -224,10 +224,20 @@ pub(super) fn count_global_options(words: &[Word], valued: &Names) -> usize {
     count
 }
 
+/// Whether an expansion may become an action of `find` that runs something, as in `find . "$X" rm a \;`.
+fn may_hide_action(words: &[Word]) -> bool {
+    let may_run = |word: &Word| FIND_RUNS.iter().any(|action| word.may_be(action));
+    let is_operator = |text: &str| text.starts_with(['-', '(', ')', '!']) && !text.contains('/');
+    let starts_command =
+        |pair: &[Word]| pair[0].has_hole() && may_run(&pair[0]) && !pair[1].fixed().is_some_and(is_operator);
+    let last_end = words.iter().rposition(|word| word.may_be(";") || word.may_be("+")).unwrap_or(0);
+    words.iter().any(|word| word.splits || (word.is_glob() && may_run(word)))
+        || words[..last_end].windows(2).any(starts_command)
+}
+
 fn find_commands(mut words: &[Word]) -> Vec<Inner> {
     let is_action = |word: &Word| FIND_RUNS.contains(&&*word.text);
-    let mut is_unclear =
-        words.iter().any(|word| word.splits || (word.is_glob() && FIND_RUNS.iter().any(|action| word.may_be(action))));
+    let mut is_unclear = may_hide_action(words);
     let mut commands = Vec::new();
     while let Some(index) = words.iter().position(is_action) {
         let (action, rest) = (&words[index], &words[index + 1..]);

@@ -36,7 +36,11 @@ pub(super) fn files(name: &str, program: &Program, arguments: &Arguments<'_>, si
     {
         operands = rest;
     }
-    let reads_its_pipe = name == "rg" && site.is_piped && !arguments.options.iter().any(|(flag, _)| flag == "--files");
+    // If the pipe gives it its patterns, it searches the folder.
+    let searches_folder = |(flag, value): &(String, Option<Word>)| {
+        flag == "--files" || (matches!(&**flag, "-f" | "--file") && value.as_ref().is_some_and(|file| file.may_be("-")))
+    };
+    let reads_its_pipe = name == "rg" && site.is_piped && !arguments.options.iter().any(searches_folder);
     let mut files = match (program.operands, operands) {
         (Operands::None, _) => Vec::new(),
         (Operands::Text, _) => special::paths_among_text(name, operands).map(|word| file(word, Access::Read)).collect(),

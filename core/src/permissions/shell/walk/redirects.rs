@@ -30,7 +30,9 @@ impl Walker<'_> {
                     self.script.mark_unknown("a redirect that sets a variable")
                 }
                 NodeKind::Redirect { op, target, .. } => self.redirect(op, target),
-                NodeKind::HereDoc { delimiter, content, .. } => self.heredoc(delimiter, content),
+                NodeKind::HereDoc { delimiter, content, quoted, strip_tabs, .. } => {
+                    self.heredoc(delimiter, content, *quoted, *strip_tabs)
+                }
                 _ => self.script.mark_unknown("a redirect that is not known"),
             }
         }
@@ -60,9 +62,13 @@ impl Walker<'_> {
         }
     }
 
-    fn heredoc(&mut self, delimiter: &str, content: &str) {
+    fn heredoc(&mut self, delimiter: &str, content: &str, quoted: bool, strips_tabs: bool) {
         let body = heredoc::index(content).and_then(|index| self.bodies.get_mut(index));
-        let Some(body) = body.filter(|body| body.delimiter == delimiter && !body.confirmed) else {
+        // What looked like its opener may have been quoted text, beside a real one that reads the body otherwise.
+        let opener = (delimiter, quoted, strips_tabs);
+        let Some(body) =
+            body.filter(|body| (&*body.delimiter, body.quoted, body.strips_tabs) == opener && !body.confirmed)
+        else {
             return self.script.mark_unknown("a heredoc whose end is unclear");
         };
         body.confirmed = true;
