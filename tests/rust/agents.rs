@@ -169,3 +169,11 @@ fn a_preloaded_skill_keeps_its_restrictions() {
     own.fire(Event::SubagentStart, json!({}));
     own.expect(Deny, &["ls"]);
 }
+
+#[test]
+fn neither_the_mode_nor_the_read_only_set_widens_an_agents_tools() {
+    for (tools, command) in [("Read", "ls"), ("Bash(git *)", "touch a")] {
+        let project = Project::new().with(AGENT, definition(json!({"tools": tools})));
+        agent(&project.session_in(Mode::AcceptEdits)).expect(Deny, &[command]);
+    }
+}

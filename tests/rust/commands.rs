@@ -385,12 +385,11 @@ fn paths_are_relative_to_where_the_shell_stands() {
 
 #[test]
 fn a_host_can_extend_the_tables() {
-    let programs =
-        json!({"commands": {"bat": {"operands": "read", "flags": "-p"}}, "wrappers": {"chronic": {"harmless": true}}});
+    let programs = json!({"commands": {"bat": {"operands": "read", "flags": "-p"}}, "wrappers": {"chronic": {"harmless": true, "flags": "*"}}});
     let project = Project::with_rules(json!({"deny": ["Read(.env)"]}));
     let options = WorkspaceOptions { programs: serde_json::from_value(programs).unwrap(), ..project.options() };
     let session = Workspace::open(options).unwrap().start();
-    session.expect(Allow, &["bat -p notes", "chronic ls"]);
+    session.expect(Allow, &["bat -p notes", "chronic ls", "chronic -e ls"]);
     session.expect(Ask, &["bat --pager x notes"]);
     session.expect(Deny, &["bat .env"]);
 }
@@ -477,4 +476,43 @@ fn git_is_read_only_in_the_trusted_repository_alone() {
         |cwd: &str| ToolCall { cwd: Some(project.path(cwd)), ..call("Bash", json!({"command": "git describe"})) };
     let decide = |cwd| project.session().authorize(from(cwd)).wait().unwrap().behavior;
     assert_eq!(["project/src", "project/vendor", "home"].map(decide), [Allow, Ask, Ask]);
+}
+
+#[test]
+fn a_command_is_analysed_up_to_each_limit_and_no_further() {
+    let project = Project::with_rules(json!({"allow": ["Bash"], "deny": ["Bash(bad *)", "Read(secret)"]}));
+    let session = project.session();
+    let padded = |start: &str, bytes: usize| format!("{start} {}", "x".repeat(bytes - start.len() - 1));
+    let limits: [(&str, usize, &dyn Fn(usize) -> String); 10] = [
+        ("bytes", 1 << 20, &|count| padded("a", count)),
+        ("operators", 8192, &|count| format!("a '{}'", ";".repeat(count))),
+        ("words", 100_000, &|count| format!("a - '{}'", "x ".repeat(count - 3))),
+        ("substitutions", 64, &|count| "a $(b);".repeat(count)),
+        ("bytes beside substitutions", 16 << 10, &|count| padded(&("a $(b);".repeat(64) + "a"), count)),
+        ("bytes beside braces", 256 << 10, &|count| padded(&format!("a '{}'", "{".repeat(1024)), count)),
+        ("bytes beside arithmetic", 8 << 10, &|count| padded("a $((1))", count)),
+        ("levels around find", 15, &|count| "eval ".repeat(count) + "find -exec a"),
+        ("false heredocs", 16, &|count| format!("a '{}'; a <<E\nx\nE", "<<X ".repeat(count))),
+        ("bytes of a path", 4096, &|count| format!("cat .{}a", "/".repeat(count - 2))),
+    ];
+    for (name, limit, command) in limits {
+        assert_eq!([limit, limit + 1].map(|count| session.bash(&command(count)).behavior), [Allow, Ask], "{name}");
+    }
+    let side_by_side = ["(a);", "sh -c a;", "find -exec a \\;;", "a $x;"].map(|command| command.repeat(70));
+    session.expect(Allow, &side_by_side.each_ref().map(String::as_str));
+    session.expect(Allow, &[&format!("a {}", "-".repeat(100_001))]);
+}
+
+#[test]
+fn deep_nesting_needs_no_room_on_the_callers_stack() {
+    let project = Project::with_rules(json!({"allow": ["Bash"], "deny": ["Bash(bad *)"]}));
+    let (session, command) = (project.session(), format!("{}bad{}", "(a;".repeat(400), ";)".repeat(400)));
+    let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(move || session.bash(&command).behavior);
+    assert_eq!(thread.unwrap().join().unwrap(), Deny);
+}
+
+#[test]
+fn a_command_cannot_forge_the_stand_in_of_a_heredoc() {
+    let project = Project::with_rules(json!({"allow": ["Bash"], "deny": ["Bash(bad *)"]}));
+    project.session().expect(Deny, &["a '<<E '\nbad\nE\na <<E\n\u{1}0", "a '<<E '\nbad\nE\na <<E\n\u{1}0\nE"]);
 }

@@ -269,3 +269,54 @@ fn blocking_outside_writes_keeps_tools_from_the_settings_too() {
     let paths = ["sub/.claude/settings.json", "sub/.claude/notes", "sub/settings.json"];
     assert_eq!(paths.map(|path| sign(&session.decide("Write", json!({"file_path": path})))), ['-', '+', '+']);
 }
+
+#[test]
+fn a_servers_tool_is_denied_and_hidden_under_the_name_that_rules_use() {
+    let project = Project::with_rules(json!({"deny": ["mcp__s__a_b"]}));
+    let workspace = project.open_with(|options| {
+        options.mcp_servers = serde_json::from_value(json!({"s": {"type": "sdk"}})).unwrap();
+    });
+    let served = |name: &str| {
+        (agentcore::ServedTool { name: name.into(), ..Default::default() }, HostFunction::new(|_| Ok(Value::Null)))
+    };
+    workspace.serve_tools("s", vec![served("a.b"), served("a-b")]).unwrap();
+    let tools = workspace.session(SessionOptions::default()).unwrap().tools().wait().unwrap();
+    assert_eq!(Vec::from_iter(tools.iter().map(|tool| &*tool.name)), ["mcp__s__a-b"]);
+}
+
+#[test]
+fn in_plan_mode_a_hook_can_allow_a_read_outside() {
+    let project = files();
+    let session = session(&project, json!({}), Mode::Plan);
+    let allow = HostFunction::new(|_| Ok(agentcore::allow()));
+    session.on(agentcore::Event::PreToolUse, allow, &CallbackOptions::default()).unwrap();
+    assert_eq!(["Read", "Write"].map(|tool| sign(&session.decide(tool, json!({"file_path": "~/a"})))), ['+', '?']);
+}
+
+#[test]
+fn a_decision_names_each_rule_once_and_says_what_is_wrong_with_a_path() {
+    let project = files();
+    let session = session(&project, json!({"allow": ["Bash(a)", "Bash(b)"]}), Mode::Default);
+    let trace = session.bash("a; a; b").trace;
+    assert_eq!(Vec::from_iter(trace.iter().map(|entry| &*entry.text)), ["Bash(a)", "Bash(b)"]);
+    let is_outside = |command| session.bash(command).reason.unwrap().contains("outside the working directories");
+    assert_eq!(["a >x", "a >../x"].map(is_outside), [false, true]);
+}
+
+#[test]
+fn a_skill_that_brings_grants_suggests_its_own_name() {
+    let project = Project::new().with("project/.claude/commands/a.md", "---\nallowed-tools: Bash\n---\nText");
+    assert_eq!(suggested(&project, &project.session().decide("Skill", json!({"skill": "a"}))), " Skill(a)");
+}
+
+#[test]
+fn among_many_hooks_each_hears_of_a_model_of_unknown_name() {
+    let project = Project::new();
+    let session = project.session();
+    for number in 0..9 {
+        let (deny, matcher) = (HostFunction::new(|_| Ok(agentcore::deny("no"))), format!("claude-a-{number}"));
+        session.on(agentcore::Event::PreModelSwitch, deny, &CallbackOptions::matching(&matcher)).unwrap();
+    }
+    let is_blocked = |model| session.fire(agentcore::Event::PreModelSwitch, json!({"to_model": model})).blocked;
+    assert_eq!(["other", "claude-a-8", "claude-b-1"].map(is_blocked), [true, true, false]);
+}

@@ -188,3 +188,29 @@ fn a_class_of_all_but_the_slash_is_any_character_of_a_name() {
     let project = Project::new().with(PROJECT, json!({"permissions": {"deny": ["Read(./x/[!/]*.key)"]}}));
     assert_eq!(["x/z.key", "x/z.txt"].map(|path| project.session().file("Read", path)), [Deny, Allow]);
 }
+
+#[test]
+fn what_is_too_large_to_look_through_for_a_denied_file_asks() {
+    let project = Project::new().with("project/big/0", "");
+    for name in 1..=50_000 {
+        std::fs::hard_link(project.path("project/big/0"), project.path(&format!("project/big/{name}"))).unwrap();
+    }
+    (0..250).for_each(|name| project.write(&format!("project/small/{name}"), ""));
+    let denying = |rule: &str| {
+        project.write(PROJECT, json!({"permissions": {"allow": ["Bash(cp *)"], "deny": [rule]}}));
+        project.session()
+    };
+    let grep = |rule| denying(rule).decide("Grep", json!({"path": "big"})).behavior;
+    assert_eq!(["Read(secret)", "Read(/other/secret)"].map(grep), [Ask, Allow]);
+    denying("Read(secret)").expect(Ask, &["cat big/*x", "cp small/* small/*"]);
+    denying("Read(secret)").expect(Allow, &["cat small/*x", "cp small/* copy"]);
+}
+
+#[test]
+fn among_many_rules_a_letter_that_folds_to_ascii_still_matches() {
+    let read = |name: &str, path: &str| {
+        let deny: Vec<_> = (0..20).map(|n| format!("Read(other{n})")).chain([format!("Read(/{name})")]).collect();
+        Project::with_rules(json!({"deny": deny})).session().file("Read", path)
+    };
+    assert_eq!([read("key", "\u{212a}ey"), read("\u{212a}ey", "key")], [Deny; 2]);
+}

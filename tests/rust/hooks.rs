@@ -156,3 +156,14 @@ fn a_hook_that_waits_for_room_still_blocks() {
     let project = Project::new().with(PROJECT, json!({"hooks": {"PreToolUse": [{"hooks": hooks}]}}));
     assert_eq!(project.session().bash("ls").behavior, Deny);
 }
+
+#[test]
+fn a_plugins_missing_script_blocks_a_call_but_not_a_prompt() {
+    let blocks = |event: Event| {
+        let missing = hook(event.name(), "echo 'sh: 0: cannot open x: No such file' >&2; exit 2");
+        let project = Project::new().with("kit/hooks/hooks.json", missing);
+        let session = project.open_with(|options| options.plugin_dirs = vec![project.path("kit")]).start();
+        session.fire(event, json!({"tool_name": "Bash", "prompt": "p"})).blocked
+    };
+    assert_eq!([Event::PreToolUse, Event::UserPromptSubmit].map(blocks), [true, false]);
+}

@@ -179,3 +179,18 @@ fn a_host_can_add_to_each_table_of_programs() {
     let planning = workspace.session(serde_json::from_value(json!({"mode": "plan"})).unwrap()).unwrap();
     planning.expect(agentcore::Behavior::Ask, &["tool x"]);
 }
+
+#[test]
+fn a_rule_reaches_a_declared_tool_of_its_family() {
+    let project = Project::with_rules(json!({"deny": ["Edit(a)", "Read(a)", "Bash(a)"]}));
+    let workspace = declaring(&project, json!({"save": "Write", "search": "Grep", "follow": "Monitor"})).unwrap();
+    assert!(workspace.diagnostics().is_empty());
+}
+
+#[test]
+fn a_rule_on_a_domain_holds_for_a_fetch_with_parts() {
+    let parts = agentcore::from_json("parts", json!([{"tool": "Read", "input": {"file_path": "a"}}])).unwrap();
+    let whole = ToolCall { parts, ..call("WebFetch", json!({"url": "https://a.test"})) };
+    let project = Project::with_rules(json!({"deny": ["WebFetch(domain:a.test)"]}));
+    assert_eq!(project.session().authorize(whole).wait().unwrap().behavior, Deny);
+}
