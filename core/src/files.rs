@@ -140,9 +140,19 @@ pub(crate) fn is_uncertain(path: &Path) -> bool {
     SYSTEM != System::Linux && SYSTEM.is_uncertain(&path.to_string_lossy())
 }
 
-/// In lower case, with a drive as a folder of the root.
+/// In lower case, with each accent joined to its letter: macOS takes both spellings for one name.
+pub(crate) fn fold_text(text: &str) -> String {
+    let lower = text.to_lowercase();
+    if lower.is_ascii() {
+        lower
+    } else {
+        icu_normalizer::ComposingNormalizerBorrowed::new_nfc().normalize(&lower).into_owned()
+    }
+}
+
+/// The same, with a drive as a folder of the root.
 pub(crate) fn fold(path: &Path) -> PathBuf {
-    SYSTEM.to_posix(&path.to_string_lossy()).to_lowercase().into()
+    fold_text(&SYSTEM.to_posix(&path.to_string_lossy())).into()
 }
 
 /// For a restriction, which must also cover a folder that is yet to be made in another case.

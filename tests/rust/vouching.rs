@@ -135,6 +135,8 @@ fn restrictions_that_are_written_wrongly_still_stop_a_read() {
         (json!({"deny": ["Read(*.key)", "Read(!public)"]}), "public/a.key", Deny),
         (json!({"deny": ["Read(*.key)", "Read(!public/**)"]}), "public/a.key", Allow),
         (json!({"deny": ["Read(secrets/*)", "Read(!secrets/public)"]}), "secrets/public/a", Allow),
+        (json!({"deny": ["Read(caf\u{e9}/**)"]}), "cafe\u{301}/a", Deny),
+        (json!({"deny": ["Read(/cafe\u{301}/*e\u{301})"]}), "caf\u{e9}/\u{e9}", Deny),
         (json!({"Deny": []}), "a", Allow),
         (json!({"workingDirectoriesExclude": "private"}), "private/a", Ask),
     ];

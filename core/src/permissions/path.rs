@@ -188,7 +188,7 @@ impl PathPattern {
         let needle = plain_runs.rev().find(|run| !run.is_empty()).map_or(base_name, str::to_owned);
 
         let ignores_case = is_wide || SYSTEM.ignores_case();
-        let glob = if ignores_case { glob.to_lowercase() } else { glob };
+        let glob = if ignores_case { files::fold_text(&glob) } else { glob };
         let segments = glob.split_terminator('/').map(|own| (own != "**").then(|| Pattern::new(own)).transpose());
         let segments = segments.collect::<Result<_, _>>().map_err(|error| error.msg.to_owned())?;
         let bases = if ignores_case { bases.iter().map(|base| files::fold(base)).collect() } else { bases };
