@@ -14,7 +14,7 @@ EXPECTED = (ROOT / "examples/main_job.txt").read_text()
 
 def output_of(*command, cwd=ROOT, **variables):
     output = subprocess.check_output(command, cwd=cwd, env=os.environ | variables, text=True)
-    return re.sub(r"(?m)(?<=this skill: ).*(?=/\.claude/)", "…", output)
+    return re.sub(r"(?m)(?<=this skill: ).*?(?=/\.claude/)", "…", output)
 
 
 @pytest.mark.parametrize(
