@@ -8,7 +8,7 @@ use agentcore::Behavior::{Allow, Ask, Deny};
 use agentcore::{Answer, CallbackOptions, Event, HostFunction, Session, Step, Trust};
 use serde_json::{Value, json};
 
-use crate::project::{PROJECT, Project, Shorthand, Start, call, eventually, hook};
+use crate::project::{PROJECT, Project, Recorder, Shorthand, Start, call, eventually, hook};
 
 fn on(session: &Session, event: Event, answer: Answer) {
     session.on(event, HostFunction::new(move |_| answer.clone()), &CallbackOptions::default()).unwrap();
@@ -128,4 +128,14 @@ fn an_async_callback_answers_later_and_is_dropped_at_its_timeout() {
     let yes = HostFunction::asynchronous(|_| async { Ok(agentcore::allow()) });
     session.on(Event::PreToolUse, yes, &CallbackOptions::default()).unwrap();
     assert_eq!(session.bash("make").behavior, Allow);
+}
+
+#[test]
+fn a_lone_after_hook_is_given_the_tools_output() {
+    let (project, seen) = (Project::new(), Recorder::default());
+    let session = project.session();
+    session.on(Event::PostToolUse, seen.answering(json!([])), &CallbackOptions::default()).unwrap();
+    let tool = HostFunction::new(|_| Ok("listed".into()));
+    session.call_tool(call("Bash", json!({"command": "ls"})), Some(tool)).wait().unwrap();
+    assert_eq!(seen.calls()[0]["tool_response"], "listed");
 }
