@@ -587,7 +587,7 @@ export interface SetupInput {
   trigger: string;
 }
 /**
- * The session is ending: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one budget of time.
+ * The session ends: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one timeout.
  */
 export interface SessionEndInput {
   reason: string;
@@ -799,7 +799,7 @@ export interface TaskCompletedInput {
   team_name?: string | null;
 }
 /**
- * The conversation is about to be summarised, `manual` or `auto`. A block prevents that; context adds to the instructions.
+ * A `manual` or `auto` summary is about to be made. A block prevents that; context adds to the instructions.
  */
 export interface PreCompactInput {
   trigger: string;
@@ -841,7 +841,7 @@ export interface PostModelSwitchInput {
   pricing: string;
 }
 /**
- * A `CLAUDE.md` or rules file was read: `session_start`, `nested_traversal`, `path_glob_match`, `include` or `compact`.
+ * A `CLAUDE.md` or rules file was read, as at `session_start`, by `include` or after a `compact`.
  */
 export interface InstructionsLoadedInput {
   load_reason: string;

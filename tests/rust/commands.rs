@@ -483,7 +483,8 @@ fn a_command_is_analysed_up_to_each_limit_and_no_further() {
     let project = Project::with_rules(json!({"allow": ["Bash"], "deny": ["Bash(bad *)", "Read(secret)"]}));
     let session = project.session();
     let padded = |start: &str, bytes: usize| format!("{start} {}", "x".repeat(bytes - start.len() - 1));
-    let limits: [(&str, usize, &dyn Fn(usize) -> String); 10] = [
+    type Make<'a> = &'a dyn Fn(usize) -> String;
+    let limits: [(&str, usize, Make<'_>); 10] = [
         ("bytes", 1 << 20, &|count| padded("a", count)),
         ("operators", 8192, &|count| format!("a '{}'", ";".repeat(count))),
         ("words", 100_000, &|count| format!("a - '{}'", "x ".repeat(count - 3))),

@@ -278,7 +278,7 @@ class SetupInput(CommonInput):
 
 
 class SessionEndInput(CommonInput):
-    """The session is ending: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one budget of time."""
+    """The session ends: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one timeout."""
 
     reason: str
 
@@ -437,7 +437,7 @@ class TaskCompletedInput(CommonInput):
 
 
 class PreCompactInput(CommonInput):
-    """The conversation is about to be summarised, `manual` or `auto`. A block prevents that; context adds to the instructions."""
+    """A `manual` or `auto` summary is about to be made. A block prevents that; context adds to the instructions."""
 
     trigger: str
     custom_instructions: NotRequired[str | None]
@@ -507,7 +507,7 @@ class ConfigChangeInput(CommonInput):
 
 
 class InstructionsLoadedInput(CommonInput):
-    """A `CLAUDE.md` or rules file was read: `session_start`, `nested_traversal`, `path_glob_match`, `include` or `compact`."""
+    """A `CLAUDE.md` or rules file was read, as at `session_start`, by `include` or after a `compact`."""
 
     load_reason: str
     file_path: str

@@ -31,7 +31,7 @@ events! {
     Setup "trigger" Never Local Neither Ignored 600
     { trigger: String } -> {}
 
-    /// The session is ending: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one budget of time.
+    /// The session ends: `clear`, `resume`, `logout`, `prompt_input_exit` or `other`. Its hooks share one timeout.
     SessionEnd "reason" Never NoModel Neither Ignored 1.5
     { reason: String } -> {}
 
@@ -121,7 +121,7 @@ events! {
     { task_id: String, task_subject: String; task_description?: String, teammate_name?: String, team_name?: String }
     -> {}
 
-    /// The conversation is about to be summarised, `manual` or `auto`. A block prevents that; context adds to the instructions.
+    /// A `manual` or `auto` summary is about to be made. A block prevents that; context adds to the instructions.
     PreCompact "trigger" ByDecision NoModel Neither Context 600
     { trigger: String, custom_instructions: Option<String> } -> {}
 
@@ -156,7 +156,7 @@ events! {
     ConfigChange "source" ByDecision NoModel Neither Ignored 600
     { source: String; file_path?: String } -> {}
 
-    /// A `CLAUDE.md` or rules file was read: `session_start`, `nested_traversal`, `path_glob_match`, `include` or `compact`.
+    /// A `CLAUDE.md` or rules file was read, as at `session_start`, by `include` or after a `compact`.
     InstructionsLoaded "load_reason" Unawaited NoModel Neither Ignored 600
     { load_reason: String, file_path: String, memory_type: String; globs?: Vec<String>, trigger_file_path?: String,
       parent_file_path?: String }
