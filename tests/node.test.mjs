@@ -231,6 +231,10 @@ test("a misplaced argument, or a value that JSON would lose, is refused", async 
     () => workspace.session(Promise.resolve({ mode: "plan" })),
     () => new Workspace({ ...options, settings: { permissions: new Map([["deny", ["Bash"]]]) } }),
     () => allow("", []),
+    () => session.authorize("Grep", Promise.resolve({ path: "/" })),
+    () => session.explain("Grep", new Map()),
+    () => session.emit("Stop", {}, { abortSignal: null }),
+    () => session.tools(AbortSignal.abort()),
   ];
   for (const mistake of mistakes) await assert.rejects(async () => mistake(), { code: "invalid_input" });
   session.on("PreToolUse", () => new Map([["behavior", "deny"]]));

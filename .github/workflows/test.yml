@@ -21,7 +21,7 @@ jobs:
         with:
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update && sudo apt-get install --yes valgrind
+      - run: sudo apt-get update && sudo apt-get install --yes valgrind default-jre-headless libjna-java
       - run: .ci/run
 
   advisories:

@@ -69,6 +69,8 @@ function stringifyCall(what, call) {
         input[key] = "";
       }
     }
+  } else if (!isRecord(call.input)) {
+    throw invalidInput(`${what}: a tool's input must be an object`);
   }
   return [stringify(what, call), long];
 }
@@ -109,7 +111,7 @@ function threw(error) {
 /** @param {unknown} value What a host function returned. */
 function returned(value) {
   try {
-    if (typeof (/** @type {any} */ (value)?.toJSON) !== "function") refuseOpaque("", value);
+    if (value instanceof Error || typeof (/** @type {any} */ (value)?.toJSON) !== "function") refuseOpaque("", value);
     return JSON.stringify({ value });
   } catch (error) {
     return threw(error);
@@ -118,6 +120,7 @@ function returned(value) {
 
 exports.invalidInput = invalidInput;
 exports.only = only;
+exports.refuseOpaque = refuseOpaque;
 exports.returned = returned;
 exports.stringify = stringify;
 exports.stringifyCall = stringifyCall;

@@ -1,12 +1,13 @@
 const { drive, resultOf } = require("./drive");
 const { Emitter } = require("./emitter");
 const { Functions } = require("./functions");
-const { invalidInput, only, stringify, stringifyCall, stringifyOptions, threw } = require("./json");
+const { invalidInput, only, refuseOpaque, stringify, stringifyCall, stringifyOptions, threw } = require("./json");
 
 /** @import { Decision, EventName, Invocation, Invoker, Outcome, PermissionUpdate, Tool, ToolResult } from "./types" */
 /** @import { AgentOptions, AvailableSkill, Notice, ServerStatus } from "./types" */
 /** @import { Abortable, Callback, CallbackOptions, CallOptions, Fields } from "./options" */
 
+const ABORTABLE = ["signal"];
 const CALL_OPTIONS = ["id", "cwd", "parts", "signal"];
 const RUN_OPTIONS = [...CALL_OPTIONS, "run", "approved"];
 
@@ -70,7 +71,7 @@ class Session {
   emit(event, fields = {}, options = undefined) {
     // Not `async`, which would make a new promise for each event.
     try {
-      return this.#emitter.emit(event, fields ?? {}, options?.signal);
+      return this.#emitter.emit(event, fields ?? {}, options && only(options, ABORTABLE).signal);
     } catch (error) {
       return Promise.reject(error);
     }
@@ -99,7 +100,7 @@ class Session {
    */
   explain(tool, input, options) {
     const { id, cwd, parts } = only(options, CALL_OPTIONS);
-    return JSON.parse(this.#native.explain(stringify("input", { tool, input, id, cwd, parts })));
+    return JSON.parse(this.#native.explain(stringify("input", { tool, input, id, cwd, parts }, refuseOpaque)));
   }
 
   /**
@@ -138,7 +139,8 @@ class Session {
    * @param {Abortable} [options]
    * @returns {Promise<Tool[]>}
    */
-  async tools({ signal } = {}) {
+  async tools(options) {
+    const { signal } = only(options, ABORTABLE);
     return await drive(this.#native.tools(), this.#functions, signal);
   }
 
@@ -155,7 +157,8 @@ class Session {
    * @param {Abortable} [options]
    * @returns {Promise<ServerStatus[]>}
    */
-  async connectAll({ signal } = {}) {
+  async connectAll(options) {
+    const { signal } = only(options, ABORTABLE);
     return await drive(this.#native.connectAll(), this.#functions, signal);
   }
 
@@ -165,7 +168,8 @@ class Session {
    * @param {Abortable} [options]
    * @returns {Promise<ServerStatus>}
    */
-  async login(server, { signal } = {}) {
+  async login(server, options) {
+    const { signal } = only(options, ABORTABLE);
     return await drive(this.#native.login(server), this.#functions, signal);
   }
 
@@ -175,7 +179,8 @@ class Session {
    * @param {Abortable} [options]
    * @returns {Promise<ServerStatus>}
    */
-  async logout(server, { signal } = {}) {
+  async logout(server, options) {
+    const { signal } = only(options, ABORTABLE);
     return await drive(this.#native.logout(server), this.#functions, signal);
   }
 

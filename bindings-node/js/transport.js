@@ -1,5 +1,6 @@
 const { drive } = require("./drive");
 const { Functions } = require("./functions");
+const { only } = require("./json");
 
 /** The server's end of an MCP connection whose messages you carry. Get one from `Workspace.attach()`. */
 class Transport {
@@ -23,7 +24,8 @@ class Transport {
    * @param {import("./options").Abortable} [options]
    * @returns {Promise<string | null>}
    */
-  async receive({ signal } = {}) {
+  async receive(options) {
+    const { signal } = only(options, ["signal"]);
     return await drive(this.#native.receive(), new Functions(), signal);
   }
 

@@ -1,5 +1,6 @@
 export { invalidInput };
 export { only };
+export { refuseOpaque };
 export { returned };
 export { stringify };
 export { stringifyCall };

@@ -84,7 +84,7 @@ declare class Session {
      * @param {Abortable} [options]
      * @returns {Promise<Tool[]>}
      */
-    tools({ signal }?: Abortable): Promise<Tool[]>;
+    tools(options?: Abortable): Promise<Tool[]>;
     /**
      * How each MCP server stands. It starts none.
      * @returns {ServerStatus[]}
@@ -95,21 +95,21 @@ declare class Session {
      * @param {Abortable} [options]
      * @returns {Promise<ServerStatus[]>}
      */
-    connectAll({ signal }?: Abortable): Promise<ServerStatus[]>;
+    connectAll(options?: Abortable): Promise<ServerStatus[]>;
     /**
      * Signs in to an MCP server with OAuth, and connects. The session's `openUrl` gets the page to open.
      * @param {string} server
      * @param {Abortable} [options]
      * @returns {Promise<ServerStatus>}
      */
-    login(server: string, { signal }?: Abortable): Promise<ServerStatus>;
+    login(server: string, options?: Abortable): Promise<ServerStatus>;
     /**
      * Forgets an MCP server's tokens, and asks their issuer to revoke them.
      * @param {string} server
      * @param {Abortable} [options]
      * @returns {Promise<ServerStatus>}
      */
-    logout(server: string, { signal }?: Abortable): Promise<ServerStatus>;
+    logout(server: string, options?: Abortable): Promise<ServerStatus>;
     /** One line for each skill that the model may use, or nothing if there is none. */
     skillListing(): string;
     /** The same skills as the open format's `<available_skills>`, with each one's file. */

@@ -14,7 +14,7 @@ declare class Transport {
      * @param {import("./options").Abortable} [options]
      * @returns {Promise<string | null>}
      */
-    receive({ signal }?: import("./options").Abortable): Promise<string | null>;
+    receive(options?: import("./options").Abortable): Promise<string | null>;
     /** Ends the connection, and fails the calls that are in flight. */
     close(): void;
 }

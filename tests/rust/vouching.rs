@@ -59,7 +59,7 @@ fn a_hooks_allow_covers_no_more_than_its_if_would_as_a_rule() {
     session.expect(Ask, &beyond);
     session.expect(Ask, &["git push; for PATH in /outside; do ls; done"]);
     let linked = allowing("Bash(git *)").link("project/out", "home");
-    linked.session().expect(Ask, &["git push; grep -R KEY .", "git push; cat out/a"]);
+    linked.session().expect(Ask, &["git push; grep -R KEY .", "git push; grep -r KEY .", "git push; cat out/a"]);
     let skills = allowing("Skill(g *)").with(SKILL, skill(GUARD)).with("home/.claude/commands/g2.md", skill(GUARD));
     assert_eq!(["g", "g2"].map(|name| skills.session().decide("Skill", json!({"skill": name})).behavior), [Allow, Ask]);
     allowing("Bash(find *)").session().expect(Ask, &["find . -exec rm {} +"]);
@@ -120,6 +120,17 @@ fn a_line_without_an_analysis_still_meets_the_safety_checks() {
         Allow,
         &["bash -c \"rm $X\"", "eval $X; rm -rf build", "rm -f a; $CC -Werror a.c", "$PYTHON .claude/a.py"],
     );
+    session.expect(
+        Ask,
+        &["$SUDO sed -i s/a/b/ ~/.bashrc", "$X >> ${HOME}/.zshrc", "$X >| .git/config", "$SUDO cp a \\\n.git/a"],
+    );
+    session.expect(
+        Ask,
+        &["$SUDO rm -rf ../project", "$SUDO rm -rf a \\\n~", "$SUDO rm -rf a {/etc,/usr}", "eval $X; rm -rf a `pwd`"],
+    );
+    session.expect(Allow, &["$PYTHON .claude/a.py 2>&1 >/dev/null"]);
+    let powershell = Project::with_rules(json!({"allow": ["PowerShell"]})).session();
+    assert_eq!(powershell.decide("PowerShell", json!({"command": r"'x' | Out-File .git\config"})).behavior, Ask);
     let confined = Project::with_rules(json!({"allow": ["Bash"], "blockReadsOutsideWorkingDirectories": true}));
     confined.session().expect(Ask, &["bash -c \"cat $HOME/x\""]);
 }
@@ -137,13 +148,20 @@ fn restrictions_that_are_written_wrongly_still_stop_a_read() {
         (json!({"deny": ["Read(secrets/*)", "Read(!secrets/public)"]}), "secrets/public/a", Allow),
         (json!({"deny": ["Read(caf\u{e9}/**)"]}), "cafe\u{301}/a", Deny),
         (json!({"deny": ["Read(/cafe\u{301}/*e\u{301})"]}), "caf\u{e9}/\u{e9}", Deny),
+        (json!({"deny": ["Read(*secret*)", "Read(!secret-docs)"]}), "secret-docs/secret.key", Deny),
+        (json!({"deny": ["Read(*secret*)", "Read(!secret-docs)"]}), "secret-docs/a", Allow),
+        (json!({"deny": ["Read(secrets)", "Read(!public)"]}), "secrets/public/a", Deny),
         (json!({"Deny": []}), "a", Allow),
         (json!({"workingDirectoriesExclude": "private"}), "private/a", Ask),
     ];
     for (permissions, path, behavior) in cases {
         assert_eq!(Project::with_rules(permissions.clone()).session().file("Read", path), behavior, "{permissions}");
     }
-    for settings in [json!({"deny": ["Read(.env)"]}), json!({"Permissions": {"deny": ["Read(.env)"]}})] {
+    for settings in [
+        json!({"deny": ["Read(.env)"]}),
+        json!({"Permissions": {"deny": ["Read(.env)"]}}),
+        json!({"ask": ["Read(.env)"]}),
+    ] {
         assert_eq!(Project::new().with(USER, settings).session().file("Read", ".env"), Ask);
     }
     let repeated =
@@ -265,6 +283,9 @@ fn a_projects_skill_attaches_only_the_projects_files() {
         .with("project/notes", "")
         .with("project/.claude/commands/g.md", "@~/key @~/key$ARGUMENTS @notes");
     assert_eq!(project.session().invoke("g", Invoker::User).unwrap().files, [project.expand("$ROOT/project/notes")]);
+    project.write("project/.claude/commands/g.md", "Do $ARGUMENTS");
+    let typed = project.session().invoke_skill("g", "what's in @~/key, then", Invoker::User).wait().unwrap();
+    assert_eq!(typed.files, [project.expand("$ROOT/home/key")]);
 }
 
 #[test]

@@ -113,7 +113,8 @@ class Bridge {
     const run = async (allowed) => {
       try {
         // The input that was validated may hold values, such as dates, that JSON loses.
-        return (ran.output = await execute?.(isDeepStrictEqual(allowed, asJson(input)) ? input : allowed));
+        ran.output = await execute?.(isDeepStrictEqual(allowed, asJson(input)) ? input : allowed);
+        return asJson(ran.output);
       } catch (error) {
         throw (ran.error = error);
       }

@@ -61,7 +61,7 @@ impl Matcher {
             Form::Regex(compile(text)?)
         };
         let has_glob = matches!(form, Form::Regex(_)) && text.contains("mcp__") && text.contains("__*");
-        let as_meant = has_glob.then(|| compile(&format!("^(?:{})", text.replace("__*", "__.*")))).transpose()?;
+        let as_meant = has_glob.then(|| compile(&format!("^(?:{})$", text.replace("__*", "__.*")))).transpose()?;
         Ok(Self { text: text.to_owned(), form, as_meant })
     }
 

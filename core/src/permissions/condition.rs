@@ -36,7 +36,7 @@ impl Condition {
         };
         !word.has_hole()
             && !word.is_glob()
-            && *reach != Reach::Linked
+            && *reach == Reach::Itself
             && directories.as_ref().is_some_and(|all| all.iter().all(is_inside))
     }
 

@@ -58,8 +58,12 @@ impl HostTool {
     pub(crate) fn check(&self, name: &str) -> Result<(), String> {
         let is_known = |name| tools::kind(tools::canonical_tool(name)).is_some();
         let is_reversed = |known| {
-            let judged =
-                if let Some(Kind::Shell(_)) = tools::kind(known) { Some("command") } else { tools::path_field(known) };
+            let judged = match tools::kind(known) {
+                Some(Kind::Shell(_)) => Some("command"),
+                Some(Kind::Fetch) => Some("url"),
+                Some(Kind::Agent) => Some("subagent_type"),
+                _ => tools::path_field(known),
+            };
             self.fields().any(|(own, _)| Some(&**own) == judged) && self.fields().all(|(_, to)| Some(&**to) != judged)
         };
         let mut targets = HashSet::new();

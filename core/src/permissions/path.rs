@@ -198,37 +198,46 @@ impl PathPattern {
 
     /// A match on a folder covers what it holds.
     pub fn matches(&self, path: &Path) -> bool {
+        self.matches_if(path, false)
+    }
+
+    /// With `is_whole`, a match on a folder above it does not count.
+    fn matches_if(&self, path: &Path, is_whole: bool) -> bool {
         let folded = self.ignores_case.then(|| files::fold(path));
         let is_of_its_kind = || !self.needs_folder || if self.is_wide { !path.is_file() } else { path.is_dir() };
         self.bases
             .iter()
             .filter_map(|base| folded.as_deref().unwrap_or(path).strip_prefix(base).ok())
-            .filter_map(|below| self.rest_of(below))
+            .filter_map(|below| self.rest_of(below, is_whole))
             .any(|mut rest| rest.next().is_some() || is_of_its_kind())
     }
 
     /// For an exemption that matches `path`. As in git, one for a folder does not undo what `rule` says of a name in it.
     pub fn exempts(&self, path: &Path, rule: &Self) -> bool {
-        self.names_contents
-            || path.ancestors().take_while(|own| self.matches(own)).last().is_some_and(|top| rule.matches(top))
+        let covered: Vec<_> = path.ancestors().take_while(|own| self.matches(own)).collect();
+        let Some((top, inner)) = covered.split_last().filter(|(_, inner)| !inner.is_empty() && !self.names_contents)
+        else {
+            return true;
+        };
+        !rule.names_contents && rule.matches_if(top, true) && !inner.iter().any(|own| rule.matches_if(own, true))
     }
 
     /// What is left of `below` after the shortest start of it that matches. Only the latest `**` is ever tried again,
     /// since one glob for the whole path takes time exponential in its stars.
-    fn rest_of<'a>(&self, below: &'a Path) -> Option<std::path::Iter<'a>> {
+    fn rest_of<'a>(&self, below: &'a Path, is_whole: bool) -> Option<std::path::Iter<'a>> {
         let (mut segments, mut names, mut retry) = (self.segments.iter(), below.iter(), None);
-        while let Some(segment) = segments.next() {
-            match segment {
-                None => retry = Some((segments.clone(), names.clone())),
-                Some(pattern) if pattern.matches(&names.next()?.to_string_lossy()) => {}
-                Some(_) => {
+        loop {
+            match segments.next() {
+                None if !is_whole || names.clone().next().is_none() => return Some(names),
+                Some(None) => retry = Some((segments.clone(), names.clone())),
+                Some(Some(pattern)) if pattern.matches(&names.next()?.to_string_lossy()) => {}
+                _ => {
                     let (after, skipped) = retry.as_mut()?;
                     skipped.next();
                     (segments, names) = (after.clone(), skipped.clone());
                 }
             }
         }
-        Some(names)
     }
 
     /// Whether all that it matches lies below `folder`.

@@ -6,7 +6,8 @@ use super::shell::{HOLE, Word, base_name};
 use crate::files::may_lie_in;
 use crate::platform::SYSTEM;
 
-const WRITERS: &[&str] = &["chmod", "cp", "dd", "install", "ln", "mv", "rm", "rsync", "tee", "touch"];
+const WRITERS: &str =
+    "chmod cp curl dd install ln mkdir mv patch perl rm rsync sed sort tar tee touch truncate unzip wget";
 const PROTECTED_FOLDERS: &[&str] =
     &[".agents", ".cargo", ".claude", ".devcontainer", ".git", ".husky", ".idea", ".mvn", ".vscode", ".yarn"];
 const PROTECTED_FILES: &[&str] = &[
@@ -87,20 +88,36 @@ pub(super) fn may_be_critical(word: &Word) -> bool {
     }
 }
 
-/// For a stretch of a line that has no analysis, without its quotes. So is the next.
-pub(super) fn may_remove_anything(text: &str) -> bool {
-    let arguments = text.split_whitespace().skip_while(|word| base_name(word) != "rm").skip(1);
-    let (flags, operands): (Vec<_>, Vec<_>) = arguments.partition(|word| word.starts_with('-'));
+/// For a line that has no analysis, without its quotes. So are the next two.
+pub(super) fn may_remove_anything(line: &str) -> bool {
     let is_recursive = |flag: &&str| flag.starts_with("--r") || (!flag.starts_with("--") && flag.contains(['r', 'R']));
-    let is_wide = |path: &&str| path.starts_with(['/', '~', '$']) || path.trim_matches(['.', '*', '/']).is_empty();
-    flags.iter().any(is_recursive) && (operands.is_empty() || operands.iter().any(is_wide))
+    let is_wide = |path: &&str| {
+        path.starts_with(['/', '~', '$', '{'])
+            || path.starts_with("..")
+            || path.starts_with(".[")
+            || path.trim_matches(['.', '*', '/']).is_empty()
+    };
+    line.replace(['(', ')'], " ").replace('`', " $ ").split([';', '&', '|', '\n']).any(|command| {
+        let arguments = command.split_whitespace().skip_while(|word| base_name(word) != "rm").skip(1);
+        let (flags, operands): (Vec<_>, Vec<_>) = arguments.partition(|word| word.starts_with('-'));
+        flags.iter().any(is_recursive) && (operands.is_empty() || operands.iter().any(is_wide))
+    })
 }
 
-pub(super) fn may_write_protected(text: &str) -> bool {
-    let is_guarded = |word: &str| word.contains('.') && is_protected(Path::new(word.trim_start_matches("of=")), &[]);
-    let mut targets = text.split('>').skip(1).filter_map(|rest| rest.split_whitespace().next());
-    let mut operands = text.split_whitespace().skip_while(|word| !WRITERS.contains(&base_name(word)));
-    targets.any(is_guarded) || operands.any(is_guarded)
+fn rough_words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| c.is_whitespace() || ";&|()<>=`".contains(c))
+}
+
+pub(super) fn may_write(line: &str) -> bool {
+    let is_to_a_file = |target: &str| {
+        !matches!(target.as_bytes(), [b'&', b'0'..=b'9', ..]) && !target.trim_start().starts_with("/dev/null")
+    };
+    line.split('>').skip(1).any(is_to_a_file)
+        || rough_words(line).any(|word| WRITERS.split(' ').any(|own| own == base_name(word)))
+}
+
+pub(super) fn names_protected(line: &str) -> bool {
+    rough_words(line).any(|word| word.contains('.') && is_protected(Path::new(word), &[]))
 }
 
 /// A final `*`, a drive, or a folder directly on one.

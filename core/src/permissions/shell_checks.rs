@@ -103,17 +103,22 @@ impl<'a> Assessor<'a> {
             }) {
                 self.doubt(rule, cause);
             }
-            self.suspect(line, cause);
+            self.suspect(shell, line, cause);
         }
     }
 
     /// The safety checks, for a line that has no analysis.
-    fn suspect(&mut self, line: &str, cause: &str) {
-        let (found, plain) = (&mut self.found, line.replace(['"', '\'', '\\'], ""));
-        if shell::rough_parts(&plain).any(safety::may_remove_anything) {
+    fn suspect(&mut self, shell: Shell, line: &str, cause: &str) {
+        let (found, plain) = (
+            &mut self.found,
+            line.replace("\\\n", "")
+                .replace('\\', if shell == Shell::Bash { "" } else { "/" })
+                .replace(['"', '\''], ""),
+        );
+        if safety::may_remove_anything(&plain) {
             note(&mut found.critical, || format!("the command has {cause}, and may remove anything"));
         }
-        if shell::rough_parts(&plain).any(safety::may_write_protected) {
+        if (shell == Shell::PowerShell || safety::may_write(&plain)) && safety::names_protected(&plain) {
             note(&mut found.protected, || format!("the command has {cause}, and may write to a protected path"));
         }
         if self.gate.blocks_outside_reads {

@@ -130,10 +130,17 @@ impl PermissionSettings {
 
     fn read_rules(&mut self, origin: &Origin, root: &Entry<'_>, layout: &Layout) {
         for (key, entry) in root.members().unwrap_or_default().into_iter().filter(|(key, _)| *key != "permissions") {
-            let is_misspelt = entry.get("deny").is_some() && spelling::nearest(key, ["permissions"]).is_some();
-            if is_misspelt || (key == "deny" && !entry.one_or_many().is_empty()) {
-                self.lose(Behavior::Deny, "", &origin.at(entry.place()));
+            let has_rules = |list: &Entry<'_>| !list.one_or_many().is_empty();
+            let is_misplaced = matches!(key, "ask" | "deny" | "disallowedTools") && has_rules(&entry);
+            let holds_rules = ["ask", "deny"].iter().filter_map(|list| entry.get(list)).any(|list| has_rules(&list));
+            if is_misplaced {
+                entry.error(Code::UnknownKey, "it has no effect here, and belongs under \"permissions\"");
+            } else if holds_rules && spelling::nearest(key, ["permissions"]).is_some() {
+                entry.error(Code::UnknownKey, "it is not a known key, and has no effect; did you mean permissions?");
+            } else {
+                continue;
             }
+            self.lose(Behavior::Deny, "", &origin.at(entry.place()));
         }
         let sections = root.all("permissions");
         for section in &sections {

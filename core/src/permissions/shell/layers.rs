@@ -227,10 +227,16 @@ pub(super) fn count_global_options(words: &[Word], valued: &Names) -> usize {
 /// Whether an expansion may become an action of `find` that runs something, as in `find . "$X" rm a \;`.
 fn may_hide_action(words: &[Word]) -> bool {
     let may_run = |word: &Word| FIND_RUNS.iter().any(|action| word.may_be(action));
+    let may_end = |word: &Word| word.may_be(";") || word.may_be("+");
     let is_operator = |text: &str| text.starts_with(['-', '(', ')', '!']) && !text.contains('/');
-    let starts_command =
-        |pair: &[Word]| pair[0].has_hole() && may_run(&pair[0]) && !pair[1].fixed().is_some_and(is_operator);
-    let last_end = words.iter().rposition(|word| word.may_be(";") || word.may_be("+")).unwrap_or(0);
+    // Within a command of its own, a word is an action only if an earlier one may have ended that.
+    let mut is_within = false;
+    let starts_command = |pair: &[Word]| {
+        let starts = !is_within && pair[0].has_hole() && may_run(&pair[0]) && !pair[1].fixed().is_some_and(is_operator);
+        is_within = FIND_RUNS.contains(&&*pair[0].text) || (is_within && !may_end(&pair[0]));
+        starts
+    };
+    let last_end = words.iter().rposition(may_end).unwrap_or(0);
     words.iter().any(|word| word.splits || (word.is_glob() && may_run(word)))
         || words[..last_end].windows(2).any(starts_command)
 }

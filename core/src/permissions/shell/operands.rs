@@ -38,7 +38,9 @@ pub(super) fn files(name: &str, program: &Program, arguments: &Arguments<'_>, si
     }
     // If the pipe gives it its patterns, it searches the folder.
     let searches_folder = |(flag, value): &(String, Option<Word>)| {
-        flag == "--files" || (matches!(&**flag, "-f" | "--file") && value.as_ref().is_some_and(|file| file.may_be("-")))
+        flag == "--files"
+            || (matches!(&**flag, "-f" | "--file")
+                && value.as_ref().is_some_and(|file| file.may_be("-") || file.may_be("=-")))
     };
     let reads_its_pipe = name == "rg" && site.is_piped && !arguments.options.iter().any(searches_folder);
     let mut files = match (program.operands, operands) {
@@ -84,6 +86,9 @@ pub(super) fn files(name: &str, program: &Program, arguments: &Arguments<'_>, si
         files.extend(each(&outputs, Access::Write));
     }
     files.extend(arguments.values_of(&program.file_options).map(|word| file(word, Access::Read)));
+    // Ripgrep takes `-f=a` for `-f a`.
+    let joined = arguments.values_of(&program.file_options).filter_map(|word| word.fixed()?.strip_prefix('='));
+    files.extend(joined.filter(|_| name == "rg").map(|path| file(&Word::literal(path), Access::Read)));
     // An option's value that splits or globs spills into the operands.
     files.extend(values().filter(|value| value.splits || value.is_glob()).map(|word| file(word, Access::Read)));
     if name == "git" && program.operands != Operands::Text {

@@ -33,7 +33,8 @@ impl Context {
         by: Invoker,
     ) -> Vec<String> {
         let (view, mut found, mut seen) = (&self.view, Vec::new(), HashSet::new());
-        let typed = crate::skills::split_words(arguments);
+        let mut typed = crate::skills::split_words(arguments);
+        typed.extend(mentions(arguments).map(str::to_owned));
         let is_guarded = !view.select(Event::PreToolUse, "Read", || None).is_empty();
         for mention in texts
             .flat_map(mentions)
@@ -52,8 +53,7 @@ impl Context {
             let is_authors =
                 known.skill.origin.owner != Owner::Workspace || real.starts_with(view.workspace.layout.boundary());
             let is_in_body = mentions(known.skill.body.text()).any(|own| own == mention);
-            let is_typed = by != Invoker::Model
-                && (is_authors || typed.iter().any(|word| word.trim_start_matches('@') == mention));
+            let is_typed = by != Invoker::Model && (is_authors || typed.iter().any(|word| word == mention));
             let is_vouched_for = is_typed
                 || (is_authors && is_in_body)
                 || known.readable_folder().is_some_and(|folder| real.starts_with(folder));
