@@ -18,6 +18,8 @@ declare class Bridge {
     #private;
     /** True from when a hook ends the turn until the next prompt. */
     isStopped: boolean;
+    /** Why, for the user. */
+    stopReason: string;
     /**
      * @param {Session} session
      * @param {(line: string) => unknown} show

@@ -149,6 +149,8 @@ impl Walker<'_> {
                     pattern.body.iter().for_each(|body| self.statement(body));
                 }
             }
+            // The parser reads on from `function f[` as from a subscript, past the commands that bash would run.
+            NodeKind::Function { name, .. } if name.contains('[') => self.script.mark_unknown(super::UNPARSED),
             NodeKind::Function { body, .. } | NodeKind::Coproc { command: body, .. } => {
                 self.script.mark_opaque("a function or coprocess");
                 self.lose_directory();
