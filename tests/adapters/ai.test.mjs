@@ -209,7 +209,7 @@ test("CommonJS gets the same class", () => {
 });
 
 test("the manual's snippet runs a call once it is approved", async (t) => {
-  const world = createWorld(t, [SWITCH, ...END]);
+  const world = createWorld(t, [shell("make"), ...END]);
   const [, code] = /```js\n(.*?)```/s.exec(readFileSync(new URL("../../docs/adapters.md", import.meta.url), "utf8"));
   const execute = ({ cmd }) => String(world.ran.push(cmd));
   Object.assign(globalThis, {
@@ -223,5 +223,5 @@ test("the manual's snippet runs a call once it is approved", async (t) => {
   const file = new URL("node_modules/snippet.mjs", import.meta.url);
   writeFileSync(file, code);
   await import(file);
-  assert.deepEqual([world.asked, world.ran, world.script], [[SWITCH.input], [SWITCH.input.cmd], []]);
+  assert.deepEqual([world.asked, world.ran, world.script], [[{ cmd: "make" }], ["make"], []]);
 });
