@@ -11,6 +11,7 @@ mod differential;
 mod discovery;
 mod events;
 mod files;
+mod grammar;
 mod hook_policy;
 mod hooks;
 mod host_tools;

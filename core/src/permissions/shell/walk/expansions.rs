@@ -58,8 +58,11 @@ impl Walker<'_> {
                 return builder.push_hole(true);
             }
             NodeKind::CommandSubstitution { command, brace: false } | NodeKind::ProcessSubstitution { command, .. } => {
-                // Between backticks a backslash hides nothing, and the parser does not know that.
-                if raw.contains('`') && raw.contains('\\') {
+                // Between backticks a backslash hides nothing, and no comment, quote or bracket hides the closing one.
+                // The parser knows neither.
+                let between = raw.trim_matches(|c| c != '`');
+                if (!between.is_empty() && raw.contains('\\')) || between.contains(['#', '\'', '"', '(', '{', '[', '<'])
+                {
                     self.script.mark_unknown(UNREAD_EXPANSION);
                 }
                 self.subshell(|walker| walker.node(command));
@@ -144,7 +147,9 @@ fn is_plain_parameter(name: &str, operator: Option<&str>, argument: Option<&str>
 pub(super) fn is_plain_condition(node: &Node) -> bool {
     match &node.kind {
         NodeKind::CondTerm { value, .. } => {
-            !value.contains(['`', '(']) && !value.contains("${") && !value.contains("$[")
+            // From a `[` the parser reads on to a `]`, even past the end of the test.
+            let may_overrun = value.contains('[') && value.contains([' ', '\t', '\n', ')']);
+            !may_overrun && !value.contains(['`', '(']) && !value.contains("${") && !value.contains("$[")
         }
         NodeKind::UnaryTest { op, operand } => op != "-v" && is_plain_condition(operand),
         NodeKind::BinaryTest { op, left, right } => {

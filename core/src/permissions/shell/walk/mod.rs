@@ -151,8 +151,13 @@ impl Walker<'_> {
             }
             // The parser reads on from `function f[` as from a subscript, past the commands that bash would run.
             NodeKind::Function { name, .. } if name.contains('[') => self.script.mark_unknown(super::UNPARSED),
-            NodeKind::Function { body, .. } | NodeKind::Coproc { command: body, .. } => {
-                self.script.mark_opaque("a function or coprocess");
+            NodeKind::Coproc { command, .. } => {
+                // Bash expands its name, and the parser takes an assignment for one.
+                self.script.mark_unknown("a coprocess");
+                self.statement(command);
+            }
+            NodeKind::Function { body, .. } => {
+                self.script.mark_opaque("a function");
                 self.lose_directory();
                 self.statement(body);
             }
