@@ -128,4 +128,9 @@ impl Hook {
     pub fn background(&self) -> Option<Background> {
         if let Handler::Command(command) = &self.handler { command.background } else { None }
     }
+
+    /// Nobody waits for its command or its post: it is `async`, or its event is not awaited.
+    pub fn is_detached(&self) -> bool {
+        self.background().is_some() || self.event.facts().blocking == crate::wire::Blocking::Unawaited
+    }
 }

@@ -44,12 +44,10 @@ pub(crate) fn parse_lossy<T: DeserializeOwned>(text: &str) -> serde_json::Result
 
 /// Parses JSON text from a host. `what` names it in the error.
 pub fn parse_json<T: DeserializeOwned>(what: &str, text: &str) -> Result<T> {
-    parse_lossy(text).or_else(|error| match parse_lossy(text) {
-        // Once more, to name the key that is wrong.
-        Ok(value) if error.is_data() => {
-            from_json::<T>(what, value).and(Err(Error::invalid_input(format!("{what}: {error}"))))
-        }
-        _ => Err(Error::invalid_input(format!("{what}: {error}"))),
+    parse_lossy(text).map_err(|error| {
+        // Well-formed text is read once more, to name the key that is wrong.
+        let located = error.is_data().then(|| from_json::<T>(what, parse_lossy(text).ok()?).err());
+        located.flatten().unwrap_or_else(|| Error::invalid_input(format!("{what}: {error}")))
     })
 }
 

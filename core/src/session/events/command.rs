@@ -11,7 +11,6 @@ use crate::hooks::{CommandHandler, Ending, Exit, Hook};
 use crate::runtime::{Captured, Command};
 use crate::session::Context;
 use crate::source::Owner;
-use crate::wire::Blocking;
 use crate::{bundle, platform};
 
 /// A host that itself runs under Claude Code has these, and they are not about our hooks.
@@ -98,7 +97,7 @@ impl Context {
             input,
             timeout,
             merges_output: false,
-            is_background: hook.background().is_some() || hook.event.facts().blocking == Blocking::Unawaited,
+            is_background: hook.is_detached(),
         })?;
         Ok(async move {
             let ending = ending(running.await, timeout);

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::hooks::{Ending, Exit, Handler, Hook, HttpHandler, Selected, ToolHandler};
 use crate::runtime::{self, Task, Webhooks};
 use crate::session::Context;
-use crate::wire::{self, Blocking, Event, Object};
+use crate::wire::{self, Event, Object};
 use crate::workspace::Shared;
 use crate::{Answer, Argument};
 
@@ -82,8 +82,7 @@ impl Context {
         firing: &Firing<'_>,
         work: BoxFuture<'static, Ending>,
     ) -> io::Result<Running> {
-        let is_unawaited = hook.event.facts().blocking == Blocking::Unawaited;
-        if hook.background().is_none() && !is_unawaited {
+        if !hook.is_detached() {
             return Task::start(work).map(Running::Outside);
         }
         let ticket = hook.background().is_none().then(|| self.view.workspace.unawaited.with(|hooks| hooks.ticket()));
