@@ -88,7 +88,11 @@ impl Options {
 
 fn text_of(argument: String) -> Result<String> {
     match &*argument {
-        "-" => io::read_to_string(io::stdin()).map_err(|error| Error::invalid_input(format!("stdin: {error}"))),
+        "-" => {
+            let mut bytes = Vec::new();
+            let text = io::Read::read_to_end(&mut io::stdin(), &mut bytes).and_then(|_| agentcore::decode_text(&bytes));
+            text.map_err(|error| Error::invalid_input(format!("stdin: {error}")))
+        }
         _ => Ok(argument),
     }
 }

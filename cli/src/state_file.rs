@@ -10,7 +10,7 @@ pub fn file_error(file: &Path, error: io::Error) -> Error {
 }
 
 pub fn read(file: &Path) -> Result<Option<String>> {
-    match std::fs::read_to_string(file) {
+    match std::fs::read(file).and_then(|bytes| agentcore::decode_text(&bytes)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         text => Ok(Some(text.map_err(|error| file_error(file, error))?).filter(|text| !text.is_empty())),
     }

@@ -22,7 +22,7 @@ fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-/// A UTF-8 file without its byte order mark, or `None` if there is no such file.
+/// Returns the text of a file, as [`decode_text`] reads it, or `None` if there is no such file.
 pub(crate) fn read_text(path: &Path, limit: usize) -> io::Result<Option<String>> {
     // Looked at before it is opened, since opening a pipe waits for a writer.
     let metadata = match fs::metadata(path) {
@@ -48,13 +48,17 @@ pub(crate) fn read_opened(file: fs::File, size: u64, limit: usize) -> io::Result
     if count as u64 != size {
         file.read_to_end(&mut bytes)?;
     }
+    decode_text(&bytes)
+}
+
+/// Decodes a file's bytes as UTF-8, or as UTF-16 if they start with its byte order mark. The mark is dropped.
+pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     // UTF-16 without its mark can be valid UTF-8, with a NUL in each character.
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.bytes().take(2).any(|byte| byte == 0));
-    let mut text = text.ok_or_else(|| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
+    if is_malformed || text.bytes().take(2).any(|byte| byte == 0) {
+        return Err(io::Error::other(format!("it is not {}; save it as UTF-8", encoding.name())));
     }
-    Ok(text)
+    Ok(text.into_owned())
 }
 
 /// A folder's entries in bytewise order, each with whether it is a link. A folder that does not exist has none.

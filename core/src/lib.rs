@@ -57,6 +57,9 @@ mod workspace;
 pub use credentials::{HIDDEN, hide_credentials};
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Result};
+// The command line reads its own files with this.
+#[doc(hidden)]
+pub use files::decode_text;
 pub use hooks::{CallbackOptions, OnFailure};
 pub use host::{Answer, Argument, HostFunction, Response, Service, Suspending, allow, ask, deny};
 pub use limits::JSON_DEPTH;

@@ -49,7 +49,7 @@ fn a_lost_restriction_turns_allow_into_ask_for_its_tool() {
 #[test]
 fn a_file_that_cannot_be_read_turns_every_allow_into_ask() {
     let deep = "[".repeat(100_000);
-    for content in [&b"{\"permissions\": "[..], b"[]", b"\xff\xfe{\0}\0", deep.as_bytes()] {
+    for content in [&b"{\"permissions\": "[..], b"[]", b"{\0}\0", deep.as_bytes()] {
         let project = Project::new().with(LOCAL, "");
         std::fs::write(project.path(LOCAL), content).unwrap();
         let decision = project.session().bash("ls");

@@ -138,9 +138,8 @@ impl Written {
 
 /// A file holds one JSON object after another, on one line each or on several.
 pub fn read(path: &Path) -> Result<Vec<Written>> {
-    let (whole, file) =
-        (std::fs::read_to_string(path).map_err(|error| file_error(path, error))?, path.display().to_string());
-    let whole = whole.trim_start_matches('\u{feff}');
+    let whole = std::fs::read(path).and_then(|bytes| agentcore::decode_text(&bytes));
+    let (whole, file) = (&whole.map_err(|error| file_error(path, error))?, path.display().to_string());
     let mut values = serde_json::Deserializer::from_str(whole).into_iter::<IgnoredAny>();
     let (mut cases, mut start, mut last_line) = (Vec::new(), 0, 1);
     while let Some(value) = values.next() {

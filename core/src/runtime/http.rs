@@ -25,13 +25,18 @@ fn variable<'a>(environment: &'a Environment, name: &str, owner: Owner) -> Optio
     value.filter(|value| !value.is_empty())
 }
 
+fn read_pem(file: &str) -> Result<String, String> {
+    std::fs::read(file).and_then(|bytes| crate::decode_text(&bytes)).map_err(|error| error.to_string())
+}
+
 fn certificates(variable: &str, file: &str) -> Result<Vec<CertificateDer<'static>>, String> {
-    let read = CertificateDer::pem_file_iter(file).and_then(Iterator::collect);
+    let parse = |text: String| CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<_, _>>();
+    let read = read_pem(file).and_then(|text| parse(text).map_err(|error| error.to_string()));
     read.map_err(|error| format!("{variable}: {file}: {error}"))
 }
 
 fn private_key(file: &str, passphrase: Option<&str>) -> Result<PrivateKeyDer<'static>, String> {
-    let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
+    let text = read_pem(file)?;
     let Some(start) = text.find("-----BEGIN ENCRYPTED PRIVATE KEY-----") else {
         return PrivateKeyDer::from_pem_slice(text.as_bytes()).map_err(|_| "it holds no key that can be read".into());
     };

@@ -35,10 +35,8 @@ fn marks_line_ends_and_tabs_change_nothing() {
 fn another_encoding_is_named_as_the_cause() {
     for (file, text) in FILES {
         let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
-        let (marked, ascii) = (format!("\u{feff}{text}"), text.replace('é', "e"));
-        let wide = [u16::to_le_bytes, u16::to_be_bytes]
-            .into_iter()
-            .flat_map(|order| [utf16(&marked, order), utf16(&ascii, order)]);
+        let unmarked = text.replace('é', "e");
+        let wide = [u16::to_le_bytes, u16::to_be_bytes].into_iter().map(|order| utf16(&unmarked, order));
         for bytes in wide.chain([text.chars().map(|latin| latin as u8).collect()]) {
             let faults = &inventory(&Project::new(), file, &bytes)["diagnostics"];
             assert!(

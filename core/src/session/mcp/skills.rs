@@ -85,7 +85,7 @@ impl Context {
 
     async fn get_skill(&self, server: &Arc<Server>, skill: &ServerSkill, args: &str) -> Result<Vec<Object>> {
         let contents = self.read_contents(server, &skill.uri).await.map_err(failed)?;
-        let file = contents.first().and_then(resources::bytes).and_then(|bytes| String::from_utf8(bytes).ok());
+        let file = contents.first().and_then(resources::bytes).and_then(|bytes| crate::decode_text(&bytes).ok());
         let file = file.ok_or_else(|| failed(server.describe(format!("{} holds no text", skill.uri))))?;
         let body = skills::without_frontmatter(&file).trim();
         let mut text = match args.trim() {
