@@ -9,7 +9,7 @@ use pyo3::sync::PyOnceLock;
 use crate::convert::to_python;
 
 macro_rules! lazy_record {
-    ($name:ident { $($field:ident),* } $($record:ident: $class:ident)?) => {
+    ($name:ident { $($field:ident),* } $($record:ident: $class:ident)? $(; $($method:tt)*)?) => {
         #[pyclass(frozen, eq, module = "agentcore")]
         #[derive(PartialEq)]
         pub struct $name(pub Arc<agentcore::$name>);
@@ -29,6 +29,8 @@ macro_rules! lazy_record {
                     Ok(Bound::new(py, $class(Arc::new(self.0.$record.clone())))?.into_any())
                 }
             )?
+
+            $($($method)*)?
 
             fn keys(&self) -> Vec<&'static str> {
                 // Stops compiling when the core gains a field.
@@ -73,7 +75,14 @@ lazy_record!(Decision {
     suggestions,
     requested,
     trace
-});
+};
+    /// An object is true by default, so `if session.authorize(...)` would run a denied call.
+    fn __bool__(&self) -> PyResult<bool> {
+        Err(pyo3::exceptions::PyTypeError::new_err(
+            r#"a decision is neither true nor false; test decision.behavior == "allow""#,
+        ))
+    }
+);
 lazy_record!(Outcome { blocked, stopped, reason, context, messages, failures, permission, values });
 lazy_record!(ToolResult { content, raw, error, replaced, invocation, context, messages, terminal_sequence, failures, stopped } decision: Decision);
 

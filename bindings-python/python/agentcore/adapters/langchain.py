@@ -283,7 +283,7 @@ class Extensions(AgentMiddleware[_State, Any, Any]):
         questions = [
             _Question(call=call._asdict(), decision=json_of(decision))
             for call, decision in verdicts
-            if decision and bridge.stop_reason is None
+            if decision is not None and bridge.stop_reason is None
         ]
         return ExtendedModelResponse(response, Command(update=self._save(bridge, agentcore_questions=questions)))
 

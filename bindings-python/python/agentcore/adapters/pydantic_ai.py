@@ -110,7 +110,8 @@ class _Gate(WrapperToolset[Any]):
         metadata = tool.tool_def.metadata or {}
         input = tool_args if _IS_OURS in metadata else _input(tool_args, tool.tool_def)
         call = Call(name, input, ctx.tool_call_id)
-        if not ctx.tool_call_approved and (decision := await self.bridge.aquestion(call, _ALWAYS_ASKS in metadata)):
+        decision = None if ctx.tool_call_approved else await self.bridge.aquestion(call, _ALWAYS_ASKS in metadata)
+        if decision is not None:
             raise ApprovalRequired({"decision": json_of(decision)})
 
         async def run(allowed: dict[str, Any]) -> Any:
