@@ -98,9 +98,9 @@ test("no kept plan outlives a change", async (context) => {
     "allowed-tools: Bash(make)\nhooks: {PreToolUse: [{matcher: Read, hooks: [{type: command, command: exit 2}]}]}";
   writeFileSync(join(cwd, ".claude/commands/guard.md"), `---\n${header}\n---\n`);
   workspace.reload();
-  assert.equal((await session.emit("PreToolUse", { tool_name: "Read" })).blocked, false);
+  assert.equal((await session.emit("PreToolUse", { ...EVENT, tool_name: "Read" })).blocked, false);
   await session.invokeSkill("guard");
-  assert.equal((await session.emit("PreToolUse", { tool_name: "Read" })).blocked, true);
+  assert.equal((await session.emit("PreToolUse", { ...EVENT, tool_name: "Read" })).blocked, true);
   await session.emit("UserPromptSubmit", { prompt: "next" });
   assert.equal(session.explain("Bash", { command: "make" }).behavior, "ask");
   await workspace.close();
@@ -239,4 +239,21 @@ test("a misplaced argument, or a value that JSON would lose, is refused", async 
   for (const mistake of mistakes) await assert.rejects(async () => mistake(), { code: "invalid_input" });
   session.on("PreToolUse", () => new Map([["behavior", "deny"]]));
   assert.equal((await session.authorize("Bash", LS)).behavior, "ask");
+});
+
+test("a misspelt field is refused when only callbacks match", async (context) => {
+  const { session } = open(context);
+  let calls = 0;
+  session.on("PreToolUse", () => void (calls += 1));
+  for (const [fields, message] of [
+    [{ tool_name: "Bash", toolInput: LS }, /"toolInput"/],
+    [{ tool_name: "Bash" }, /"tool_input"/],
+    [{ tool_name: "Bash", tool_input: undefined }, /"tool_input"/],
+    [{ ...EVENT, toolUseId: "1" }, /"toolUseId"/],
+  ]) {
+    await session.emit("PreToolUse", EVENT);
+    await session.emit("PreToolUse", { ...EVENT, tenant: 7 });
+    await assert.rejects(session.emit("PreToolUse", fields), { code: "invalid_input", message });
+  }
+  assert.equal(calls, 8);
 });

@@ -24,8 +24,8 @@ use crate::text::{Str, c_string, give, to_json};
 #[derive(Default)]
 pub struct Opening(Mutex<Option<(u64, Event, String)>>);
 
-/// Checks that fields are an object that can follow the common ones, and finds the value of this matcher field.
-struct Subject(Option<&'static str>);
+/// Checks that fields are an object that can follow the common ones, and finds the value of the event's matcher field.
+struct Subject(Event);
 
 impl<'de> Visitor<'de> for Subject {
     type Value = Option<&'de str>;
@@ -35,16 +35,19 @@ impl<'de> Visitor<'de> for Subject {
     }
 
     fn visit_map<M: MapAccess<'de>>(self, mut fields: M) -> Result<Self::Value, M::Error> {
-        let mut subject = None;
+        let (mut subject, mut names) = (None, Vec::new());
         while let Some(name) = fields.next_key::<&str>()? {
             if agentcore::COMMON_FIELDS.contains(&name) {
                 return Err(M::Error::custom("it replaces a common field"));
-            } else if self.0 != Some(name) {
-                fields.next_value::<Readable>()?;
+            } else if self.0.matcher_field() != Some(name) {
+                names.extend(fields.next_value::<Option<Readable>>()?.map(|_| name));
             } else if subject.replace(fields.next_value()?).is_some() {
                 return Err(M::Error::custom("it has two subjects"));
+            } else {
+                names.push(name);
             }
         }
+        self.0.check_fields(names).map_err(M::Error::custom)?;
         Ok(subject)
     }
 }
@@ -56,7 +59,7 @@ fn plain_subject(event: Event, fields: &str) -> Option<Option<&str>> {
         return None;
     }
     let mut reader = serde_json::Deserializer::from_str(fields);
-    let subject = reader.deserialize_map(Subject(event.matcher_field())).ok()?;
+    let subject = reader.deserialize_map(Subject(event)).ok()?;
     reader.end().ok().map(|()| subject)
 }
 

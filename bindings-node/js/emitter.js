@@ -7,9 +7,10 @@ const { native } = require("./native");
 /** @typedef {import("./types").Outcome} Outcome */
 /** @typedef {Record<string, unknown>} Fields */
 /** @typedef {{native: import("./native").NativePlan, callbacks: import("./functions").HostFunction[]}} Plan */
-/** @typedef {{field: string | null, common?: Fields, plans: Map<unknown, Plan | null>}} EventPlans */
+/** @typedef {{field: string | null, common?: Fields, plans: Map<unknown, Plan | null>, shapes: string[][]}} EventPlans */
 
 const MAX_PLANS = 1024;
+const MAX_SHAPES = 16;
 const SILENT = returned(undefined);
 
 /** @type {Promise<Outcome> | undefined} */
@@ -29,6 +30,34 @@ function makeSilence(plan) {
   const outcome = JSON.parse(plan.native.fold([], () => undefined));
   deepFreeze(outcome);
   return Promise.resolve(outcome);
+}
+
+/**
+ * Returns true if the fields that have a value are exactly `names`, in that order.
+ * @param {Fields} fields
+ * @param {string[]} names
+ */
+function hasShape(fields, names) {
+  let count = 0;
+  for (const name in fields) {
+    const value = fields[name];
+    if (value !== undefined && value !== null && name !== names[count++]) return false;
+  }
+  return count === names.length;
+}
+
+/**
+ * Throws if the core refuses the names of `fields`. Asking it takes longer than a whole event, so `shapes` remembers
+ * the lists of names that it has accepted.
+ * @param {string} event
+ * @param {Fields} fields
+ * @param {string[][]} shapes
+ */
+function checkFields(event, fields, shapes) {
+  for (let position = 0; position < shapes.length; position += 1) if (hasShape(fields, shapes[position])) return;
+  const names = Object.keys(fields).filter((name) => fields[name] !== undefined && fields[name] !== null);
+  native.checkFields(event, names);
+  if (shapes.unshift(names) > MAX_SHAPES) shapes.pop();
 }
 
 class Emitter {
@@ -57,7 +86,8 @@ class Emitter {
       this.#events.clear();
     }
     let plans = this.#events.get(event);
-    if (plans === undefined) this.#events.set(event, (plans = { field: native.matcherField(event), plans: new Map() }));
+    if (plans === undefined)
+      this.#events.set(event, (plans = { field: native.matcherField(event), plans: new Map(), shapes: [] }));
     return plans;
   }
 
@@ -83,6 +113,7 @@ class Emitter {
   emit(event, fields, signal) {
     signal?.throwIfAborted();
     const known = this.#plansOf(event);
+    checkFields(event, fields, known.shapes);
     const subject = known.field === null ? undefined : fields[known.field];
     let plan = known.plans.get(subject);
     if (plan === undefined) plan = this.#plan(event, subject, known);

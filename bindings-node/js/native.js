@@ -107,6 +107,7 @@ function load() {
  *   Workspace: new (options: string) => NativeWorkspace,
  *   Doorbell: new (ring: () => void) => NativeDoorbell,
  *   matcherField(event: string): string | null,
+ *   checkFields(event: string, names: string[]): void,
  *   revision(session: object): number,
  *   start(): string,
  * }}

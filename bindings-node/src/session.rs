@@ -35,6 +35,11 @@ pub fn matcher_field(name: String) -> Result<Option<&'static str>> {
     Ok(event(&name)?.matcher_field())
 }
 
+#[napi]
+pub fn check_fields(name: String, fields: Vec<String>) -> Result<()> {
+    guard(|| event(&name)?.check_fields(fields).map_err(throw))
+}
+
 /// Read on every event. As a method it would take 0.3 µs, half of the whole dispatch.
 #[napi]
 pub fn revision(session: &External<agentcore::Session>) -> f64 {

@@ -9,6 +9,7 @@ export type EventPlans = {
     field: string | null;
     common?: Fields;
     plans: Map<unknown, Plan | null>;
+    shapes: string[][];
 };
 declare class Emitter {
     #private;

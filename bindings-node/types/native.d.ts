@@ -72,6 +72,7 @@ export type NativeWorkspace = NativeRegistry & {
  *   Workspace: new (options: string) => NativeWorkspace,
  *   Doorbell: new (ring: () => void) => NativeDoorbell,
  *   matcherField(event: string): string | null,
+ *   checkFields(event: string, names: string[]): void,
  *   revision(session: object): number,
  *   start(): string,
  * }}
@@ -80,6 +81,7 @@ declare const native: {
     Workspace: new (options: string) => NativeWorkspace;
     Doorbell: new (ring: () => void) => NativeDoorbell;
     matcherField(event: string): string | null;
+    checkFields(event: string, names: string[]): void;
     revision(session: object): number;
     start(): string;
 };

@@ -39,6 +39,15 @@ impl CommonFields {
     }
 }
 
+/// Lends a key's text to the core without copying it.
+struct FieldName<'py>(Bound<'py, PyString>);
+
+impl AsRef<str> for FieldName<'_> {
+    fn as_ref(&self) -> &str {
+        self.0.to_str().unwrap_or_default()
+    }
+}
+
 fn matcher_key(py: Python<'_>, event: Event) -> Option<&Py<PyString>> {
     static KEYS: PyOnceLock<Vec<Option<Py<PyString>>>> = PyOnceLock::new();
     let key = |event: &Event| event.matcher_field().map(|field| PyString::intern(py, field).unbind());
@@ -59,6 +68,8 @@ pub fn emit(
         Ok(Emitted::Started(session::operation(this, |session| session.emit(event, fields))))
     };
     let Ok(own) = fields.cast::<PyDict>() else { return start() };
+    let names = own.iter().filter(|(_, value)| !value.is_none()).filter_map(|(name, _)| name.cast_into().ok());
+    event.check_fields(names.map(FieldName)).map_err(raise)?;
     let subject = matcher_key(py, event).map(|key| own.get_item(key)).transpose()?.flatten();
     let subject =
         subject.as_ref().and_then(|subject| subject.cast::<PyString>().ok()).map(|subject| subject.to_string_lossy());

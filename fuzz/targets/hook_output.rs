@@ -44,6 +44,8 @@ libfuzzer_sys::fuzz_target!(|printed: &str| {
 
     let event = specific["hookEventName"].as_str().and_then(|name| name.parse().ok());
     let event = event.unwrap_or(Event::ALL[printed.len() % Event::ALL.len()]);
-    let fields = event.matcher_field().map(|field| (field.to_owned(), "x".into())).into_iter().collect();
+    let names = event.matcher_field().into_iter().chain(["prompt", "new_cwd"]);
+    let mut fields: agentcore::Object = names.map(|name| (name.to_owned(), "x".into())).collect();
+    fields.insert("tool_input".into(), agentcore::Object::new().into());
     session.emit(event, fields).wait().unwrap();
 });

@@ -107,8 +107,8 @@ static void a_blocking_event_is_the_same_as_a_stepwise_one(void) {
   const char *events[] = {
       " {\"tool_name\": \"Bash\", \"tool_input\": {\"command\": \"ls\"}}\n",
       "{\"tool_name\": \"Bash\", \"tool_input\": {\"command\": \"\\u006cs \\ud800\"}}",
-      "{\"tool_name\": \"Bash\", \"cwd\": \"/\", \"hook_event_name\": \"Stop\"}",
-      "{\"tool_name\": \"Read\", \"tool_name\": \"Bash\"}",
+      "{\"tool_name\": \"Bash\", \"tool_input\": {}, \"cwd\": \"/\", \"hook_event_name\": \"Stop\"}",
+      "{\"tool_name\": \"Read\", \"tool_name\": \"Bash\", \"tool_input\": {}}",
   };
   char *seen = NULL, *first, *outcome;
   agentcore_operation *operation;

@@ -15,6 +15,8 @@ static void bad_arguments_give_a_code_and_a_message(void) {
   INVALID(agentcore_session_authorize_start(session, S("{"), &operation), "call: EOF");
   INVALID(agentcore_session_emit(session, S("Nope"), NONE, NULL, &json), "Nope");
   INVALID(agentcore_session_emit(session, S("PreToolUse"), NONE, NULL, &json), "tool_name");
+  INVALID(agentcore_session_emit(session, S("UserPromptSubmit"), S("{\"promt\": \"hi\"}"), NULL, &json), "promt");
+  INVALID(agentcore_session_emit(session, S("UserPromptSubmit"), S("{\"prompt\": null}"), NULL, &json), "prompt");
   INVALID(agentcore_session_emit(session, S("PreToolUse"), S("{\"tool_name\": \"A\"} x"), NULL, &json), "trailing");
   INVALID(agentcore_session_emit(session, S("PreToolUse"), S("[]"), NULL, &json), "fields");
   INVALID(agentcore_session_notices(session, -1, NULL, &json), "wait");

@@ -6,7 +6,7 @@ use agentcore::events::{MessageDisplayInput, MessageDisplayOutput};
 use agentcore::{Event, HostFunction, Mode, Outcome, Service, SessionOptions};
 use serde_json::{Value, json};
 
-use crate::project::{LOCAL, MANAGED, PROJECT, Project, Shorthand, USER, hook, printing};
+use crate::project::{LOCAL, MANAGED, PROJECT, Project, Shorthand, USER, hook, printing, with_required_fields};
 
 const BLOCKED_BY_DECISION: &[Event] = &[
     UserPromptSubmit,
@@ -28,11 +28,8 @@ const BLOCKED_BY_DECISION: &[Event] = &[
 const BLOCKED_BY_EXIT: &[Event] = &[TeammateIdle, TaskCompleted, WorktreeCreate, WorktreeRemove];
 const UNAWAITED: &[Event] = &[Interrupt, InstructionsLoaded, DirectoryAdded];
 
-fn fire_with(event: Event, handler: impl Into<Value>, mut fields: Value) -> Outcome {
-    if let Some(field) = event.matcher_field().filter(|field| fields[field].is_null()) {
-        fields[field] = "x".into();
-    }
-    Project::new().with(PROJECT, hook(event.name(), handler)).session().fire(event, fields)
+fn fire_with(event: Event, handler: impl Into<Value>, fields: Value) -> Outcome {
+    Project::new().with(PROJECT, hook(event.name(), handler)).session().fire(event, with_required_fields(event, fields))
 }
 
 fn answering(event: Event, specific: Value) -> Outcome {
@@ -57,7 +54,7 @@ fn every_event_runs_the_hooks_that_its_matcher_picks() {
         workspace
             .session(SessionOptions::default())
             .unwrap()
-            .fire(event, json!({event.matcher_field().unwrap_or("own"): "claude-a"}));
+            .fire(event, with_required_fields(event, json!({event.matcher_field().unwrap_or("own"): "claude-a"})));
         crate::project::eventually(|| project.read("claude-a").ends_with('\n'));
         workspace.close().wait().unwrap();
         assert_eq!(serde_json::from_str::<Value>(&project.read("claude-a")).unwrap()["hook_event_name"], event.name());

@@ -4,7 +4,7 @@ use agentcore::Behavior::Deny;
 use agentcore::{CallbackOptions, Event, HostFunction, Invoker, Trust};
 use serde_json::{Value, json};
 
-use crate::project::{LOCAL, MANAGED, PROJECT, Project, Shorthand, Start, USER, hook, printing};
+use crate::project::{LOCAL, MANAGED, PROJECT, Project, Shorthand, Start, USER, hook, printing, with_required_fields};
 
 fn greeting(name: &str, mut settings: Value) -> Value {
     settings["hooks"] = hook("UserPromptSubmit", format!("echo {name}"))["hooks"].take();
@@ -65,7 +65,7 @@ fn no_event_runs_a_hook_before_trust() {
         let session = workspace.start();
         let agent = session.agent("a", Default::default()).unwrap();
         for &event in Event::ALL {
-            let fields = json!({event.matcher_field().unwrap_or("own"): "x"});
+            let fields = with_required_fields(event, json!({}));
             session.fire(event, fields.clone());
             agent.fire(event, fields);
         }

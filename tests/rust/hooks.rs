@@ -163,7 +163,7 @@ fn a_plugins_missing_script_blocks_a_call_but_not_a_prompt() {
         let missing = hook(event.name(), "echo 'sh: 0: cannot open x: No such file' >&2; exit 2");
         let project = Project::new().with("kit/hooks/hooks.json", missing);
         let session = project.open_with(|options| options.plugin_dirs = vec![project.path("kit")]).start();
-        session.fire(event, json!({"tool_name": "Bash", "prompt": "p"})).blocked
+        session.fire(event, json!({"tool_name": "Bash", "tool_input": {}, "prompt": "p"})).blocked
     };
     assert_eq!([Event::PreToolUse, Event::UserPromptSubmit].map(blocks), [true, false]);
 }

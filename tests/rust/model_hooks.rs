@@ -6,7 +6,7 @@ use agentcore::Behavior::{Allow, Ask, Deny};
 use agentcore::{Event, HostFunction, Service, Session, Step};
 use serde_json::{Value, json};
 
-use crate::project::{LOCAL, PROJECT, Project, Recorder, Shorthand, USER, hook, tool_use};
+use crate::project::{LOCAL, PROJECT, Project, Recorder, Shorthand, USER, hook, tool_use, with_required_fields};
 
 const NO: &str = r#"{"ok": false, "reason": "no"}"#;
 
@@ -61,7 +61,7 @@ fn an_objection_does_what_its_event_says() {
         (Event::PermissionRequest, json!({}), NO, ""),
     ] {
         let project = with_prompt(event, handler);
-        let outcome = judged(&project, json!([answer])).0.fire(event, json!({"tool_name": "Bash"}));
+        let outcome = judged(&project, json!([answer])).0.fire(event, with_required_fields(event, json!({})));
         let effect = [(outcome.blocked, "blocked"), (outcome.stopped, "stopped")]
             .map(|(is, name)| if is { name } else { "" })
             .concat();

@@ -198,6 +198,19 @@ pub fn hook(event: &str, handler: impl Into<Value>) -> Value {
     json!({"hooks": {event: [{"hooks": [handler]}]}})
 }
 
+/// Adds the fields that `emit` requires for this event, unless `fields` has them.
+pub fn with_required_fields(event: Event, mut fields: Value) -> Value {
+    let own = match event {
+        Event::UserPromptSubmit => Some(("prompt", json!("go"))),
+        Event::CwdChanged => Some(("new_cwd", json!("."))),
+        _ => (event.matcher_field() == Some("tool_name")).then(|| ("tool_input", json!({}))),
+    };
+    for (field, value) in own.into_iter().chain(event.matcher_field().map(|field| (field, json!("x")))) {
+        fields.as_object_mut().unwrap().entry(field).or_insert(value);
+    }
+    fields
+}
+
 /// A command that prints this `hookSpecificOutput`.
 pub fn printing(event: &str, mut specific: Value) -> String {
     specific["hookEventName"] = event.into();

@@ -69,6 +69,11 @@ pub struct Facts {
     pub input: fn(&mut SchemaGenerator) -> Schema,
     /// Of `hookSpecificOutput`.
     pub output: fn(&mut SchemaGenerator) -> Schema,
+    /// The input fields that the table lists without a `?`.
+    pub(crate) fields: &'static [&'static str],
+    pub(crate) optional_fields: &'static [&'static str],
+    /// The keys of `hookSpecificOutput` that count.
+    pub(crate) output_keys: &'static [&'static str],
     /// Drops the keys of `hookSpecificOutput` that do not count, and fails on a value of the wrong type.
     pub(crate) sift: fn(&mut Object) -> Result<(), String>,
 }
@@ -134,8 +139,11 @@ macro_rules! events {
                         timeout: std::time::Duration::from_millis(($seconds as f64 * 1000.0) as u64),
                         input: |generator| generator.subschema_for::<[<$name Input>]>(),
                         output: |generator| generator.subschema_for::<[<$name Output>]>(),
+                        fields: &[$(stringify!([<$field>])),*],
+                        optional_fields: &[$($(stringify!($optional)),*)?],
+                        output_keys: &[$(stringify!($key)),*],
                         sift: |output| {
-                            let keys: &[&str] = &[$(stringify!($key)),*];
+                            let keys = Event::$name.facts().output_keys;
                             output.retain(|key, value| !value.is_null() && keys.contains(&&**key));
                             $(if let Some(Err(error)) = output.get(stringify!($key)).map(<$value>::deserialize) {
                                 return Err(format!("{}: {error}", stringify!($key)));

@@ -2,6 +2,7 @@
 
 mod event;
 pub mod events;
+mod fields;
 mod json;
 mod notice;
 mod results;

@@ -9,7 +9,7 @@ use agentcore::Behavior::{Allow, Ask};
 use agentcore::{AgentOptions, Event, Invoker, Service, Session, Trust};
 use serde_json::{Value, json};
 
-use crate::project::{LOCAL, PROJECT, Project, Recorder, Shorthand, Start, USER, hook};
+use crate::project::{LOCAL, PROJECT, Project, Recorder, Shorthand, Start, USER, hook, with_required_fields};
 
 const SECRET: &str = "outside-secret";
 const JSON_FILES: [&str; 6] = [
@@ -90,9 +90,10 @@ fn exercise(project: &Project, trust: Trust) -> (Session, String) {
     for own in [session.agent("s", AgentOptions::default()).unwrap(), session.clone()] {
         // The first of these would end what the skills have granted.
         for event in Event::ALL.iter().filter(|event| **event != Event::UserPromptSubmit) {
-            seen.push(json!(
-                own.fire(*event, event.matcher_field().map(|field| (field, "Bash")).into_iter().collect())
-            ));
+            seen.push(json!(own.fire(
+                *event,
+                with_required_fields(*event, event.matcher_field().map(|field| (field, "Bash")).into_iter().collect())
+            )));
         }
     }
     seen.push(json!([session.connect_all().wait().unwrap(), session.tools().wait().unwrap()]));

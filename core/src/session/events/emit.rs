@@ -80,8 +80,10 @@ impl Plan {
 impl Session {
     /// Fires an event. `fields` are its own; the session adds the common ones.
     pub fn emit(&self, event: Event, fields: Object) -> Operation<Outcome> {
+        let checked = event.check_fields(fields.iter().filter(|(_, value)| !value.is_null()).map(|(name, _)| name));
         // SessionEnd has its own small budget of time.
         self.operate_after(event != Event::SessionEnd, move |mut context| async move {
+            checked?;
             context.announce(event, fields).await
         })
     }
@@ -102,7 +104,7 @@ impl Session {
     }
 
     /// For bindings: the start of [`emit`](Self::emit), or `None` if that is needed after all. `subject` is the value
-    /// of [`Event::matcher_field`].
+    /// of [`Event::matcher_field`]. Call [`Event::check_fields`] first.
     pub fn plan(&self, event: Event, subject: Option<&str>) -> Result<Option<Plan>> {
         if event == Event::UserPromptSubmit {
             self.begin_turn();
