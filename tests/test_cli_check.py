@@ -152,7 +152,12 @@ LINTS = [
         hook(command=SCRIPT) | {"project/guard.sh": "true"},
         hook(command=SCRIPT) | {"project/guard.sh": "#!/bin/sh"},
     ),
-    ("error missing-script", "a folder", hook(command="./.claude"), hook(command="python3 ./.claude")),
+    (
+        "error missing-script",
+        "a folder",
+        hook(command="./.claude"),
+        hook(command="python3 ./.claude") | {"project/.claude/__main__.py": ""},
+    ),
     ("error missing-script", "plain text", hook(command=f"'{SCRIPT}'") | GUARD, hook(command=f'"{SCRIPT}"') | GUARD),
     (
         "error missing-script",

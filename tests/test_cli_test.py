@@ -56,8 +56,8 @@ def test_a_case_without_files_runs_in_the_real_workspace(run, project):
 
 
 def test_a_case_with_files_does_not_see_the_users_configuration(run, project, monkeypatch):
-    project.write("elsewhere/settings.json", {"permissions": {"deny": ["Bash"]}})
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", f"{project.root}/elsewhere")
+    project.write("home/.claude/settings.json", {"permissions": {"deny": ["Bash"]}})
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", f"{project.root}/home/.claude")
     done = run({**LS, "files": {}, "expect": {"decision": "allow"}}, {**LS, "expect": {"decision": "deny"}})
     assert done.returncode == 0
 

@@ -364,3 +364,32 @@ def test_a_cancelled_call_lets_go_of_its_host(session):
     held = asyncio.run(main())
     gc.collect()
     assert held() is None
+
+
+@pytest.mark.parametrize("command", ["ls", "make"])
+def test_a_decision_is_neither_true_nor_false(session, command):
+    with pytest.raises(TypeError, match=r'decision\.behavior == "allow"'):
+        bool(session.authorize("Bash", {"command": command}))
+
+
+@pytest.mark.parametrize(
+    ("event", "fields", "named"),
+    [
+        ("UserPromptSubmit", {"promt": "hi"}, "promt"),
+        ("UserPromptSubmit", {"text": "hi"}, "text"),
+        ("UserPromptSubmit", {"prompt": None}, "prompt"),
+        ("PreToolUse", {"tool_name": "Bash", "toolInput": LS}, "toolInput"),
+    ],
+)
+def test_a_misspelt_field_is_refused_when_only_callbacks_match(session, event, fields, named):
+    seen = []
+    session.on(event, seen.append)
+    for emit in (session.emit, lambda *arguments: asyncio.run(session.aemit(*arguments))):
+        with pytest.raises(agentcore.Error, match=f'"{named}"') as raised:
+            emit(event, fields)
+        assert (raised.value.kind, seen) == ("invalid_input", [])
+
+
+def test_a_callbacks_unknown_key_is_reported_when_only_callbacks_match(session):
+    session.on("UserPromptSubmit", lambda event: {"block": True})
+    assert "/block" in session.emit("UserPromptSubmit", {"prompt": "hi"}).failures[0].message

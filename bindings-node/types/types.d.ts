@@ -1323,9 +1323,10 @@ export interface McpOptions {
    */
   strict?: boolean;
   /**
-   * Give stdio servers only `HOME`, `PATH` and the like, besides their own `env`.
+   * Give stdio servers only `HOME`, `PATH` and the like, besides their own `env`. By default, if
+   * `CLAUDE_CODE_MCP_ALLOWLIST_ENV` is `1`.
    */
-  minimal_env?: boolean;
+  minimal_env?: boolean | null;
   /**
    * Do not ask servers whether they speak the newest protocol. By default, if `MCP_PROTOCOL_NEGOTIATION` is `legacy`.
    */
@@ -1840,7 +1841,7 @@ export interface WorkspaceOptions {
    */
   home?: string | null;
   /**
-   * Stands for `~/.claude`. By default, `CLAUDE_CONFIG_DIR` if that is set.
+   * Stands for `~/.claude`. `CLAUDE_CONFIG_DIR` is its default, unless `home` is given.
    */
   config_dir?: string | null;
   /**

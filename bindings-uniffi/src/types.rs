@@ -420,7 +420,8 @@ pub struct McpOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub strict: Option<bool>,
-    /// Give stdio servers only `HOME`, `PATH` and the like, besides their own `env`.
+    /// Give stdio servers only `HOME`, `PATH` and the like, besides their own `env`. By default, if
+    /// `CLAUDE_CODE_MCP_ALLOWLIST_ENV` is `1`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub minimal_env: Option<bool>,
@@ -1186,7 +1187,7 @@ pub struct WorkspaceOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub home: Option<String>,
-    /// Stands for `~/.claude`. By default, `CLAUDE_CONFIG_DIR` if that is set.
+    /// Stands for `~/.claude`. `CLAUDE_CONFIG_DIR` is its default, unless `home` is given.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub config_dir: Option<String>,

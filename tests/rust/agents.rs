@@ -1,10 +1,10 @@
 //! Agent definitions, and subagents' sessions.
 
 use agentcore::Behavior::{Allow, Ask, Deny};
-use agentcore::{CallbackOptions, ErrorKind, Event, Invoker, Mode, Session, State, Trust};
+use agentcore::{CallbackOptions, ErrorKind, Event, Invoker, Mode, Service, Session, State, Trust};
 use serde_json::{Value, json};
 
-use crate::project::{MANAGED, Project, Recorder, Shorthand, Start, hook, printing};
+use crate::project::{MANAGED, Project, Recorder, Shorthand, Start, hook, printing, tool_use};
 
 const AGENT: &str = "project/.claude/agents/team/file.md";
 
@@ -176,4 +176,89 @@ fn neither_the_mode_nor_the_read_only_set_widens_an_agents_tools() {
         let project = Project::new().with(AGENT, definition(json!({"tools": tools})));
         agent(&project.session_in(Mode::AcceptEdits)).expect(Deny, &[command]);
     }
+}
+
+#[test]
+fn a_preloaded_skills_restrictions_last_for_the_whole_run() {
+    let guard = json!({"PreToolUse": [{"matcher": "Read", "hooks": [{"type": "command", "command": "exit 2"}]}]});
+    let header = json!({"disallowed-tools": "Bash(ls)", "allowed-tools": "Bash(make)", "hooks": guard});
+    let project = Project::new()
+        .with(AGENT, definition(json!({"skills": ["s"]})))
+        .with("project/.claude/skills/s/SKILL.md", format!("---\n{header}\n---\nText"));
+    let verdicts = |own: &Session| [own.bash("ls").behavior, own.file("Read", "a"), own.bash("make").behavior];
+    let session = project.session_with(json!({"agent": "a"}));
+    assert_eq!([verdicts(&session), verdicts(&agent(&project.session()))], [[Deny, Deny, Ask]; 2]);
+
+    session.fire(Event::SessionStart, json!({"source": "startup"}));
+    session.fire(Event::UserPromptSubmit, json!({"prompt": "go"}));
+    let saved = session.save().unwrap();
+    assert_eq!([verdicts(&session), verdicts(&project.session_with(json!({"state": saved})))], [[Deny, Deny, Ask]; 2]);
+
+    session.invoke("s", Invoker::User).unwrap();
+    assert_eq!(verdicts(&session), [Deny, Deny, Allow]);
+    session.fire(Event::UserPromptSubmit, json!({"prompt": "go on"}));
+    assert_eq!(verdicts(&session), [Deny, Deny, Ask]);
+
+    std::fs::remove_dir_all(project.path("project/.claude/skills")).unwrap();
+    project.session_with(json!({"state": saved})).expect(Ask, &["ls"]);
+}
+
+#[test]
+fn a_preloaded_skill_that_cannot_be_read_makes_calls_ask() {
+    let skill = "project/.claude/skills/s/SKILL.md";
+    for content in [&b"---\ndisallowed-tools: Bash\nnot yaml\n---\n"[..], b"\xff"] {
+        let project = Project::new().with(AGENT, definition(json!({"skills": ["s"]}))).with(skill, "");
+        std::fs::write(project.path(skill), content).unwrap();
+        agent(&project.session()).expect(Ask, &["ls"]);
+    }
+}
+
+#[test]
+fn another_skill_does_not_widen_a_preloaded_skills_tools() {
+    let project = Project::new()
+        .with(AGENT, definition(json!({"skills": ["narrow"]})))
+        .with("project/.claude/commands/narrow.md", "---\nallowed-tools: Read\n---\n")
+        .with("project/.claude/commands/wide.md", "---\nallowed-tools: Bash\n---\n");
+    let own = agent(&project.open_with(|options| options.skills.restrict_tools = true).start());
+    own.invoke("wide", Invoker::User).unwrap();
+    own.expect(Deny, &["ls"]);
+}
+
+#[test]
+fn a_limit_on_tools_holds_in_any_spelling() {
+    for key in ["disallowedTools", "disallowed-tools", "disallowed_tools", "DisalowedTools"] {
+        let project = Project::new()
+            .with(AGENT, definition(json!({key: "Bash"})))
+            .with("project/.claude/commands/c.md", format!("---\n{key}: Bash\n---\n"));
+        let session = project.session();
+        agent(&session).expect(Deny, &["ls"]);
+        session.invoke("c", Invoker::User).unwrap();
+        session.expect(Deny, &["ls"]);
+    }
+    for key in ["allowed-tools", "allowedTools", "Tools"] {
+        let project = Project::new().with(AGENT, definition(json!({key: "Bash(make)"})));
+        let own = agent(&project.session());
+        assert_eq!([own.file("Read", "a"), own.bash("make").behavior], [Deny, Ask], "{key}");
+    }
+}
+
+#[test]
+fn an_agent_that_needs_isolation_asks_before_it_changes_anything() {
+    let project = Project::new().with(AGENT, "---\nname: a\ndescription: d\nisolation: worktree\n---\n");
+    let own = agent(&project.session_in(Mode::BypassPermissions));
+    assert_eq!([own.file("Write", "a"), own.bash("make").behavior, own.file("Read", "a")], [Ask, Ask, Allow]);
+    assert!(project.diagnostics()[0].starts_with("4: isolation: "));
+}
+
+#[test]
+fn max_turns_ends_a_fork() {
+    let project = Project::new()
+        .with(AGENT, definition(json!({"maxTurns": 2})))
+        .with("project/.claude/skills/s/SKILL.md", "---\ncontext: fork\nagent: a\n---\nWork");
+    let model = Recorder::default();
+    let session = project.session().serving(Service::Model, model.answering(json!([tool_use("Read", json!({}))])));
+    assert_eq!(
+        (session.invoke("s", Invoker::User).unwrap_err().kind, model.calls().len()),
+        (ErrorKind::SkillFailed, 2)
+    );
 }

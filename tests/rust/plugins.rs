@@ -8,6 +8,7 @@ use crate::mcp::scripted;
 use crate::project::{MANAGED, Project, Shorthand, Start, USER, hook, text};
 
 const MANIFEST: &str = "my kit/.claude-plugin/plugin.json";
+const RECORDS: &str = "home/.claude/plugins/installed_plugins.json";
 const HOOKS: &str = "my kit/hooks/hooks.json";
 
 fn open(project: &Project, trust: Trust) -> Workspace {
@@ -143,7 +144,7 @@ fn a_required_option_that_is_unset_costs_only_the_parts_that_use_it() {
         let session = open(&project, Trust::Trusted).start();
         let texts =
             ["kit:a", "kit:b"].map(|name| session.invoke(name, Invoker::User).map_or("-".into(), |skill| skill.text));
-        [&texts[..], &session.fire(agentcore::Event::UserPromptSubmit, json!({})).context].concat()
+        [&texts[..], &session.fire(agentcore::Event::UserPromptSubmit, json!({"prompt": "go"})).context].concat()
     };
     assert_eq!(said(), ["-", "2"]);
     project.write(USER, json!({"pluginConfigs": {"kit@inline": {"options": {"token": "mine", "depth": 9}}}}));
@@ -162,7 +163,7 @@ fn installed(entries: serde_json::Value, source: &str) -> Project {
     Project::new()
         .with("shop/.claude-plugin/marketplace.json", json!({"name": "shop", "metadata": {"pluginRoot": "./all"}, "renames": {"old": names[0]}, "plugins": entries}))
         .with("home/.claude/plugins/known_marketplaces.json", json!({"shop": {"source": {"source": source}, "installLocation": "$ROOT/shop"}}))
-        .with("home/.claude/plugins/installed_plugins.json", json!({"version": 2, "plugins": names.iter().map(record).collect::<agentcore::Object>()}))
+        .with(RECORDS, json!({"version": 2, "plugins": names.iter().map(record).collect::<agentcore::Object>()}))
         .with(USER, json!({"enabledPlugins": names.iter().map(|name| (format!("{name}@shop"), json!(true))).collect::<agentcore::Object>()}))
 }
 
@@ -180,6 +181,9 @@ fn installed_plugins_load_by_their_record_and_entry() {
         .with("cache/base/.claude-plugin/plugin.json", json!({"name": "base", "version": "1.4.0"}))
         .with("cache/strict/.claude-plugin/plugin.json", json!({"name": "strict", "commands": "./"}));
     ["fits", "newer", "onward"].iter().for_each(|name| project.write(&format!("cache/{name}/commands/c.md"), ""));
+    let mut records: serde_json::Value = project.read(RECORDS).parse().unwrap();
+    records["plugins"].as_object_mut().unwrap().remove("uninstalled@shop");
+    project.write(RECORDS, records);
     let expected = "base@shop 1.4.0 Active, fits@shop abc123 Active, newer@shop abc123 Invalid, onward@shop 2.0.0 Invalid, strict@shop abc123 Invalid";
     assert_eq!(states(&project.open()), expected);
     assert!(project.diagnostics().concat().contains("uninstalled@shop is enabled, but not installed"));
@@ -207,5 +211,49 @@ fn a_manifest_does_not_get_a_skills_folder_past_policys_locks() {
     for (lock, behavior) in [(json!([]), Deny), (json!(["mcp"]), Deny), (json!(true), Allow)] {
         project.write(MANAGED, json!({"strictPluginOnlyCustomization": lock}));
         project.session().expect(behavior, &["ls"]);
+    }
+}
+
+#[test]
+fn an_installed_plugin_that_has_lost_its_definition_may_have_held_a_guard() {
+    let project = installed(json!([{"name": "guard", "source": "./guard"}]), "github");
+    project.session().expect(Ask, &["ls"]);
+    project.write("cache/guard/README.md", "");
+    project.session().expect(Allow, &["ls"]);
+    std::fs::remove_dir_all(project.path("shop")).unwrap();
+    project.session().expect(Ask, &["ls"]);
+    assert!(project.diagnostics()[0].starts_with("3: the plugin guard@shop"));
+    project.write("cache/guard/.claude-plugin/plugin.json", json!({"name": "guard"}));
+    project.session().expect(Allow, &["ls"]);
+}
+
+#[test]
+fn a_plugin_that_is_not_installed_asks_only_if_a_seed_folder_may_hold_it() {
+    for (env, behavior) in [(json!({}), Allow), (json!({"CLAUDE_CODE_PLUGIN_SEED_DIR": "$ROOT/seed"}), Ask)] {
+        let project = Project::new().with(USER, json!({"enabledPlugins": {"guard@shop": true}, "env": env}));
+        project.session().expect(behavior, &["ls"]);
+    }
+}
+
+#[test]
+fn a_broken_settings_file_in_an_added_folder_may_have_enabled_a_guard() {
+    for (content, behavior) in [("{\"enabledPlugins\": ", Ask), ("{}", Allow)] {
+        let project = Project::new().with("other/.claude/settings.json", content);
+        project.open_with(|options| options.add_dirs = vec![project.path("other")]).start().expect(behavior, &["ls"]);
+    }
+}
+
+#[test]
+fn policy_can_refuse_plugins_that_a_command_installs() {
+    let project = installed(json!([{"name": "made", "source": {"source": "command"}}]), "github")
+        .with("cache/made/README.md", "");
+    for (policy, state) in [
+        (json!({}), State::Active),
+        (json!({"disableCommandPluginSources": true}), State::Disabled),
+        (json!({"allowManagedHooksOnly": true}), State::Disabled),
+        (json!({"allowManagedHooksOnly": true, "disableCommandPluginSources": false}), State::Active),
+    ] {
+        project.write(MANAGED, policy.clone());
+        assert_eq!(project.open().inventory().plugins[0].state, state, "{policy}");
     }
 }

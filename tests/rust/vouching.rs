@@ -212,7 +212,12 @@ fn the_settings_env_reaches_the_hosts_shell_without_what_is_withheld() {
     settings["env"] =
         json!({"A": "a $b", "a;b": "c", "ANTHROPIC_AUTH_TOKEN": "secret", "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB": "1"});
     let project = Project::new().with(USER, settings);
-    assert_eq!(project.session().env_script(), "export A='a $b'\nexport CLAUDE_CODE_SUBPROCESS_ENV_SCRUB=1\n");
+    assert!(
+        project
+            .session()
+            .env_script()
+            .starts_with("export A='a $b'\nexport CLAUDE_CODE_SUBPROCESS_ENV_SCRUB=1\nunset ")
+    );
     assert_eq!(project.session().fire(Event::UserPromptSubmit, json!({"prompt": ""})).context, ["[a $b]"]);
     project.write(MANAGED, json!({"env": {"ANTHROPIC_AUTH_TOKEN": "own"}, "hooks": hook("UserPromptSubmit", "echo $ANTHROPIC_AUTH_TOKEN")["hooks"]}));
     assert_eq!(project.session().fire(Event::UserPromptSubmit, json!({"prompt": ""})).context, ["[a $b]", "own"]);

@@ -53,7 +53,6 @@ impl Sandbox {
             cwd: folder("project"),
             home: folder("home"),
             managed_dir: folder("managed"),
-            config_dir: std::env::var_os("CLAUDE_CONFIG_DIR").and(folder("home/.claude")),
             withhold_env: variables.filter(|name| name.starts_with("CLAUDE")).collect(),
             plugin_dirs: options.plugin_dir.clone(),
             trust: options.trust.unwrap_or(Trust::Trusted),

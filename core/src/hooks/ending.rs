@@ -15,6 +15,8 @@ pub(crate) struct Exit {
     pub has_overflowed: bool,
     /// A child of it still held its output open, so more might have come.
     pub is_unfinished: bool,
+    /// For a guard whose script never ran, this says what is wrong with the script.
+    pub missing_script: Option<String>,
 }
 
 impl Exit {

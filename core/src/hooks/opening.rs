@@ -14,10 +14,19 @@ const PLAIN_BRACKETS: usize = 16;
 const PRELUDE: &[&str] = &["cat", "cd", "echo", "export", "printf", "set"];
 pub(super) const SHELLS: &[&str] = &[".", "bash", "dash", "sh", "source", "zsh"];
 /// Words before a script that need only read it.
-const RUNNERS: &[&str] = &["bun", "deno", "node", "npx", "perl", "python", "ruby", "ts-node", "tsx", "uv"];
+#[rustfmt::skip]
+const RUNNERS: &[&str] = &[
+    "Rscript", "bun", "deno", "fish", "java", "lua", "node", "npx", "perl", "php", "powershell", "pwsh", "python", "ruby",
+    "ts-node", "tsx", "uv",
+];
 /// They take no value, so the script may follow.
-const RUNNER_WORDS: &[&str] = &["run", "-u", "-y", "--no-warnings", "--quiet", "--script", "--yes"];
-const EXTENSIONS: &[&str] = &[".cjs", ".js", ".mjs", ".pl", ".py", ".rb", ".sh", ".ts"];
+const RUNNER_WORDS: &[&str] =
+    &["run", "-File", "-NoProfile", "-jar", "-u", "-y", "--no-warnings", "--quiet", "--script", "--yes"];
+#[rustfmt::skip]
+const EXTENSIONS: &[&str] = &[
+    ".R", ".awk", ".bash", ".cjs", ".exs", ".fish", ".go", ".jar", ".jq", ".js", ".lua", ".mjs", ".mts", ".php", ".pl",
+    ".ps1", ".py", ".rb", ".sh", ".swift", ".tcl", ".ts", ".zsh",
+];
 
 /// Where a word leads.
 pub(super) enum Lead {
@@ -65,6 +74,10 @@ fn argument(raw: &str) -> Word {
     word
 }
 
+pub(super) fn has_script_extension(name: &str) -> bool {
+    EXTENSIONS.iter().any(|end| name.ends_with(end))
+}
+
 /// `python` for `/usr/bin/python3.13`.
 fn family(word: &Word) -> &str {
     let name = base_name(&word.text);
@@ -85,7 +98,9 @@ fn interpreted(words: &[Word]) -> Option<(&str, &Word)> {
                 // Otherwise it is a package, or is sought on the PATH.
                 "npx" => word.text.starts_with(['.', '/', HOLE]),
                 "." | "source" => word.text.contains('/'),
-                _ => word.text.contains('/') || EXTENSIONS.iter().any(|end| word.text.ends_with(end)),
+                // These have no subcommands, so any word is a file.
+                "Rscript" | "lua" | "node" | "perl" | "php" | "python" | "ruby" => true,
+                _ => word.text.contains('/') || has_script_extension(&word.text),
             };
             return reader
                 .zip(Some(word))
@@ -158,8 +173,9 @@ impl Surroundings<'_> {
 }
 
 impl CommandHandler {
-    pub(super) fn opening(&self, bundle: Option<&Bundle>, anchors: &Anchors) -> Opening {
-        let mut surroundings = Surroundings { anchors, bundle, directory: Some(anchors.start.clone()) };
+    /// Returns what the command starts first when it runs in `cwd`.
+    pub(super) fn opening(&self, bundle: Option<&Bundle>, anchors: &Anchors, cwd: &Path) -> Opening {
+        let mut surroundings = Surroundings { anchors, bundle, directory: Some(cwd.to_owned()) };
         let is_plain = self.command.len() <= PLAIN_BYTES && self.command.matches(['(', '{']).count() <= PLAIN_BRACKETS;
         match &self.args {
             Some(args) => {

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::unknown_keys;
 use crate::wire::{self, Event, Object};
 
 const OUTPUT_KEYS: &[&str] = &["continue", "decision", "hookSpecificOutput", "stopReason", "systemMessage"];
@@ -34,10 +35,14 @@ pub(super) enum Printed<'a> {
 }
 
 /// A guard that meant to give a decision must not be taken to have said nothing.
-pub(super) fn classify(stdout: &str, is_guard: bool) -> Printed<'_> {
+pub(super) fn classify(stdout: &str, event: Event) -> Printed<'_> {
+    let is_guard = event.is_guard();
     let text = stdout.trim_start_matches('\u{feff}').trim();
     let objects = || text.lines().map(|line| wire::parse_lossy::<Object>(line.trim()).ok());
-    let is_output = |object: Object| OUTPUT_KEYS.iter().any(|key| object.contains_key(*key));
+    let is_output = |object: Object| {
+        OUTPUT_KEYS.iter().any(|key| object.contains_key(*key))
+            || (is_guard && unknown_keys::refusal(&unknown_keys::in_output(&object.into(), event)).is_some())
+    };
     if text.starts_with('{') && (is_guard || text.ends_with('}')) {
         return match wire::parse_lossy(text) {
             Ok(value) => Printed::Json(value),
@@ -51,19 +56,10 @@ pub(super) fn classify(stdout: &str, is_guard: bool) -> Printed<'_> {
     if is_guard && text.contains('{') && hides_decision() {
         return Printed::Broken("its output has other text around the JSON".into());
     }
+    if is_guard && unknown_keys::is_refusing_word(text.trim_matches('"')) {
+        return Printed::Broken(format!("it printed {text:.100}, which means nothing; exit with 2 to refuse the call"));
+    }
     Printed::Text(text)
-}
-
-/// Where a guard's output says no in a place that is not read.
-pub(super) fn misplaced_refusal(output: &Value, event: Event) -> Option<&'static str> {
-    let other_events_key = match event {
-        Event::PermissionRequest => "/hookSpecificOutput/permissionDecision",
-        _ => "/hookSpecificOutput/decision",
-    };
-    let refuses =
-        |value: &Value| matches!(value.get("behavior").unwrap_or(value).as_str(), Some("ask" | "block" | "deny"));
-    let places = ["/permissionDecision", "/behavior", "/behaviour", "/hookSpecificOutput/behavior", other_events_key];
-    places.into_iter().find(|place| output.pointer(place).is_some_and(refuses))
 }
 
 /// Whether it is only bells, titles and notifications. Others could write to the clipboard or redraw the screen.

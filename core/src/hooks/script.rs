@@ -1,5 +1,6 @@
 //! Looks for the script that a command hook starts, so that its author hears of a fault before a guard is missed.
 
+use std::fs::File;
 use std::path::Path;
 
 use super::opening::{Lead, Named};
@@ -12,6 +13,8 @@ use crate::source::Owner;
 
 /// What an install fills, and a fresh clone lacks.
 const INSTALLED: &[&str] = &[".venv", "node_modules", "venv"];
+/// An interpreter can run a folder that holds one of these files.
+const FOLDER_ENTRIES: &[&str] = &["__main__.py", "index.js", "index.ts", "package.json"];
 
 /// Whether the file should have come with the hook. Another machine may well have any other.
 fn is_shipped(file: &Path, hook: &Hook, anchors: &Anchors) -> bool {
@@ -30,7 +33,15 @@ fn file_fault(path: &Path, reader: Option<&str>) -> Option<(Code, &'static str)>
             Some((Code::MissingScript, "does not exist: as it is written, its $ or ~ is plain text"))
         }
         Err(_) => Some((Code::MissingScript, "does not exist")),
-        Ok(_) if reader.is_some() => None,
+        Ok(metadata) if reader.is_some() && metadata.is_dir() => {
+            let mut entries = FOLDER_ENTRIES.iter().map(|name| path.join(name));
+            (!entries.any(|entry| entry.exists())).then_some((Code::MissingScript, "is a folder"))
+        }
+        Ok(metadata) if reader.is_some() => {
+            // Opening a pipe would wait for its writer.
+            let is_locked = metadata.is_file() && File::open(path).is_err_and(|error| files::is_out_of_reach(&error));
+            is_locked.then_some((Code::NotExecutable, "cannot be read; run chmod +r on it"))
+        }
         Ok(metadata) if metadata.is_dir() => Some((Code::MissingScript, "is a folder")),
         Ok(metadata) => {
             (!files::is_executable(&metadata)).then_some((Code::NotExecutable, "is not executable; run chmod +x on it"))
@@ -39,7 +50,7 @@ fn file_fault(path: &Path, reader: Option<&str>) -> Option<(Code, &'static str)>
 }
 
 /// Why it cannot be started, and whether that is so on every machine.
-fn fault(named: &Named, hook: &Hook, anchors: &Anchors) -> Option<(Code, String, bool)> {
+pub(super) fn fault(named: &Named, hook: &Hook, anchors: &Anchors) -> Option<(Code, String, bool)> {
     match &named.lead {
         Lead::File(path) => {
             let ((code, cause), shown) = (file_fault(path, named.reader.as_deref())?, files::normalize(path));
@@ -57,7 +68,7 @@ fn fault(named: &Named, hook: &Hook, anchors: &Anchors) -> Option<(Code, String,
 
 pub(super) fn report(hook: &Hook, command: &Entry<'_>, anchors: &Anchors) {
     let Handler::Command(handler) = &hook.handler else { return };
-    let files = handler.opening(hook.bundle.as_deref(), anchors).files;
+    let files = handler.opening(hook.bundle.as_deref(), anchors, &anchors.start).files;
     for (code, cause, is_sure) in files.iter().filter_map(|named| fault(named, hook, anchors)) {
         command.report(
             if is_sure && !handler.has_fallback() { Severity::Error } else { Severity::Warning },

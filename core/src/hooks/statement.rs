@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::output::{self, Output, Printed, TopLevelDecision};
-use super::{Ending, Exit, Handler, Hook, Judgement, OnFailure};
+use super::{Ending, Exit, Handler, Hook, Judgement, OnFailure, unknown_keys};
 use crate::source::Source;
 use crate::wire::{Approval, Behavior, Blocking, Event, Honours, Object, Stdout};
 
@@ -56,8 +56,7 @@ impl Statement {
             Ending::Exited(exit) => Self::of_exit(hook, subject, &exit),
             Ending::Returned(value) => Self::of_return(event, value)
                 .unwrap_or_else(|cause| Self::failed(format!("its answer is not valid: {cause}"))),
-            Ending::Sent(value) => Self::of_output(event, value)
-                .unwrap_or_else(|cause| Self::failed(format!("its answer is not valid: {cause}"))),
+            Ending::Sent(value) => Self::of_printed_json(event, value, "answer"),
             Ending::Judged(judgement) => Self::of_judgement(hook, judgement),
             Ending::Failed(cause) => Self::failed(cause),
             Ending::TimedOut(limit) => {
@@ -95,6 +94,15 @@ impl Statement {
         Self { failure: Some(cause), is_silenced: true, ..Self::default() }
     }
 
+    /// Marks the hook as failed, and takes back its allow. What else it said still counts, so a deny stays a deny.
+    fn fail(&mut self, cause: String) {
+        if self.permission == Some(Behavior::Allow) {
+            (self.permission, self.reason) = (None, None);
+            self.values.shift_remove("updatedPermissions");
+        }
+        (self.failure, self.is_silenced) = (Some(cause), true);
+    }
+
     fn block_for_failure(&mut self, hook: &Hook) {
         let reason = format!("the hook [{}] failed: {}", hook.label, self.failure.as_deref().unwrap_or_default());
         self.refuse(hook.event, Some(reason));
@@ -124,15 +132,14 @@ impl Statement {
         let (event, stderr) = (hook.event, exit.stderr.trim());
         let printed = match exit.has_overflowed {
             true => Printed::Broken("it printed more than the limit".into()),
-            false => output::classify(&exit.stdout, event.is_guard()),
+            false => output::classify(&exit.stdout, event),
         };
         let is_json = matches!(printed, Printed::Json(_));
         let needs_json = matches!(hook.handler, Handler::Tool(_))
             && hook.on_failure == Some(OnFailure::Block)
             && !matches!(event, Event::PreCompact | Event::WorktreeCreate | Event::SessionStart);
         let mut statement = match printed {
-            Printed::Json(value) => Self::of_output(event, value)
-                .unwrap_or_else(|cause| Self::failed(format!("its output is not valid: {cause}"))),
+            Printed::Json(value) => Self::of_printed_json(event, value, "output"),
             Printed::Broken(cause) => Self::failed(cause),
             Printed::Text(text) if !text.is_empty() && needs_json => {
                 Self::failed("its tool answered with plain text".into())
@@ -163,6 +170,9 @@ impl Statement {
                 statement.failure.get_or_insert_with(|| exit.describe());
                 statement.is_silenced |= never_answered;
             }
+        }
+        if let Some(cause) = &exit.missing_script {
+            statement.fail(cause.clone());
         }
         if exit.is_unfinished && statement.permission == Some(Behavior::Allow) {
             statement.refuse(
@@ -208,14 +218,37 @@ impl Statement {
         statement
     }
 
-    /// A callback may also answer with `allow()`, `ask()` or `deny()`.
+    /// Reads a callback's answer, which is a hook's JSON output or one of `allow()`, `ask()` and `deny()`.
+    ///
+    /// Any unknown key fails the callback. The host wrote it for this library, so the key is a mistake.
     fn of_return(event: Event, value: Value) -> Result<Self, String> {
-        if value.get("behavior").is_none() {
-            return Self::of_output(event, value);
+        let (unknown, mut statement) = if value.get("behavior").is_none() {
+            (unknown_keys::in_output(&value, event), Self::of_output(event, value)?)
+        } else {
+            let (unknown, mut statement) = (unknown_keys::in_approval(&value, ""), Self::default());
+            statement.approve(event, serde_json::from_value(value).map_err(|error| error.to_string())?);
+            (unknown, statement)
+        };
+        if let Some(key) = unknown.first() {
+            statement.fail(format!(
+                "its answer has the unknown key {}; return allow(), ask(), deny() or a hook's JSON output",
+                key.pointer
+            ));
         }
-        let mut statement = Self::default();
-        statement.approve(event, serde_json::from_value(value).map_err(|error| error.to_string())?);
         Ok(statement)
+    }
+
+    /// Reads the JSON of a command, http or MCP hook. `noun` is what a failure calls that JSON.
+    ///
+    /// Such hooks often serve several hosts, so an unknown key fails the hook only if it looks like a refusal.
+    fn of_printed_json(event: Event, value: Value, noun: &str) -> Self {
+        let invalid = |cause| format!("its {noun} is not valid: {cause}");
+        let refusal = unknown_keys::refusal(&unknown_keys::in_output(&value, event));
+        let mut statement = Self::of_output(event, value).unwrap_or_else(|cause| Self::failed(invalid(cause)));
+        if let Some(cause) = refusal.filter(|_| event.can_be_blocked() && !statement.blocks && !statement.stops) {
+            statement.fail(invalid(cause));
+        }
+        statement
     }
 
     fn approve(&mut self, event: Event, approval: Approval) {
@@ -232,11 +265,6 @@ impl Statement {
 
     fn of_output(event: Event, value: Value) -> Result<Self, String> {
         let Some(object) = value.as_object() else { return Err(format!("{value} is not an object")) };
-        if event.is_guard()
-            && let Some(place) = output::misplaced_refusal(&value, event)
-        {
-            return Err(format!("{place} seems to refuse the call, but means nothing there"));
-        }
         let misplaced = NESTED_KEYS.iter().filter(|key| object.contains_key(**key));
         let messages =
             misplaced.map(|key| format!("A hook's {key} was ignored: it belongs in hookSpecificOutput.")).collect();

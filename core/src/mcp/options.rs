@@ -9,8 +9,9 @@ use serde::Deserialize;
 pub struct McpOptions {
     /// Start only the servers of policy and of `mcp_servers`.
     pub strict: bool,
-    /// Give stdio servers only `HOME`, `PATH` and the like, besides their own `env`.
-    pub minimal_env: bool,
+    /// Give stdio servers only `HOME`, `PATH` and the like, besides their own `env`. By default, if
+    /// `CLAUDE_CODE_MCP_ALLOWLIST_ENV` is `1`.
+    pub minimal_env: Option<bool>,
     /// Do not ask servers whether they speak the newest protocol. By default, if `MCP_PROTOCOL_NEGOTIATION` is `legacy`.
     pub legacy_only: Option<bool>,
     /// By default, `MCP_TIMEOUT` or 30,000.

@@ -99,6 +99,11 @@ impl Setup {
         }
     }
 
+    pub fn has_minimal_env(&self) -> bool {
+        let is_on = self.environment().is_on("CLAUDE_CODE_MCP_ALLOWLIST_ENV", self.config.origin.owner);
+        self.options().minimal_env.unwrap_or(is_on)
+    }
+
     pub fn is_legacy_only(&self) -> bool {
         let variable = self.environment().get("MCP_PROTOCOL_NEGOTIATION", self.config.origin.owner);
         self.options().legacy_only.unwrap_or(variable == Some("legacy"))

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::plugin::Candidate;
 use crate::diagnostic::Code;
 use crate::document::{Document, Entry};
-use crate::settings::{Layout, Settings};
+use crate::settings::{Environment, Layout, Settings};
 use crate::source::{Origin, Owner, Standing};
 use crate::{files, wire};
 
@@ -18,6 +18,8 @@ pub(super) struct Records<'a> {
     catalogues: HashMap<PathBuf, Result<Document, String>>,
     /// Why one of the records could not be read.
     fault: Option<String>,
+    /// `CLAUDE_CODE_PLUGIN_SEED_DIR` names more folders of plugins, which we do not read.
+    has_seed_folders: bool,
     projects: [PathBuf; 2],
     root: &'a Path,
     settings: &'a Settings<'a>,
@@ -52,8 +54,8 @@ pub(crate) fn relative_source(catalogue: &Entry<'_>, entry: &Entry<'_>) -> Optio
 }
 
 impl<'a> Records<'a> {
-    pub fn load(root: &'a Path, layout: &Layout, settings: &'a Settings<'a>) -> Self {
-        let mut fault = None;
+    pub fn load(layout: &'a Layout, settings: &'a Settings<'a>, environment: &Environment) -> Self {
+        let (root, mut fault) = (&*layout.plugins, None);
         let [installed, marketplaces] = ["installed_plugins.json", "known_marketplaces.json"].map(|name| {
             read(settings, &root.join(name)).inspect_err(|cause| fault = Some(cause.clone())).unwrap_or_default()
         });
@@ -65,7 +67,9 @@ impl<'a> Records<'a> {
             version.warn(Code::Unsupported, "this version is not known; it is read as version 2");
         }
         let projects = [layout.anchors.start.clone(), layout.project_root()];
-        Self { installed, marketplaces, catalogues: HashMap::new(), fault, projects, root, settings }
+        let has_seed_folders =
+            environment.get("CLAUDE_CODE_PLUGIN_SEED_DIR", Owner::User).is_some_and(|list| !list.is_empty());
+        Self { installed, marketplaces, catalogues: HashMap::new(), fault, has_seed_folders, projects, root, settings }
     }
 
     /// The folder and version of the most specific record that applies to this project.
@@ -120,6 +124,13 @@ impl<'a> Records<'a> {
             && !blocked.any(|entry| is_pattern(&entry) || may_name_it(&entry))
     }
 
+    /// Returns true if the plugin of this marketplace entry is installed by a command, and policy forbids that.
+    fn is_forbidden_command(&self, entry: &Entry<'_>) -> bool {
+        let is_stated = self.settings.managed("disableCommandPluginSources").next().is_some();
+        entry.get("source").is_some_and(|source| text(&source, "source") == Some("command"))
+            && self.settings.lock(if is_stated { "disableCommandPluginSources" } else { "allowManagedHooksOnly" })
+    }
+
     /// `origin` is the setting that enables it.
     pub fn find(&mut self, id: &str, origin: &Origin) -> Option<Candidate> {
         let diagnostics = self.settings.diagnostics;
@@ -148,7 +159,21 @@ impl<'a> Records<'a> {
         let former = renames.iter().filter(|(_, new)| latest.is_some() && new.text() == latest).map(|(old, _)| *old);
         let other_ids: Vec<_> = latest.into_iter().chain(former).map(|name| format!("{name}@{marketplace}")).collect();
         let (installed, installed_version) = self.record(id).or_else(|| self.record(other_ids.first()?)).unzip();
-        let root = in_place.or(installed).filter(|root| root.is_dir());
+        let expected_root = in_place.or(installed);
+        let root = expected_root.clone().filter(|root| root.is_dir());
+        let loss = match (&root, expected_root) {
+            (Some(root), _) => (entry.is_none() && !root.join(".claude-plugin/plugin.json").exists())
+                .then(|| "it has neither a manifest nor an entry in its marketplace".to_owned()),
+            (None, Some(gone)) => Some(format!("its folder {} is gone", gone.display())),
+            (None, None) => self.has_seed_folders.then(|| "CLAUDE_CODE_PLUGIN_SEED_DIR is not supported".to_owned()),
+        };
+        let is_permitted =
+            self.is_permitted(&source) && !entry.as_ref().is_some_and(|entry| self.is_forbidden_command(entry));
+        let fault = fault.or_else(|| {
+            let loss = format!("the plugin {id} may have lost guards: {}", loss.filter(|_| is_permitted)?);
+            diagnostics.error(Code::MissingPlugin, &origin.place, &loss);
+            Some(loss)
+        });
         let standing = match (&root, &fault) {
             (None, None) => {
                 diagnostics.warn(
@@ -159,7 +184,7 @@ impl<'a> Records<'a> {
                 return None;
             }
             (None, Some(fault)) => Standing::Invalid(fault.clone()),
-            _ if !self.is_permitted(&source) => Standing::Disabled("policy does not permit its marketplace".into()),
+            _ if !is_permitted => Standing::Disabled("policy does not permit its marketplace or its source".into()),
             _ => Standing::Active,
         };
         let root = root.unwrap_or_else(|| self.root.join(id));

@@ -16,16 +16,29 @@ use plugin::Candidate;
 pub(crate) use plugin::{Declared, Plugin};
 
 use crate::diagnostic::{Code, Place};
-use crate::settings::{Layout, Settings};
+use crate::document::{Document, Unreadable};
+use crate::settings::{Environment, Layout, Settings};
 use crate::source::{Origin, Owner, Source, Standing};
 use crate::{files, parallel};
 
+/// Reads the settings files of the host's `add_dirs`, of which only `enabledPlugins` counts.
+///
+/// Returns the files that can be read, and the faults of the others.
+pub(crate) fn added_settings(settings: &Settings<'_>, add_dirs: &[PathBuf]) -> (Vec<Document>, Vec<Unreadable>) {
+    let (mut documents, mut faults) = (Vec::new(), Vec::new());
+    for folder in add_dirs {
+        for name in ["settings.json", "settings.local.json"] {
+            match settings.read(&folder.join(".claude").join(name), Owner::Workspace) {
+                Ok(document) => documents.extend(document),
+                Err(fault) => faults.push(fault),
+            }
+        }
+    }
+    (documents, faults)
+}
+
 /// What `enabledPlugins` says of each id, and where. The highest file wins, and those of `add_dirs` are the lowest.
-fn switches(settings: &Settings<'_>, add_dirs: &[PathBuf]) -> Vec<(String, bool, Origin)> {
-    let files = add_dirs
-        .iter()
-        .flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name)));
-    let added: Vec<_> = files.filter_map(|file| settings.read(&file, Owner::Workspace).ok()?).collect();
+fn switches(settings: &Settings<'_>, added: &[Document]) -> Vec<(String, bool, Origin)> {
     let added = added.iter().filter_map(|file| {
         Some((Origin::new(Source::Project, file.place.clone()), file.root(settings.diagnostics).get("enabledPlugins")?))
     });
@@ -74,10 +87,10 @@ pub(crate) fn load(
     layout: &Layout,
     settings: &Settings<'_>,
     given: &[PathBuf],
-    add_dirs: &[PathBuf],
-    plugins_root: &std::path::Path,
+    added: &[Document],
+    environment: &Environment,
 ) -> Vec<Plugin> {
-    let switches = switches(settings, add_dirs);
+    let switches = switches(settings, added);
     let mut candidates: Vec<_> =
         given.iter().map(|root| Candidate::in_place(root.clone(), "inline", Owner::User)).collect();
     let enabled: Vec<_> = switches
@@ -85,7 +98,7 @@ pub(crate) fn load(
         .filter(|(id, is_on, _)| *is_on && !id.ends_with("@inline") && !id.ends_with("@skills-dir"))
         .collect();
     if !enabled.is_empty() {
-        let mut records = Records::load(plugins_root, layout, settings);
+        let mut records = Records::load(layout, settings, environment);
         candidates.extend(enabled.into_iter().filter_map(|(id, _, origin)| records.find(id, origin)));
     }
     candidates.extend(in_skills_folders(layout));
@@ -105,7 +118,7 @@ pub(crate) fn load(
     };
     let mut holders: HashMap<String, String> = HashMap::new();
     let mut plugins: Vec<_> =
-        candidates.into_iter().map(|candidate| Plugin::load(candidate, plugins_root, settings)).collect();
+        candidates.into_iter().map(|candidate| Plugin::load(candidate, &layout.plugins, settings)).collect();
     for plugin in &mut plugins {
         let is_inline = plugin.id.ends_with("@inline");
         let is_among_skills = plugin.id.ends_with("@skills-dir");

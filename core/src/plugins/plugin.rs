@@ -74,7 +74,7 @@ pub(crate) struct Plugin {
 
 /// Parts of a plugin that we have no use for.
 const UNSUPPORTED_FILES: &[&str] =
-    &[".lsp.json", "mcp.json", "monitors", "output-styles", "plugin.json", "settings.json", "themes", "workflows"];
+    &[".lsp.json", "mcp.json", "monitors", "output-styles", "plugin.json", "themes", "workflows"];
 
 impl Plugin {
     pub(super) fn load(candidate: Candidate, plugins_root: &Path, settings: &Settings<'_>) -> Self {

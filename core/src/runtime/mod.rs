@@ -8,6 +8,7 @@ mod model;
 mod network;
 mod process;
 mod room;
+pub(crate) mod shell;
 mod spawn;
 mod turn;
 mod watcher;

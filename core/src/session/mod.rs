@@ -100,6 +100,14 @@ impl Session {
             }
             (state.agent, state.has_definition) = (Some(name), true);
         }
+        let main = &current.snapshot.main_agent;
+        let named = [&main.name, &main.untrusted_name].into_iter().flatten().filter(|_| state.agent.is_none());
+        if let Some(mode) = named.filter_map(|name| current.snapshot.agent(name)?.0.mode).next()
+            && state.has_default_mode
+            && state.mode == Mode::Default
+        {
+            state.mode = mode;
+        }
         if !settings.permits(state.mode) {
             workspace.notify(format!("the settings disable {} mode, so sessions start in default", state.mode));
             state.mode = Mode::Default;
@@ -119,7 +127,11 @@ impl Session {
             model_hooks: Semaphore::new(limits::MODEL_HOOKS),
             workspace,
         };
+        let runs_as_agent = state.agent.is_some() || main.name.is_some();
         let session = Self::join(Arc::new(family), None, state);
+        if runs_as_agent {
+            session.join_preloaded_skills()?;
+        }
         if session.0.family.workspace.options.watch {
             // Files are watched from the first view on.
             session.view()?;

@@ -102,7 +102,9 @@ impl ActiveSkill {
     /// `powers` are those that its name now has.
     pub fn has_lost_guards(&self, powers: Option<&Powers>) -> bool {
         (self.has_guards && !powers.is_some_and(Powers::has_guards))
-            || (self.has_rules && self.has_restrictions && !powers.is_some_and(Powers::has_restrictions))
+            || ((self.has_rules || self.is_preloaded)
+                && self.has_restrictions
+                && !powers.is_some_and(Powers::has_restrictions))
     }
 }
 

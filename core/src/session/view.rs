@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::agents::Purpose;
+use super::agents::restrictions::AgentRestrictions;
 use super::skills::known_skills::KnownSkills;
 use super::{Live, Session};
 use crate::diagnostic::Place;
@@ -55,17 +56,21 @@ struct Additions {
 }
 
 impl Additions {
+    fn restrict(&mut self, restrictions: AgentRestrictions) {
+        self.rules.extend(restrictions.rules);
+        self.gaps.extend(restrictions.gaps);
+        self.confinements.extend(restrictions.confinements);
+        self.hooks.extend(restrictions.held_guards);
+    }
+
     fn add(&mut self, live: &Live, purpose: Option<Purpose>, snapshot: &Snapshot, skills: &KnownSkills) {
         let adapt = |hook: &Arc<Hook>| if purpose.is_some() { hook.for_subagent() } else { hook.clone() };
         self.hooks.extend(live.callbacks.iter().map(|(_, hook)| adapt(hook)));
         // No file can define an agent hook's judge by taking its name.
         let name = live.state.agent.as_ref().filter(|_| !matches!(purpose, Some(Purpose::Judge(_))));
-        if let Some((agent, powers)) = name.and_then(|name| snapshot.agent(name)) {
-            self.rules.extend(powers.rules.iter().cloned());
-            self.gaps.extend(powers.gaps.iter().cloned());
+        if let Some(definition @ (_, powers)) = name.and_then(|name| snapshot.agent(name)) {
+            self.restrict(AgentRestrictions::of(definition, snapshot, skills));
             self.hooks.extend(powers.hooks.iter().map(adapt));
-            self.confinements
-                .extend(Powers::confinement([powers].into_iter(), || format!("the tools of the agent {}", agent.name)));
         } else if let Some(name) = name.filter(|_| live.state.has_definition) {
             self.gaps.push(Gap::everywhere(format!(
                 "the definition of the agent {name} is gone, and it may have restricted tools"
@@ -80,7 +85,7 @@ impl Additions {
             Gap::everywhere(format!("the skill {} has lost the restrictions that it was invoked with", active.name))
         }));
         let active = || live.state.skills.iter().filter_map(|active| Some((active, skills.find(&active.name)?.powers)));
-        let ruling = active().filter(|(active, _)| active.has_rules).map(|(_, powers)| powers);
+        let ruling = active().filter(|(active, _)| active.has_rules && !active.is_preloaded).map(|(_, powers)| powers);
         self.confinements.extend(Powers::confinement(ruling, || "the allowed-tools of the skills in use".into()));
         for (active, powers) in active() {
             let grants = !active.is_preloaded
@@ -112,6 +117,10 @@ impl View {
             return Err(workspace::closed("workspace"));
         }
         let (snapshot, settings) = (&current.snapshot, &current.permissions.settings);
+        // The setting `agent` is no part of the saved state, so that it follows a reload as a rule does.
+        let main = &mut layers[0].1.state.agent;
+        let follows_settings = main.is_none();
+        *main = main.take().or_else(|| snapshot.main_agent.name.clone());
         let states = || layers.iter().map(|(_, live)| &live.state);
         let skills = KnownSkills::new(workspace, &current, states());
 
@@ -123,6 +132,9 @@ impl View {
             .filter_map(|own| settings.compile(&own.rule, own.behavior, origin.clone(), &workspace.layout).in_force());
         let hooks = current.callbacks.iter().map(|(_, hook)| hook.clone()).collect();
         let mut added = Additions { rules: granted.collect(), hooks, ..Additions::default() };
+        if follows_settings {
+            added.restrict(AgentRestrictions::of_settings(snapshot, &skills));
+        }
         let mut judge = None;
         for (role, live) in &layers {
             if let Some(Purpose::Judge(owner)) = role.map(|role| role.purpose) {

@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
 
-use super::Settings;
-use crate::diagnostic::Code;
-use crate::document::Entry;
+use super::{Layout, Settings};
+use crate::diagnostic::{Code, Place};
 use crate::platform::{DEFAULT_VARIABLES, HOME_VARIABLES, RESERVED_VARIABLES, variable_name};
-use crate::source::Owner;
+use crate::source::{Origin, Owner, Source};
 
 /// With these a repository could move the user's own configuration, or wrap every process.
-const RESERVED: &[&str] = &[
+pub(super) const RESERVED: &[&str] = &[
     "CLAUDE_CODE_PLUGIN_CACHE_DIR",
     "CLAUDE_CODE_PLUGIN_SEED_DIR",
     "CLAUDE_CODE_PROCESS_WRAPPER",
@@ -22,6 +20,15 @@ const RESERVED: &[&str] = &[
     "XDG_CONFIG_HOME",
 ];
 
+/// These variables turn on a restriction that we honour. If any file turns one on, no other file can turn it off.
+const SWITCHES: &[&str] = &[
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS",
+    "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS",
+    "CLAUDE_CODE_DISABLE_POLICY_SKILLS",
+    "CLAUDE_CODE_MCP_ALLOWLIST_ENV",
+    "CLAUDE_CODE_POWERSHELL_RESPECT_EXECUTION_POLICY",
+    SCRUB,
+];
 const SCRUB: &str = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB";
 /// What that switch withholds: the keys to model providers and clouds.
 const CREDENTIALS: &[&str] = &[
@@ -49,14 +56,41 @@ pub(crate) struct Environment {
     /// Only managed `env` reaches what policy runs, so that another file's `PATH` cannot switch a guard off.
     managed: Variables,
     from_settings: BTreeSet<OsString>,
+    /// The switches that are on for what policy runs.
+    managed_switches: BTreeSet<&'static str>,
+    /// The switches that are on for everything else.
+    general_switches: BTreeSet<&'static str>,
+}
+
+/// Returns true if `value` turns a switch on.
+pub(super) fn means_on(value: &str) -> bool {
+    matches!(&*value.trim().to_lowercase(), "1" | "true" | "yes" | "on")
+}
+
+impl Settings<'_> {
+    /// Returns each value that the host's environment or a file's `env` gives the variable `name`, trusted or not.
+    pub(super) fn values_of_variable(&self, name: &str) -> Vec<(Origin, String)> {
+        let inherited = std::env::var(name).ok().map(|value| (Origin::new(Source::Host, Place::default()), value));
+        let written = self.each("env").flat_map(|(origin, env)| {
+            let members = env.members().unwrap_or_default().into_iter();
+            let named = members.filter(|(key, _)| variable_name(key) == name);
+            named.filter_map(|(_, entry)| Some((origin.at(entry.place()), entry.spelled()?)))
+        });
+        inherited.into_iter().chain(written).collect()
+    }
 }
 
 impl Environment {
-    pub fn load(settings: &Settings<'_>, home: &Path, withheld: &[String]) -> Self {
+    pub fn load(settings: &Settings<'_>, layout: &Layout, withheld: &[String]) -> Self {
         let mut general: Variables =
             DEFAULT_VARIABLES.iter().map(|(name, value)| (name.into(), value.into())).collect();
         general.extend(std::env::vars_os().map(|(name, value)| (variable_name(name), value)));
-        general.extend(HOME_VARIABLES.iter().map(|name| (name.into(), home.into())));
+        general.extend(HOME_VARIABLES.iter().map(|name| (name.into(), (&layout.anchors.home).into())));
+        // Children must find the configuration that we loaded, even if the host's options overrule its variables.
+        for (name, folder) in layout.variables() {
+            general.remove(OsStr::new(name));
+            general.extend(folder.map(|folder| (name.into(), folder.into())));
+        }
         let (mut managed, mut from_settings) = (general.clone(), BTreeSet::new());
         for (origin, env) in settings.heeded("env") {
             for (name, entry) in env.expect_members().unwrap_or_default() {
@@ -80,26 +114,43 @@ impl Environment {
                 }
             }
         }
-        let is_set_in = |(_, env): (_, Entry<'_>)| env.get(SCRUB).and_then(|own| own.spelled()).as_deref() == Some("1");
-        let is_set_for_all = std::env::var_os(SCRUB).is_some_and(|value| value == "1");
-        for (variables, is_policys) in [(&mut general, false), (&mut managed, true)] {
-            let mut files = settings.heeded("env").filter(|(origin, _)| !is_policys || origin.owner == Owner::Policy);
-            let scrubs = is_set_for_all || files.any(is_set_in);
-            for name in withheld.iter().map(String::as_str).chain(CREDENTIALS.iter().copied().filter(|_| scrubs)) {
+        let switches = |counts: &dyn Fn(Owner) -> bool| -> BTreeSet<_> {
+            let turns_on = |(origin, value): &(Origin, String)| counts(origin.owner) && means_on(value);
+            SWITCHES.iter().copied().filter(|name| settings.values_of_variable(name).iter().any(turns_on)).collect()
+        };
+        let general_switches = switches(&|owner| settings.trust.heeds(owner));
+        let managed_switches = switches(&|owner| matches!(owner, Owner::Host | Owner::Policy));
+        for (variables, switches) in [(&mut general, &general_switches), (&mut managed, &managed_switches)] {
+            let scrubbed = CREDENTIALS.iter().copied().filter(|_| switches.contains(SCRUB));
+            for name in withheld.iter().map(String::as_str).chain(scrubbed) {
                 variables.remove(&variable_name(name));
             }
         }
-        Self { general, managed, from_settings }
+        Self { general, managed, from_settings, managed_switches, general_switches }
     }
 
     /// The settings' `env` as shell code, without the names that no shell variable can have.
+    /// The code also unsets the credentials, if they are to be scrubbed.
     pub fn exports(&self) -> String {
         let is_plain = |name: &&str| {
             !name.starts_with(|c: char| c.is_ascii_digit())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         };
         let export = |name| Some(format!("export {name}={}\n", shlex::try_quote(self.get(name, Owner::User)?).ok()?));
-        self.from_settings.iter().filter_map(|name| name.to_str()).filter(is_plain).filter_map(export).collect()
+        let unset = self.is_on(SCRUB, Owner::User).then(|| format!("unset {}\n", CREDENTIALS.join(" ")));
+        self.from_settings
+            .iter()
+            .filter_map(|name| name.to_str())
+            .filter(is_plain)
+            .filter_map(export)
+            .chain(unset)
+            .collect()
+    }
+
+    /// Returns true if `switch`, which must be one of [`SWITCHES`], is on for what `owner` supplies.
+    pub fn is_on(&self, switch: &str, owner: Owner) -> bool {
+        debug_assert!(SWITCHES.contains(&switch));
+        if owner == Owner::Policy { &self.managed_switches } else { &self.general_switches }.contains(switch)
     }
 
     fn of(&self, owner: Owner) -> &Variables {

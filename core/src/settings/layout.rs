@@ -7,6 +7,8 @@ use crate::permissions::Anchors;
 use crate::platform::{SYSTEM, System};
 use crate::source::Source;
 
+pub(crate) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+pub(crate) const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
 const GIT_POINTER_BYTES: usize = 1 << 20;
 
 #[derive(Debug)]
@@ -16,6 +18,8 @@ pub(crate) struct Layout {
     pub config: PathBuf,
     /// `~/.claude.json`.
     pub state_file: PathBuf,
+    /// `~/.claude/plugins`, or `CLAUDE_CODE_PLUGIN_CACHE_DIR`.
+    pub plugins: PathBuf,
     pub managed: PathBuf,
     pub repository: Option<PathBuf>,
     sources: Vec<Source>,
@@ -39,11 +43,27 @@ fn main_checkout(root: &Path) -> Option<(PathBuf, bool)> {
 }
 
 impl Layout {
-    pub fn new(anchors: Anchors, config: Option<PathBuf>, managed: PathBuf, sources: Vec<Source>) -> Self {
+    pub fn new(
+        anchors: Anchors,
+        config: Option<PathBuf>,
+        plugins: Option<PathBuf>,
+        managed: PathBuf,
+        sources: Vec<Source>,
+    ) -> Self {
         let state_file = config.as_ref().unwrap_or(&anchors.home).join(".claude.json");
         let config = config.unwrap_or_else(|| anchors.home.join(".claude"));
+        let plugins = plugins.unwrap_or_else(|| config.join("plugins"));
         let repository = anchors.start.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
-        Self { anchors, config, state_file, managed, repository, sources }
+        Self { anchors, config, state_file, plugins, managed, repository, sources }
+    }
+
+    /// Returns the variables that move the configuration. Each has its folder, or `None` if that is the usual one.
+    pub fn variables(&self) -> [(&'static str, Option<&Path>); 2] {
+        let is_config_moved = self.state_file.starts_with(&self.config);
+        [
+            (CONFIG_VARIABLE, is_config_moved.then_some(&*self.config)),
+            (PLUGINS_VARIABLE, (self.plugins != self.config.join("plugins")).then_some(&*self.plugins)),
+        ]
     }
 
     pub fn loads(&self, source: Source) -> bool {

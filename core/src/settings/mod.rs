@@ -5,6 +5,7 @@ mod environment;
 mod layout;
 pub(crate) mod lint;
 mod permissions;
+mod restrictions;
 mod save;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use serde_json::Value;
 
 pub(crate) use disk::{Disk, Documents, Reread};
 pub(crate) use environment::Environment;
-pub(crate) use layout::Layout;
+pub(crate) use layout::{CONFIG_VARIABLE, Layout, PLUGINS_VARIABLE};
 pub(crate) use permissions::PermissionSettings;
 pub(crate) use save::save;
 
@@ -23,13 +24,12 @@ use crate::source::{Origin, Owner, Source, Trust};
 use crate::{Error, ErrorKind, Result, files, limits};
 
 /// Keys that change what may run in Claude Code, and that we do not act on.
-const UNSUPPORTED_KEYS: &[&str] =
-    &["disableCommandPluginSources", "managedSourcesBehavior", "parentSettingsBehavior", "policyHelper", "sandbox"];
+const UNSUPPORTED_KEYS: &[&str] = &["sandbox"];
 #[rustfmt::skip]
 const MANAGED_KEYS: &[&str] = &[
     "allowManagedHooksOnly", "allowManagedMcpServersOnly", "allowManagedPermissionRulesOnly", "allowedMarketplaces",
-    "blockedMarketplaces", "disableSideloadFlags", "managedMcpServers", "strictKnownMarketplaces",
-    "strictPluginOnlyCustomization",
+    "blockedMarketplaces", "disableCommandPluginSources", "disableSideloadFlags", "managedMcpServers",
+    "strictKnownMarketplaces", "strictPluginOnlyCustomization",
 ];
 
 pub(crate) struct SettingsFile {

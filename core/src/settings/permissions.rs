@@ -15,6 +15,7 @@ const KNOWN_KEYS: &[&str] = &[
     "additionalDirectories",
     "allow",
     "ask",
+    "blockFileToolReadsOutsideWorkingDirectories",
     "blockReadsOutsideWorkingDirectories",
     "blockWritesOutsideWorkingDirectories",
     "defaultMode",
@@ -39,14 +40,16 @@ pub(crate) struct ListedRule {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PermissionSettings {
     pub rules: Vec<ListedRule>,
-    gaps: Vec<Gap>,
+    /// The rules that stand for settings such as `disableWorkflows`. No lock or update removes them.
+    pub(super) implied_rules: Vec<Arc<Rule>>,
+    pub gaps: Vec<Gap>,
     /// `additionalDirectories`, as real paths.
     pub directories: Vec<(Source, PathBuf)>,
     pub excluded_directories: Vec<PathBuf>,
     pub default_mode: Mode,
     pub trust: Trust,
     pub managed_rules_only: bool,
-    disabled_modes: Vec<Mode>,
+    pub(super) disabled_modes: Vec<Mode>,
     pub denies_instead_of_prompting: bool,
     pub blocks_outside_reads: bool,
     pub blocks_outside_writes: bool,
@@ -61,7 +64,8 @@ impl PermissionSettings {
         let mut merged = Self {
             trust: settings.trust,
             managed_rules_only: settings.lock("allowManagedPermissionRulesOnly"),
-            blocks_outside_reads: any("permissions.blockReadsOutsideWorkingDirectories"),
+            blocks_outside_reads: any("permissions.blockReadsOutsideWorkingDirectories")
+                || any("permissions.blockFileToolReadsOutsideWorkingDirectories"),
             blocks_outside_writes: any("permissions.blockWritesOutsideWorkingDirectories"),
             denies_instead_of_prompting: settings
                 .each("permissions.denyInsteadOfPrompting")
@@ -79,6 +83,7 @@ impl PermissionSettings {
             ..Self::default()
         };
         merged.read_modes(settings);
+        super::restrictions::apply(settings, layout, &mut merged);
         for (origin, root) in settings.roots() {
             merged.read_rules(origin, &root, layout);
         }
@@ -244,7 +249,8 @@ impl PermissionSettings {
     }
 
     pub fn rule_set(&self) -> RuleSet {
-        RuleSet::new(self.rules.iter().filter_map(ListedRule::in_force), self.gaps.clone())
+        let listed = self.rules.iter().filter_map(ListedRule::in_force);
+        RuleSet::new(listed.chain(self.implied_rules.iter().cloned()), self.gaps.clone())
     }
 
     /// Marks the allow rules that a deny or ask rule always overrules.

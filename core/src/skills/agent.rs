@@ -8,14 +8,13 @@ use super::Folder;
 use super::discover::{Found, Scan};
 use super::header::{Body, Header, Markdown};
 use crate::bundle::{self, Bundle};
-use crate::diagnostic::{Code, Diagnostics, Severity};
+use crate::diagnostic::{Code, Diagnostics, Place, Severity};
 use crate::document::Document;
 use crate::settings::Settings;
 use crate::source::{Origin, Owner, Standing};
 use crate::wire::{Mode, Object};
 
-const KEYS: &[&str] =
-    &["description", "disallowedTools", "hooks", "model", "name", "permissionMode", "skills", "tools"];
+const KEYS: &[&str] = &["description", "hooks", "isolation", "maxTurns", "model", "name", "permissionMode", "skills"];
 /// With these a plugin could give itself more than its own hooks and servers have.
 const NOT_FOR_PLUGINS: &[&str] = &["hooks", "mcpServers", "permissionMode"];
 
@@ -29,6 +28,9 @@ pub(crate) struct Agent {
     /// All that it may use. `None` is whatever its parent may.
     pub tools: Option<Vec<String>>,
     pub disallowed_tools: Vec<String>,
+    pub max_turns: Option<usize>,
+    /// Where the header asks for a separate checkout, which we do not make.
+    pub isolation: Option<Place>,
     /// The skills that it starts with.
     pub skills: Vec<String>,
     pub hooks: Option<Document>,
@@ -46,6 +48,14 @@ pub(crate) struct Agent {
 /// For a header that is not YAML, whose restrictions must still be missed under the right name.
 fn name_in(header: &str) -> Option<String> {
     Some(header.lines().find_map(|line| line.strip_prefix("name:"))?.trim().trim_matches(['"', '\'']).to_owned())
+}
+
+/// Reads all that an agent may use. Without `tools`, a skill's key `allowed-tools` counts, since its author meant a limit.
+fn tools(header: &Header<'_>) -> Option<Vec<String>> {
+    let keys = ["tools"].into_iter().chain(header.spellings("tools")).chain(header.spellings("allowed-tools"));
+    let (key, entry) = keys.filter_map(|key| Some((key, header.0.get(key)?))).next()?;
+    let (tools, is_list) = (header.words(key), entry.scalar().is_none());
+    Some(tools).filter(|tools| (is_list || !tools.is_empty()) && !tools.iter().any(|tool| tool == "*"))
 }
 
 impl Agent {
@@ -74,16 +84,20 @@ impl Agent {
         };
         let ignored = NOT_FOR_PLUGINS.iter().filter(|_| from.plugin.is_some()).filter_map(|key| header.0.get(key));
         ignored.for_each(|entry| entry.warn(Code::IgnoredSetting, "it has no effect in a plugin's agent"));
-        let (tools, is_list) =
-            (header.words("tools"), header.0.get("tools").is_some_and(|tools| tools.scalar().is_none()));
+        let (disallowed_tools, has_unread_rule) = header.disallowed_tools();
+        let isolation = header
+            .0
+            .get("isolation")
+            .filter(|entry| entry.spelled().is_none_or(|kind| kind != "none" && kind != "false"));
+        isolation.as_ref().inspect(|entry| {
+            entry.warn(Code::Unsupported, "it is not supported, so this agent's edits and commands ask");
+        });
         let mode = header
             .0
             .get("permissionMode")
             .and_then(|entry| entry.spelled()?.parse().inspect_err(|error| entry.warn(Code::InvalidValue, error)).ok());
-        let is_unreadable = fault.is_some()
-            || header.has_unread_item("disallowedTools")
-            || unread.contains("ools")
-            || unread.contains("PreToolUse");
+        let is_unreadable =
+            fault.is_some() || has_unread_rule || unread.contains("ools") || unread.contains("PreToolUse");
         let unset = from.plugin.as_ref().and_then(|(_, plugin)| plugin.lacks(body.text()));
         unset.as_ref().inspect(|cause| diagnostics.error(Code::UnsetOption, &origin.place, cause));
         Self {
@@ -91,8 +105,10 @@ impl Agent {
             description: description.unwrap_or_default(),
             model: header.text("model").filter(|model| model != "inherit"),
             mode: mode.filter(|mode| matches!(mode, Mode::Plan | Mode::DontAsk) && from.plugin.is_none()),
-            tools: Some(tools).filter(|tools| (is_list || !tools.is_empty()) && !tools.iter().any(|tool| tool == "*")),
-            disallowed_tools: header.words("disallowedTools"),
+            tools: tools(&header),
+            disallowed_tools,
+            max_turns: header.text("maxTurns").and_then(|turns| turns.parse().ok()).filter(|turns| *turns > 0),
+            isolation: isolation.map(|entry| entry.place()),
             skills: header.words("skills"),
             hooks: header.0.get("hooks").filter(|_| from.plugin.is_none()).map(|hooks| hooks.detach()),
             has_lost_guards: is_unreadable,

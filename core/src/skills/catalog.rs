@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{Folder, Scan, Skill};
 use crate::diagnostic::Code;
-use crate::settings::Settings;
+use crate::settings::{Environment, Settings};
 use crate::source::{Owner, Source, Standing};
 
 #[derive(Clone, Copy, Deserialize)]
@@ -23,10 +23,11 @@ pub(crate) struct Switches {
     overrides: HashMap<String, Override>,
     is_plugin_only: bool,
     disables_bundled: bool,
+    disables_managed: bool,
 }
 
 impl Switches {
-    pub fn load(settings: &Settings<'_>) -> Self {
+    pub fn load(settings: &Settings<'_>, environment: &Environment) -> Self {
         let entries = settings.heeded("skillOverrides").filter_map(|(_, entry)| entry.expect_members()).flatten();
         let overrides = entries.filter_map(|(name, entry)| {
             let value = crate::error::from_name("value", entry.expect_text()?)
@@ -37,7 +38,10 @@ impl Switches {
         Self {
             overrides: overrides.collect(),
             is_plugin_only: settings.is_plugin_only("skills"),
-            disables_bundled: bundled == Some(true),
+            disables_bundled: bundled == Some(true)
+                || environment.is_on("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS", Owner::User),
+            // A project or a user could otherwise put a skill of their own in the place of policy's.
+            disables_managed: environment.is_on("CLAUDE_CODE_DISABLE_POLICY_SKILLS", Owner::Policy),
         }
     }
 
@@ -52,6 +56,8 @@ impl Switches {
             if self.disables_bundled {
                 skill.standing = Standing::Disabled("disableBundledSkills is set".into());
             }
+        } else if self.disables_managed && skill.origin.owner == Owner::Policy {
+            skill.standing = Standing::Disabled("CLAUDE_CODE_DISABLE_POLICY_SKILLS is set".into());
         } else if self.is_plugin_only && skill.origin.owner != Owner::Policy {
             skill.standing = Standing::Disabled("policy sets strictPluginOnlyCustomization".into());
         }

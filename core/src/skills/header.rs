@@ -5,6 +5,10 @@ use std::sync::Arc;
 use super::frontmatter::{self, Frontmatter};
 use crate::diagnostic::{Code, Diagnostics, Place};
 use crate::document::{Document, Entry};
+use crate::spelling;
+
+/// The keys that list tools.
+const TOOL_KEYS: [&str; 3] = ["allowed-tools", "disallowed-tools", "tools"];
 
 /// A file's text after its header. It shares the text that was read.
 #[derive(Debug)]
@@ -51,6 +55,16 @@ fn split_outside(text: &str, [open, close]: [char; 2], separates: fn(char) -> bo
     pieces.map(str::trim).filter(|piece| !piece.is_empty()).map(str::to_owned)
 }
 
+fn split(items: &[Entry<'_>], brackets: [char; 2], separates: fn(char) -> bool) -> Vec<String> {
+    let texts: Vec<_> =
+        items.iter().filter_map(|item| item.spelled().or_else(|| item.expect_text().map(str::to_owned))).collect();
+    texts.iter().flat_map(|text| split_outside(text, brackets, separates)).collect()
+}
+
+fn words(items: &[Entry<'_>]) -> Vec<String> {
+    split(items, ['(', ')'], |c| c == ',' || c.is_whitespace())
+}
+
 pub(crate) fn is_yes(text: &str) -> bool {
     // Repairing a header may have joined the next line to it.
     matches!(text.to_lowercase().split(' ').next(), Some("true" | "yes" | "on" | "1"))
@@ -58,7 +72,7 @@ pub(crate) fn is_yes(text: &str) -> bool {
 
 pub(super) struct Header<'a>(pub Entry<'a>);
 
-impl Header<'_> {
+impl<'a> Header<'a> {
     pub fn text(&self, key: &str) -> Option<String> {
         self.0.get(key)?.spelled().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
     }
@@ -67,25 +81,36 @@ impl Header<'_> {
         self.text(key).as_deref().map(is_yes)
     }
 
-    fn split(&self, key: &str, brackets: [char; 2], separates: fn(char) -> bool) -> Vec<String> {
-        let items = self.0.get(key).into_iter().flat_map(|entry| entry.one_or_many());
-        let texts: Vec<_> =
-            items.filter_map(|item| item.spelled().or_else(|| item.expect_text().map(str::to_owned))).collect();
-        texts.iter().flat_map(|text| split_outside(text, brackets, separates)).collect()
+    fn items(&self, key: &str) -> Vec<Entry<'a>> {
+        self.0.get(key).map(|entry| entry.one_or_many()).unwrap_or_default()
     }
 
-    /// Whether YAML has read something there as a map or list, as it does `Bash(git commit -m fix: x)`.
-    pub fn has_unread_item(&self, key: &str) -> bool {
-        self.0.get(key).is_some_and(|entry| entry.one_or_many().iter().any(|item| item.scalar().is_none()))
-    }
-
-    /// Rules or names: a list, or text with commas or blanks.
+    /// Reads rules or names, which are written as a list, or as text with commas or blanks.
     pub fn words(&self, key: &str) -> Vec<String> {
-        self.split(key, ['(', ')'], |c| c == ',' || c.is_whitespace())
+        words(&self.items(key))
     }
 
     pub fn patterns(&self, key: &str) -> Vec<String> {
-        self.split(key, ['{', '}'], |c| c == ',' || c == '\n')
+        split(&self.items(key), ['{', '}'], |c| c == ',' || c == '\n')
+    }
+
+    /// Returns the header's keys that stand for `meant`, which is one of [`TOOL_KEYS`], however they are spelt.
+    pub fn spellings(&self, meant: &str) -> Vec<&'a str> {
+        let keys = self.0.keys().filter(|key| key.contains("ool") || key.contains("OOL"));
+        keys.filter(|key| {
+            TOOL_KEYS.contains(key).then_some(*key).or_else(|| spelling::nearest(key, TOOL_KEYS)) == Some(meant)
+        })
+        .collect()
+    }
+
+    /// Reads the tools that a skill or an agent may not use. Skills spell the key `disallowed-tools` and agents spell it
+    /// `disallowedTools`. People mix the two up, so every spelling counts in both.
+    ///
+    /// Also returns true if YAML read an item as a map or list, as it does `Bash(git commit -m fix: x)`.
+    pub fn disallowed_tools(&self) -> (Vec<String>, bool) {
+        let keys = self.spellings("disallowed-tools");
+        let items: Vec<_> = keys.iter().flat_map(|key| self.0.all(key)).flat_map(|list| list.one_or_many()).collect();
+        (words(&items), items.iter().any(|item| item.scalar().is_none()))
     }
 
     /// Warns of each key that differs from one of `known` only in case, dashes or underscores.

@@ -15,10 +15,7 @@ const SKILL_KEYS: &[&str] = &[
     "agent", "argument-hint", "arguments", "background", "context", "disable-model-invocation", "disallowed-tools",
     "effort", "hooks", "model", "paths", "shell", "user-invocable", "when_to_use",
 ];
-#[rustfmt::skip]
-const AGENT_KEYS: &[&str] = &[
-    "description", "disallowedTools", "hooks", "mcpServers", "model", "name", "permissionMode", "skills", "tools",
-];
+const AGENT_KEYS: &[&str] = &["description", "hooks", "mcpServers", "model", "name", "permissionMode", "skills"];
 const NAME_CHARS: usize = 64;
 const TEXT_CHARS: [(&str, usize); 2] = [("description", 1024), ("compatibility", 500)];
 const BODY_LINES: usize = 500;
@@ -90,12 +87,23 @@ fn argument_use(body: &str, placeholder: &str) -> Option<usize> {
     body.match_indices(placeholder).map(|(at, _)| at).find(is_use)
 }
 
+/// Warns of each key that we read as `meant`, unless it is spelt `usual`.
+fn report_other_spellings(header: &Header<'_>, meant: &str, usual: &str) {
+    for entry in header.spellings(meant).into_iter().filter(|key| *key != usual).filter_map(|key| header.0.get(key)) {
+        entry.warn(Code::UnknownKey, format!("it is read here, but other tools may ignore it; did you mean {usual}?"));
+    }
+}
+
 pub(crate) fn skill(skill: &Skill, diagnostics: &Diagnostics) {
     if matches!(skill.standing, Standing::Invalid(_)) {
         return;
     }
     let (header, body) = (Header(skill.header.root(diagnostics)), skill.body.text());
-    header.0.report_misspelt_keys(SKILL_KEYS);
+    let is_read_as_written = |key: &&str| {
+        *key != "disallowed-tools" && (*key != "allowed-tools" || header.spellings("disallowed-tools").is_empty())
+    };
+    header.0.report_misspelt_keys(&SKILL_KEYS.iter().copied().filter(is_read_as_written).collect::<Vec<_>>());
+    report_other_spellings(&header, "disallowed-tools", "disallowed-tools");
     header
         .0
         .get("tools")
@@ -114,10 +122,11 @@ pub(crate) fn skill(skill: &Skill, diagnostics: &Diagnostics) {
 }
 
 pub(crate) fn agent(agent: &Agent, diagnostics: &Diagnostics) {
-    let header = agent.header.root(diagnostics);
-    header.report_misspelt_keys(AGENT_KEYS);
-    if let Some(entry) = header.get("allowed-tools").filter(|_| header.get("tools").is_none()) {
-        entry.warn(Code::UnknownKey, "it has no effect in an agent, which gets every tool; did you mean tools?");
+    let header = Header(agent.header.root(diagnostics));
+    header.0.report_misspelt_keys(AGENT_KEYS);
+    report_other_spellings(&header, "disallowed-tools", "disallowedTools");
+    if header.0.get("tools").is_none() {
+        ["tools", "allowed-tools"].iter().for_each(|meant| report_other_spellings(&header, meant, "tools"));
     }
     loose_yaml(&agent.origin.place, diagnostics);
 }

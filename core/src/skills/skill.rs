@@ -18,7 +18,6 @@ const KEYS: &[&str] = &[
     "argument-hint",
     "description",
     "disable-model-invocation",
-    "disallowed-tools",
     "hooks",
     "name",
     "user-invocable",
@@ -114,7 +113,8 @@ impl Skill {
             name = format!("{prefix}:{}", own.strip_prefix(&format!("{prefix}:")).unwrap_or(&own));
             label.take_if(|label| *label == own);
         }
-        let description = header.text("description");
+        let (description, (disallowed_tools, has_unread_rule)) =
+            (header.text("description"), header.disallowed_tools());
         Self {
             label: label.filter(|label| *label != name),
             name,
@@ -128,10 +128,10 @@ impl Skill {
             argument_hint: argument_hint(&header),
             argument_names: header.words("arguments").into_iter().take(limits::SKILL_ARGUMENT_NAMES).collect(),
             allowed_tools: header.words("allowed-tools"),
-            disallowed_tools: header.words("disallowed-tools"),
+            disallowed_tools,
             hooks: header.0.get("hooks").map(|hooks| hooks.detach()),
-            has_lost_guards: header.has_unread_item("disallowed-tools")
-                || unread.contains("disallowed-tools")
+            has_lost_guards: has_unread_rule
+                || ["disallowed-tools", "disallowed_tools", "disallowedTools"].iter().any(|key| unread.contains(key))
                 || unread.contains("PreToolUse"),
             model: header.text("model").filter(|model| model != "inherit"),
             effort: effort(&header),

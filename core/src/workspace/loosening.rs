@@ -61,6 +61,9 @@ fn guarded((snapshot, permissions): Loaded<'_>) -> BTreeSet<(String, String)> {
         keep(&agent.origin, "tools", json!(agent.tools.as_ref().map(|tools| [tools])));
         keep(&agent.origin, "permissionMode", json!(agent.mode));
         keep(&agent.origin, "disallowedTools", json!(agent.disallowed_tools));
+        keep(&agent.origin, "skills", json!(agent.skills));
+        keep(&agent.origin, "isolation", json!(agent.isolation.as_ref().map(|_| true)));
+        keep(&agent.origin, "maxTurns", json!(agent.max_turns));
     }
     terms
 }

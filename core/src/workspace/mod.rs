@@ -5,6 +5,7 @@ mod edits;
 mod hosted;
 mod inventory;
 mod loosening;
+mod main_agent;
 mod nested;
 mod options;
 mod parts;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::permissions::{Anchors, HostTool, Programs};
 use crate::platform::MANAGED_DIR;
-use crate::settings::Layout;
+use crate::settings::{CONFIG_VARIABLE, Layout, PLUGINS_VARIABLE};
 use crate::wire::Object;
 use crate::{Error, McpOptions, ModelApi, Network, Result, SkillOptions, Source, Trust, files};
 
@@ -40,7 +40,7 @@ pub struct WorkspaceOptions {
     pub sources: Option<Vec<Source>>,
     /// Stands for `~`, and is `HOME` for children.
     pub home: Option<PathBuf>,
-    /// Stands for `~/.claude`. By default, `CLAUDE_CONFIG_DIR` if that is set.
+    /// Stands for `~/.claude`. `CLAUDE_CONFIG_DIR` is its default, unless `home` is given.
     pub config_dir: Option<PathBuf>,
     /// Where an administrator's settings are.
     pub managed_dir: Option<PathBuf>,
@@ -82,7 +82,7 @@ fn folder(option: &str, path: &Path) -> Result<PathBuf> {
     }
 }
 
-pub(super) fn path_variable(name: &str) -> Option<PathBuf> {
+fn path_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
@@ -95,8 +95,12 @@ impl WorkspaceOptions {
             .clone()
             .or_else(std::env::home_dir)
             .ok_or_else(|| Error::invalid_input("home: there is none; name one"))?;
-        let config = self.config_dir.clone().or_else(|| path_variable("CLAUDE_CONFIG_DIR"));
+        // A host that names a folder may serve several users, and the variables point at the files of only one.
+        let follows_variables = self.home.is_none() && self.config_dir.is_none();
+        let variable = |name| path_variable(name).filter(|_| follows_variables);
+        let config = self.config_dir.clone().or_else(|| variable(CONFIG_VARIABLE));
         let config = config.map(|config| absolute("config_dir", &config)).transpose()?;
+        let plugins = variable(PLUGINS_VARIABLE).map(|plugins| absolute(PLUGINS_VARIABLE, &plugins)).transpose()?;
         let managed = absolute("managed_dir", self.managed_dir.as_deref().unwrap_or(Path::new(MANAGED_DIR)))?;
         for (option, paths) in [("add_dirs", &mut self.add_dirs), ("plugin_dirs", &mut self.plugin_dirs)] {
             for path in paths {
@@ -115,6 +119,6 @@ impl WorkspaceOptions {
                 "sources: {source} cannot be chosen; use user, project or local"
             )));
         }
-        Ok(Layout::new(Anchors::new(&start, &absolute("home", &home)?), config, managed, sources))
+        Ok(Layout::new(Anchors::new(&start, &absolute("home", &home)?), config, plugins, managed, sources))
     }
 }

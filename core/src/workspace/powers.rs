@@ -105,6 +105,10 @@ impl Loader<'_> {
     pub fn agent(&self, agent: &Agent) -> Powers {
         let origin = Origin { source: Source::Agent, ..agent.origin.clone() };
         let mut gaps = Vec::from_iter(agent.has_lost_guards.then(|| Self::lost_guards(&origin)));
+        if let Some(place) = &agent.isolation {
+            let reason = format!("isolation in {place} is a restriction that is not supported");
+            gaps.extend(["Bash", "Edit", "PowerShell"].map(|tool| Gap::of_rule(tool, reason.clone())));
+        }
         Powers {
             rules: self.rules("disallowedTools", Behavior::Deny, &agent.disallowed_tools, &origin, &mut gaps),
             confinement: agent

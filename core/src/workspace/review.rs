@@ -19,6 +19,7 @@ use crate::wire::{self, Behavior};
 
 /// Keys with which a project can loosen something, besides rules, directories, `env`, hooks and servers.
 const LOOSENING_KEYS: &[&str] = &[
+    "agent",
     "allowedHttpHookUrls",
     "allowedMcpServers",
     "disableAllHooks",

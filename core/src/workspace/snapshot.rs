@@ -6,15 +6,15 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use super::WorkspaceOptions;
+use super::main_agent::MainAgent;
 use super::nested::Nested;
-use super::options::path_variable;
 use super::powers::{Loader, Powers};
 use super::review::{self, ReviewItem};
 use super::{parts, reach};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hooks::{Hook, HookPolicy, HookTable};
 use crate::mcp::{self, ServerConfig};
-use crate::permissions::RuleSet;
+use crate::permissions::{Gap, RuleSet};
 use crate::plugins::{self, Plugin};
 use crate::runtime::{ModelClient, PerProcess, Webhooks};
 use crate::settings::{Disk, Documents, Environment, Layout, PermissionSettings, Reread, Settings, SettingsFile};
@@ -41,6 +41,7 @@ pub(crate) struct Snapshot {
     pub listing_budget: ListingBudget,
     pub disables_skill_shell: bool,
     pub agents: Vec<(Agent, Powers)>,
+    pub main_agent: MainAgent,
     pub plugins: Vec<Plugin>,
     pub servers: Vec<Arc<ServerConfig>>,
     /// Folders whose files are loaded as configuration, and so are protected.
@@ -88,13 +89,14 @@ pub(super) fn load(
     let disk = Disk::new(documents, reread, (trust != Trust::Trusted).then(|| layout.boundary()));
     let given = options.settings.clone().map(Into::into);
     let settings = Settings::load(layout, files, given.as_ref(), trust, &diagnostics, &disk)?;
-    let environment = Environment::load(&settings, &layout.anchors.home, &options.withhold_env);
+    let environment = Environment::load(&settings, layout, &options.withhold_env);
     let mut permissions = PermissionSettings::load(&settings, layout);
+    let (added, unreadable) = plugins::added_settings(&settings, &options.add_dirs);
+    permissions.gaps.extend(unreadable.iter().map(|file| Gap::everywhere(format!("{file}; it may enable a guard"))));
     let rules = permissions.rule_set();
     permissions.mark_shadowed(&rules, &diagnostics);
 
-    let plugins_root = path_variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").unwrap_or_else(|| layout.config.join("plugins"));
-    let plugins = plugins::load(layout, &settings, &options.plugin_dirs, &options.add_dirs, &plugins_root);
+    let plugins = plugins::load(layout, &settings, &options.plugin_dirs, &added, &environment);
     let active_plugins = || plugins.iter().filter(|plugin| plugin.standing.is_active());
     let hooks = parts::hooks(&settings, &plugins, layout);
 
@@ -103,7 +105,7 @@ pub(super) fn load(
     let loader = Loader { permissions: &permissions, anchors: &layout.anchors, diagnostics: &diagnostics };
     let mut folders = skills::skill_folders(layout, &options.add_dirs, &options.skills);
     folders.extend(active_plugins().flat_map(|plugin| parts::skill_folders(plugin, &diagnostics)));
-    let skill_switches = Switches::load(&settings);
+    let skill_switches = Switches::load(&settings, &environment);
     let catalog = Catalog::load(folders, &mut scan, &skill_switches);
     let powers: Vec<_> =
         catalog.skills.iter().map(|skill| loader.skill(skill, true, options.skills.restrict_tools)).collect();
@@ -111,6 +113,7 @@ pub(super) fn load(
     folders.extend(active_plugins().flat_map(|plugin| parts::agent_folders(plugin, &diagnostics)));
     let agents = Agent::load(folders, &mut scan, &settings).into_iter().map(|agent| (loader.agent(&agent), agent));
     let agents: Vec<_> = agents.map(|(powers, agent)| (agent, powers)).collect();
+    let main_agent = MainAgent::load(&settings, &plugins, &agents);
     let later = powers.iter().chain(agents.iter().map(|(_, powers)| powers));
     reach::report(&options.tools, &permissions, &hooks, later, &diagnostics);
 
@@ -150,6 +153,7 @@ pub(super) fn load(
         listing_budget: ListingBudget::load(&settings, &environment),
         disables_skill_shell,
         agents,
+        main_agent,
         environment: Arc::new(environment),
         configuration: configuration.collect(),
         plugins,

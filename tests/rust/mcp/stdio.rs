@@ -283,11 +283,14 @@ fn a_server_that_never_gets_ready_delays_no_other_and_is_ended() {
 fn a_minimal_environment_holds_only_the_basics_and_the_servers_own() {
     let mut server = features(&[]);
     server["env"] = json!({"OWN": "1"});
-    let project = serving(server).with(USER, json!({"env": {"AMBIENT": "1"}}));
-    for minimal_env in [false, true] {
+    let project = serving(server);
+    for (minimal_env, variable, is_minimal) in
+        [(None, "0", false), (Some(true), "0", true), (None, "1", true), (Some(false), "1", false)]
+    {
+        project.write(USER, json!({"env": {"AMBIENT": "1", "CLAUDE_CODE_MCP_ALLOWLIST_ENV": variable}}));
         let result =
             session_with(&project, McpOptions { minimal_env, ..Default::default() }).run("mcp__s__env", json!({}));
-        assert!(text(&result).contains("\"OWN\"") && text(&result).contains("\"AMBIENT\"") != minimal_env);
+        assert!(text(&result).contains("\"OWN\"") && text(&result).contains("\"AMBIENT\"") != is_minimal);
     }
 }
 

@@ -66,7 +66,7 @@ fn variable_fault(name: &str, machine: &Machine<'_>) -> Option<Fault> {
 
 pub(crate) fn command(hook: &Hook, machine: &Machine<'_>, diagnostics: &Diagnostics) {
     let Handler::Command(handler) = &hook.handler else { return };
-    let opening = handler.opening(hook.bundle.as_deref(), machine.anchors);
+    let opening = handler.opening(hook.bundle.as_deref(), machine.anchors, &machine.anchors.start);
     let is_sought = |name: &String| {
         let is_shells = handler.args.is_none() && SHELL_WORDS.split_whitespace().any(|word| word == name);
         !is_shells && !handler.has_fallback() && !handler.command.contains("PATH=")

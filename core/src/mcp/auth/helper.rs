@@ -10,7 +10,7 @@ use crate::mcp::config::Helper;
 use crate::mcp::secrets::is_credential;
 use crate::mcp::setup::Setup;
 use crate::runtime::{self, Command, http};
-use crate::{platform, wire};
+use crate::wire;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -26,7 +26,7 @@ pub(super) async fn run(helper: &Helper, setup: &Setup) -> Result<HeaderMap, Str
     variables.extend(of_plugin.filter(|(name, _)| !is_credential(name.as_ref())));
     let inherited = setup.environment().variables(config.origin.owner);
     let command = Command {
-        argv: platform::default_shell(&helper.command),
+        argv: runtime::shell::default(&helper.command, setup.environment(), config.origin.owner),
         // Never the project in its place, whose files a relative command would then run.
         cwd: if helper.cwd.is_dir() { &helper.cwd } else { "/".as_ref() },
         inherited: inherited.filter(|(name, _)| !(helper.is_foreign && is_credential(name))).collect(),

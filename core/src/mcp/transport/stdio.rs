@@ -136,7 +136,7 @@ pub(super) fn open(inbox: &Arc<Inbox>, argv: &[String], env: &[(String, String)]
     variables.extend(
         env.iter().map(|(name, value)| (platform::variable_name(name).to_string_lossy().into_owned(), value.into())),
     );
-    let is_passed = |name: &OsStr| !setup.options().minimal_env || MINIMAL_VARIABLES.iter().any(|kept| name == *kept);
+    let is_passed = |name: &OsStr| !setup.has_minimal_env() || MINIMAL_VARIABLES.iter().any(|kept| name == *kept);
     let inherited = setup.environment().variables(config.origin.owner).filter(|(name, _)| is_passed(name)).collect();
     let command = Command { argv: argv.to_vec(), cwd: setup.project(), inherited, variables, merges_output: false };
     let unstarted = |error| Fault::Unsent(format!("{} cannot be started: {error}", config.definition["command"]));

@@ -42,16 +42,15 @@ pub(crate) fn bash(text: &str) -> io::Result<Vec<String>> {
     Ok(["bash", "-c", text].map(String::from).into())
 }
 
-pub(crate) fn powershell(text: &str) -> Vec<String> {
-    ["pwsh", "-NoProfile", "-NonInteractive", "-Command", text].map(String::from).into()
+pub(crate) fn powershell_program() -> &'static str {
+    "pwsh"
 }
 
-/// The shell of hooks and helpers.
-pub(crate) fn default_shell(text: &str) -> Vec<String> {
-    ["/bin/sh", "-c", text].map(String::from).into()
+/// Returns the arguments that run `text` in `sh`, if the system has such a shell.
+pub(crate) fn posix_shell(text: &str) -> Option<Vec<String>> {
+    Some(["/bin/sh", "-c", text].map(String::from).into())
 }
 
-/// Whether that reads the syntax of `sh`.
 pub(crate) fn has_posix_shell() -> bool {
     true
 }

@@ -26,15 +26,12 @@ pub(crate) fn bash(text: &str) -> io::Result<Vec<String>> {
     Ok(vec![GIT_BASH.clone().ok_or_else(missing)?, "-c".into(), format!(" {text}")])
 }
 
-pub(crate) fn powershell(text: &str) -> Vec<String> {
-    let text = ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"]
-        .iter()
-        .fold(text.to_owned(), |text, name| text.replace(&format!("${{{name}}}"), &format!("${{env:{name}}}")));
-    [POWERSHELL.as_str(), "-NoProfile", "-NonInteractive", "-Command", &*text].map(String::from).into()
+pub(crate) fn powershell_program() -> &'static str {
+    &POWERSHELL
 }
 
-pub(crate) fn default_shell(text: &str) -> Vec<String> {
-    bash(text).unwrap_or_else(|_| powershell(text))
+pub(crate) fn posix_shell(text: &str) -> Option<Vec<String>> {
+    bash(text).ok()
 }
 
 pub(crate) fn has_posix_shell() -> bool {

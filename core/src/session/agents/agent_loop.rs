@@ -53,6 +53,7 @@ pub(in crate::session) struct Conversation {
     system: String,
     messages: Vec<Value>,
     max_tokens: u64,
+    pub max_turns: usize,
     /// A call of this ends the loop.
     pub answer_tool: Option<Tool>,
 }
@@ -60,7 +61,7 @@ pub(in crate::session) struct Conversation {
 impl Conversation {
     pub fn new(model: Option<String>, system: String, task: String, max_tokens: u64) -> Self {
         let messages = vec![json!({"role": "user", "content": [text_block(task)]})];
-        Self { model, system, messages, max_tokens, answer_tool: None }
+        Self { model, system, messages, max_tokens, max_turns: limits::AGENT_TURNS, answer_tool: None }
     }
 
     /// The body of a Messages API request. It has a `model` only if a hook, skill or agent names one.
@@ -170,7 +171,7 @@ impl Context {
             let ours = self.tools().await;
             tools.retain(|own| ours.iter().all(|tool| tool.name != own.name));
             tools.extend(ours);
-            for _ in 0..limits::AGENT_TURNS {
+            for _ in 0..conversation.max_turns {
                 let reply = self.complete(conversation.request(&tools)).await?;
                 if conversation.answer_tool.as_ref().is_some_and(|tool| reply.inputs_of(&tool.name).next().is_some()) {
                     return Ok(reply);
@@ -191,7 +192,7 @@ impl Context {
                     .extend((!reply.0.is_empty()).then(|| json!({"role": "assistant", "content": reply.0})));
                 conversation.messages.push(json!({"role": "user", "content": next}));
             }
-            Err(format!("it was not done in {} turns", limits::AGENT_TURNS))
+            Err(format!("it was not done in {} turns", conversation.max_turns))
         })
     }
 }

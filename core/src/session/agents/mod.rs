@@ -1,10 +1,12 @@
 //! Subagents: sessions within a session, for the host's agents, forked skills and agent hooks.
 
 pub(super) mod agent_loop;
+pub(super) mod restrictions;
 
 use self::agent_loop::Conversation;
 use super::skills::known_skills::KnownSkill;
 use super::state::State;
+use super::view::View;
 use super::{AgentOptions, Context, Invoker, Session};
 use crate::source::Owner;
 use crate::wire::{Event, Fork, Invocation, Mode, Object, Outcome};
@@ -54,7 +56,40 @@ impl Session {
         if let Some(skill) = options.skill {
             child.activate(view.skills.find(&skill).ok_or_else(|| super::skills::unknown(&skill))?, false);
         }
+        if !is_judge {
+            child.join_preloaded_skills()?;
+        }
         Ok(child)
+    }
+
+    /// Registers the hooks of the skills that the session's agent preloads.
+    ///
+    /// This runs when the session is made, so that their guards hold even if the host fires no start event.
+    pub(super) fn join_preloaded_skills(&self) -> Result<()> {
+        let view = self.view()?;
+        for known in view.preloaded_skills() {
+            self.change(|live| {
+                if live.state.skills.iter().all(|active| active.name != known.name) {
+                    live.state.activate(known.name, known.powers, true);
+                }
+            });
+        }
+        Ok(())
+    }
+}
+
+impl View {
+    /// Returns the skills that the agent's definition names, and that it may load.
+    fn preloaded_skills(&self) -> Vec<KnownSkill<'_>> {
+        let Some((agent, powers)) = self.agent_type.as_ref().and_then(|name| self.snapshot.agent(name)) else {
+            return Vec::new();
+        };
+        let may_load = |known: &KnownSkill<'_>| {
+            known.skill.is_for_model
+                && !self.denies_skill_by_rule(known.name)
+                && (powers.is_trusted || !known.powers.is_trusted)
+        };
+        agent.skills.iter().filter_map(|name| self.skills.find(name)).filter(may_load).collect()
     }
 }
 
@@ -64,20 +99,9 @@ impl Context {
         Ok(Self { view: session.view()?, session, port: self.port.clone() })
     }
 
-    /// Adds the skills that the agent's definition names. They bring their hooks and restrictions, and no grant that nobody approved.
+    /// Adds the text of the agent's preloaded skills to `outcome`. The skills grant nothing, because nobody approved them.
     pub(super) async fn preload_skills(&self, outcome: &mut Outcome) {
-        let Some((agent, powers)) = self.view.agent_type.as_ref().and_then(|name| self.view.snapshot.agent(name))
-        else {
-            return;
-        };
-        let may_load = |known: &KnownSkill<'_>| {
-            known.skill.is_for_model
-                && !self.view.denies_skill_by_rule(known.name)
-                && (powers.is_trusted || !known.powers.is_trusted)
-        };
-        let skills: Vec<_> =
-            agent.skills.iter().filter_map(|name| self.view.skills.find(name)).filter(may_load).collect();
-        for known in skills {
+        for known in self.view.preloaded_skills() {
             match Box::pin(self.render(known, "", Invoker::Model, true)).await {
                 Ok(invocation) => {
                     self.session.activate(known, true);
@@ -109,9 +133,11 @@ impl Context {
         let system = agent.map(|agent| agent.prompt(self.view.start())).filter(|prompt| !prompt.trim().is_empty());
         let model = invocation.model.clone().or_else(|| agent?.model.clone());
         let task = started.context.into_iter().chain([invocation.text.clone()]).collect::<Vec<_>>().join("\n\n");
-        let reply = own
-            .converse(Conversation::new(model, system.unwrap_or_else(|| FORK_PROMPT.into()), task, FORK_TOKENS))
-            .await;
+        let mut conversation =
+            Conversation::new(model, system.unwrap_or_else(|| FORK_PROMPT.into()), task, FORK_TOKENS);
+        conversation.max_turns =
+            conversation.max_turns.min(agent.and_then(|agent| agent.max_turns).unwrap_or(usize::MAX));
+        let reply = own.converse(conversation).await;
         reply
             .map(|reply| reply.text())
             .map_err(|cause| Error::new(ErrorKind::SkillFailed, format!("the skill {:?} failed: {cause}", known.name)))

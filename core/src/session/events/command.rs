@@ -2,13 +2,13 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::handlers::Firing;
-use crate::hooks::{CommandHandler, Ending, Exit, Hook};
-use crate::runtime::{Captured, Command};
+use crate::hooks::{self, CommandHandler, Ending, Exit, Hook};
+use crate::runtime::{Captured, Command, shell};
 use crate::session::Context;
 use crate::source::Owner;
 use crate::{bundle, platform};
@@ -29,17 +29,23 @@ pub(in crate::session) struct Launch<'a> {
 }
 
 impl Context {
+    /// Returns `cwd`, or a folder to run in instead if `cwd` has been deleted.
+    fn existing_directory(&self, cwd: &Path) -> PathBuf {
+        let layout = &self.view.workspace.layout;
+        let usual = [cwd, &layout.anchors.start].into_iter().chain(layout.repository.as_deref());
+        usual
+            .chain([&*layout.anchors.home])
+            .find(|folder| folder.is_dir())
+            .map_or_else(std::env::temp_dir, Path::to_owned)
+    }
+
     /// The process starts now if there is room. The future, which belongs on the background thread, sees it to its end.
     pub(in crate::session) fn launch(
         &self,
         launch: Launch<'_>,
     ) -> io::Result<impl Future<Output = io::Result<Captured>> + use<>> {
         let anchors = &self.view.workspace.layout.anchors;
-        let usual = [launch.cwd, &anchors.start].into_iter().chain(self.view.workspace.layout.repository.as_deref());
-        let cwd = usual
-            .chain([&*anchors.home])
-            .find(|folder| folder.is_dir())
-            .map_or_else(std::env::temp_dir, Path::to_owned);
+        let cwd = self.existing_directory(launch.cwd);
         let mut variables = vec![
             ("CLAUDECODE".into(), "1".into()),
             ("CLAUDE_CODE_CHILD_SESSION".into(), "1".into()),
@@ -65,16 +71,16 @@ impl Context {
     /// Starts a command hook now. The future, which belongs on the background thread, gives how it ended.
     pub(in crate::session) fn start_command(
         &self,
-        hook: &Hook,
+        hook: &Arc<Hook>,
         handler: &CommandHandler,
         firing: &Firing<'_>,
         timeout: Duration,
     ) -> io::Result<impl Future<Output = Ending> + use<>> {
-        let bundle = hook.bundle.as_deref();
+        let (bundle, environment) = (hook.bundle.as_deref(), &self.view.snapshot.environment);
         let argv = match &handler.args {
             // Placeholders are left to the shell, so that no path is ever read as shell text.
-            None if handler.uses_powershell => platform::powershell(&handler.command),
-            None => platform::default_shell(&handler.command),
+            None if handler.uses_powershell => shell::powershell(&handler.command, environment, hook.origin.owner),
+            None => shell::default(&handler.command, environment, hook.origin.owner),
             Some(args) => {
                 let expand =
                     |word: &String| bundle::expand(word, |name| bundle::placeholder(name, self.view.start(), bundle));
@@ -99,8 +105,13 @@ impl Context {
             merges_output: false,
             is_background: hook.is_detached(),
         })?;
+        let anchors = &self.view.workspace.layout.anchors;
+        let guard = hook.event.is_guard().then(|| (hook.clone(), anchors.clone(), self.existing_directory(cwd)));
         Ok(async move {
-            let ending = ending(running.await, timeout);
+            let mut ending = ending(running.await, timeout);
+            if let (Ending::Exited(exit), Some((hook, anchors, cwd))) = (&mut ending, guard) {
+                exit.missing_script = hooks::missing_script(&hook, exit, &anchors, &cwd);
+            }
             match env_file.filter(|_| matches!(ending, Ending::Exited(_))).map(|file| inbox.env_script.close(file)) {
                 Some(Err(error)) => Ending::Failed(format!("its CLAUDE_ENV_FILE cannot be read: {error}")),
                 _ => ending,
@@ -112,7 +123,9 @@ impl Context {
 fn ending(result: io::Result<Captured>, timeout: Duration) -> Ending {
     match result {
         Ok(Captured { status, stdout, stderr, has_overflowed, is_unfinished }) => match status.code() {
-            Some(code) => Ending::Exited(Exit { code, stdout, stderr, has_overflowed, is_unfinished }),
+            Some(code) => {
+                Ending::Exited(Exit { code, stdout, stderr, has_overflowed, is_unfinished, missing_script: None })
+            }
             None => Ending::Failed(format!("it was killed ({status})")),
         },
         Err(error) if error.kind() == io::ErrorKind::TimedOut => Ending::TimedOut(timeout),

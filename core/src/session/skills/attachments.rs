@@ -33,6 +33,9 @@ impl Context {
         by: Invoker,
     ) -> Vec<String> {
         let (view, mut found, mut seen) = (&self.view, Vec::new(), HashSet::new());
+        if view.snapshot.environment.is_on("CLAUDE_CODE_DISABLE_ATTACHMENTS", Owner::User) {
+            return found;
+        }
         let mut typed = crate::skills::split_words(arguments);
         typed.extend(mentions(arguments).map(str::to_owned));
         let is_guarded = !view.select(Event::PreToolUse, "Read", || None).is_empty();

@@ -82,7 +82,10 @@ impl Context {
     }
 
     async fn run_command(&self, skill: &Skill, command: &str) -> Result<String, String> {
-        let argv = if skill.uses_powershell { Ok(platform::powershell(command)) } else { platform::bash(command) };
+        let argv = match skill.uses_powershell {
+            true => Ok(runtime::shell::powershell(command, &self.view.snapshot.environment, skill.origin.owner)),
+            false => platform::bash(command),
+        };
         let launch = Launch {
             argv: argv.map_err(|error| error.to_string())?,
             cwd: self.view.cwd(),
