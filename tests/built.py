@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pwd
+import re
 import shlex
 import subprocess
 import sys
@@ -10,8 +11,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGET = (ROOT / os.environ.get("CARGO_TARGET_DIR", "target")).resolve()
-RELEASE = TARGET / "release"
-CLI = RELEASE / "agentcore"
+DEBUG = TARGET / "debug"
+# The build under test. It must be the one that tools/build made last, which the Python and Node packages hold.
+BUILT = TARGET / os.environ.get("TEST_PROFILE", "debug")
+CLI = BUILT / "agentcore"
 PROGRAMS = TARGET / "programs"
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 COMPILERS = {".c": ["cc", "-std=gnu11", *WARNINGS], ".cpp": ["c++", "-std=c++17", *WARNINGS]}
@@ -20,7 +23,9 @@ QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 
 
 def is_fresh(product, sources):
-    return product.exists() and product.stat().st_mtime >= max(source.stat().st_mtime for source in sources)
+    return product.exists() and all(
+        source.exists() and source.stat().st_mtime <= product.stat().st_mtime for source in sources
+    )
 
 
 def make(product, sources, *commands):
@@ -43,14 +48,23 @@ def make(product, sources, *commands):
     return product
 
 
+def sources_of(product):
+    """Returns the files that Cargo last built the product from. They are listed beside it, as a rule for make."""
+    listing = product.with_suffix(".d")
+    words = re.findall(r"(?:\\ |\S)+", listing.read_text()) if listing.exists() else []
+    return [ROOT / word.replace("\\ ", " ") for word in words[1:]] or [listing]
+
+
 def library(binding):
-    """The release build of a binding if it is up to date, and else a debug build, which is quicker to make."""
+    """Returns a binding's library from the build under test, or from any build that is up to date.
+
+    If none is up to date, this function makes a debug build, so a host in tests/hosts works without tools/build.
+    """
     name = f"libagentcore_{binding}.{'dylib' if sys.platform == 'darwin' else 'so'}"
-    folders = [ROOT / "core/src", ROOT / f"bindings-{binding}/src"]
-    sources = [file for folder in folders for file in folder.rglob("*.*")]
-    if is_fresh(RELEASE / name, sources):
-        return RELEASE / name
-    return make(TARGET / "debug" / name, sources, ["cargo", "build", "--locked", "--package", f"agentcore-{binding}"])
+    for folder in (BUILT, TARGET / "release"):
+        if is_fresh(folder / name, sources_of(folder / name)):
+            return folder / name
+    return make(DEBUG / name, sources_of(DEBUG / name), ["cargo", "build", "--locked", "--workspace", "--lib"])
 
 
 def compile_c(source):

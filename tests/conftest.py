@@ -1,10 +1,32 @@
 import json
 import os
+import signal
 import subprocess
 import time
 
 import pytest
 from built import CLI
+
+# A shell starts a background job with SIGINT ignored. Our children would inherit that, and the Ctrl-C tests would hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Every test in these files needs a tool that only tests/run-full installs.
+FULL_FILES = {"test_c_install.py", "test_kotlin.py", "test_mcp_conformance.py", "test_powershell.py"}
+
+
+def pytest_itemcollected(item):
+    if item.path.name in FULL_FILES:
+        item.add_marker("full")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Fails a test that skips itself in CI, unless it is a test for another operating system."""
+    report = yield
+    is_skipped = report.skipped and not hasattr(report, "wasxfail")
+    if is_skipped and os.environ.get("CI") and item.path.name != "test_systems.py":
+        report.outcome, report.longrepr = "failed", f"CI must run every test. {report.longrepr[2]}"
+    return report
 
 
 class Project:

@@ -16,7 +16,10 @@ from servers import deaf
 HEADER = re.sub(r"(?s)/\*.*?\*/", "", (ROOT / "include/agentcore.h").read_text())
 FUNCTIONS = dict(re.findall(r"\b(agentcore_\w+)\(([^)]*)\);", HEADER))
 FROZEN = ROOT / "tests/formats/abi-1.h"
-PROGRAMS = sorted(path.name for path in ROOT.glob("tests/c/*.c*"))
+PROGRAMS = [
+    pytest.param(path.name, marks=[pytest.mark.full] if path.suffix == ".cpp" else [])
+    for path in sorted(ROOT.glob("tests/c/*.c*"))
+]
 # The background thread is still there at exit.
 LEAKS = "--leak-check=full --show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect"
 VALGRIND = f"valgrind -q --error-exitcode=99 --child-silent-after-fork=yes {LEAKS}"
@@ -55,7 +58,7 @@ def deaf_servers():
         server.shutdown()
 
 
-@pytest.mark.parametrize("checker", ["", VALGRIND], ids=["plain", "valgrind"])
+@pytest.mark.parametrize("checker", ["", pytest.param(VALGRIND, marks=pytest.mark.full)], ids=["plain", "valgrind"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program(project, deaf_servers, name, checker):
     furnish(project)

@@ -17,10 +17,11 @@ COMMANDS = {
     "cpp": [sys.executable, "-S", HOSTS / "cpp/run"],
     "kotlin": [sys.executable, "-S", HOSTS / "kotlin/run"],
 }
+NAMES = [pytest.param(name, marks=pytest.mark.full) if name in ("cpp", "kotlin") else name for name in COMMANDS]
 FILES = sorted(ROOT.glob("tests/cases/*.jsonl"))
 
 
-@pytest.mark.parametrize("host", ["itself", *COMMANDS])
+@pytest.mark.parametrize("host", ["itself", *NAMES])
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_cases(file, host):
     through = ["--host", shlex.join(map(str, COMMANDS[host]))] if host in COMMANDS else []

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from built import ROOT
+from built import DEBUG, ROOT
 
 EXAMPLES = ROOT / "examples"
 EXPECTED = (ROOT / "examples/main_job.txt").read_text()
@@ -20,7 +20,7 @@ def output_of(*command, cwd=ROOT, **variables):
 @pytest.mark.parametrize(
     "command",
     [
-        ["cargo", "run", "--quiet", "--example", "main_job"],
+        [DEBUG / "examples/main_job"],
         [sys.executable, EXAMPLES / "main_job.py"],
         ["node", EXAMPLES / "main_job.mjs"],
     ],

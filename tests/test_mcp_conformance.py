@@ -1,13 +1,15 @@
-"""The official conformance suite, driving tests/conformance/client.rs, which `cargo test` builds."""
+"""The official conformance suite, driving tests/conformance/client.rs, which tools/build builds."""
 
 import re
 import subprocess
 
 import pytest
-from built import RELEASE, ROOT
+from built import DEBUG, ROOT
 
 SUITE = ROOT / "tools/node_modules/@modelcontextprotocol/conformance/dist/index.js"
-CLIENT = RELEASE.parent / "debug/examples/conformance_client"
+CLIENT = DEBUG / "examples/conformance_client"
+# The suite needs Node 22, which tests/run-full installs.
+NODE = ROOT / "target/tools/conda/bin/node"
 # Extensions that we do not offer. The suite does not score them.
 UNSUPPORTED = {"client-credentials-basic", "client-credentials-jwt", "dpop", "dpop-nonce", "wif-jwt-bearer"}
 
@@ -18,7 +20,7 @@ UNSUPPORTED = {"client-credentials-basic", "client-credentials-jwt", "dpop", "dp
     [("--requirements=2025-11-25", 18 + 2), ("--requirements=2026-07-28", 32 + 2), ("--suite=backcompat", 2)],
 )
 def test_every_scenario_passes(selection, count, tmp_path):
-    command = [ROOT / ".venv/node22/bin/node", SUITE, "client", "--command", CLIENT, selection]
+    command = [NODE, SUITE, "client", "--command", CLIENT, selection]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     runs = re.findall(r"^(.) (\S+): (\d+) passed, \d+ failed", run.stdout, re.MULTILINE)
     passed = {name: int(checks) for mark, name, checks in runs if mark == "✓" and checks != "0"}

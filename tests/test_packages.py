@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import tarfile
 import tomllib
 
 import pytest
-from built import CLI, ROOT, TARGET
+from built import CLI, DEBUG, ROOT
 from manual import isolate, programs
 from test_examples import EXAMPLES, EXPECTED, output_of
 
@@ -17,12 +18,19 @@ import agentcore
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 URL = ROOT.as_uri()
-# Optimised, each would take minutes.
-QUICKLY = {
-    "CARGO_TARGET_DIR": str(TARGET / "installs"),
-    "CARGO_PROFILE_RELEASE_LTO": "off",
-    "RUSTFLAGS": "-Copt-level=0 -Ccodegen-units=16",
-}
+# Stands in for cargo, and turns each request for a release build into one for a debug build.
+DEBUG_CARGO = """#!/usr/bin/env bash
+words=()
+for word; do
+  case $word in
+    --release) ;;
+    release) words+=(dev) ;;
+    install) words+=(install --debug) ;;
+    *) words+=("$word") ;;
+  esac
+done
+exec {cargo} "${{words[@]}}"
+"""
 
 
 def test_one_version_serves_all():
@@ -33,26 +41,55 @@ def test_one_version_serves_all():
     assert f"\n## {VERSION}\n" in (ROOT / "CHANGELOG.md").read_text()
 
 
-# One test after another: they share a target folder, in which each would replace the other's product.
+@pytest.fixture(scope="module")
+def quickly(tmp_path_factory):
+    """Gives the variables with which an install reuses the debug build's dependencies. A release build takes minutes.
+
+    The installs get a copy of those dependencies, because they would overwrite our own libraries in the original.
+    """
+    folder = tmp_path_factory.mktemp("installs")
+    ours = shutil.ignore_patterns("*agentcore*", "api-*", "examples", "incremental")
+    shutil.copytree(DEBUG, folder / "target/debug", ignore=ours)
+    (folder / "bin").mkdir()
+    (folder / "bin/cargo").write_text(DEBUG_CARGO.format(cargo=shlex.quote(shutil.which("cargo"))))
+    (folder / "bin/cargo").chmod(0o755)
+    yield {
+        "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
+        "CARGO_TARGET_DIR": str(folder / "target"),
+        "CARGO_PROFILE_DEV_DEBUG": "false",
+        "CARGO_INCREMENTAL": "0",
+    }
+    shutil.rmtree(folder)
+
+
+# These tests run one after another: they share a target folder, in which each would replace another's product.
+# Each install from git comes before the tests that pack the same code, so that those reuse its build.
 @pytest.mark.xdist_group("packages")
-@pytest.mark.skipif(not os.environ.get("TEST_INSTALLS"), reason="each compiles the library; set TEST_INSTALLS=1")
+@pytest.mark.full
 class TestPackages:
     @pytest.fixture
-    def user(self, tmp_path):
+    def user(self, tmp_path, quickly):
         """Runs a command in a copy of the examples."""
         shutil.copytree(EXAMPLES, tmp_path / "examples")
         (tmp_path / "examples/package.json").write_text("{}")
-        return lambda *command: output_of(*command, cwd=tmp_path / "examples", **QUICKLY)
+        return lambda *command: output_of(*command, cwd=tmp_path / "examples", **quickly)
 
     @pytest.fixture
-    def pack(self, tmp_path):
+    def clone(self, tmp_path):
+        """Clones the last commit, with files dated in the past so that Cargo reuses an earlier test's build of them."""
+        clone = tmp_path / "clone"
+        subprocess.run(["git", "clone", "--quiet", URL, clone], check=True)
+        for file in clone.rglob("*"):
+            os.utime(file, (1e9, 1e9), follow_symlinks=False)
+        return clone
+
+    @pytest.fixture
+    def pack(self, tmp_path, clone, quickly):
         """Runs a command in a clone, and gives the package that it puts in `dist`."""
 
         def pack(*command):
-            clone = tmp_path / "clone"
-            subprocess.run(["git", "clone", "--quiet", URL, clone], check=True)
             (clone / "dist").mkdir()
-            output_of(*command, cwd=clone, **QUICKLY)
+            output_of(*command, cwd=clone, **quickly)
             (package,) = (clone / "dist").iterdir()
             package = package.rename(tmp_path / package.name)
             shutil.rmtree(clone)
@@ -93,6 +130,9 @@ class TestPackages:
 
         return add_and_run
 
+    def test_pip_from_git(self, pip):
+        pip(f"git+{URL}")
+
     def test_the_wheel(self, pack, pip):
         wheel = pack("maturin", "build", "--release", "--out", "dist")
         assert "-cp311-abi3-" in wheel.name
@@ -101,15 +141,15 @@ class TestPackages:
     def test_the_sdist(self, pack, pip):
         pip("--no-cache-dir", pack("maturin", "sdist", "--out", "dist"))
 
-    def test_pip_from_git(self, pip):
-        pip(f"git+{URL}")
-
-    def test_the_npm_tarball(self, pack, user):
-        user("npm", "install", "--offline", "--ignore-scripts", pack("npm", "pack", "--pack-destination", "dist"))
-        assert user("node", "main_job.mjs") == EXPECTED
+    def test_the_readmes_example(self, clone, quickly):
+        assert output_of("cargo", "run", "--example", "main_job", cwd=clone, **quickly) == EXPECTED
 
     def test_npm_from_git(self, user):
         user("npm", "install", f"git+{URL}")
+        assert user("node", "main_job.mjs") == EXPECTED
+
+    def test_the_npm_tarball(self, pack, user):
+        user("npm", "install", "--offline", "--ignore-scripts", pack("npm", "pack", "--pack-destination", "dist"))
         assert user("node", "main_job.mjs") == EXPECTED
 
     def test_the_crate(self, tmp_path, pack, cargo):
