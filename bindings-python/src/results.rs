@@ -62,6 +62,7 @@ macro_rules! lazy_record {
 lazy_record!(Decision {
     behavior,
     reason,
+    reasons,
     tool,
     id,
     cwd,

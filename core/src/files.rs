@@ -3,14 +3,15 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, ErrorKind, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use agentcore_policy::paths::{UNRESOLVED, is_uncertain};
+pub(crate) use agentcore_policy::paths::{file_name, normalize};
 
 use crate::limits;
 use crate::platform::{SYSTEM, System};
 pub(crate) use crate::platform::{Stamp, has_same_owner, is_executable, open_plain};
 
-/// What [`resolve`] gives if it cannot tell. It lies in no folder, and no call of the system takes it.
-pub(crate) const UNRESOLVED: &str = "/\0";
 const NAME_BYTES: usize = 255;
 
 /// Whether a command that we are asked about would fail in the same way. One that has descriptors to spare would not.
@@ -86,19 +87,6 @@ pub(crate) fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(entries(folder)?.into_iter().map(|(name, _)| folder.join(name)).collect())
 }
 
-/// Removes `.` and `..` without looking at the disk.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            Component::CurDir => {}
-            other => normal.push(other),
-        }
-    }
-    normal
-}
-
 /// Where an absolute path leads. Unlike `canonicalize`, this follows links to files that do not exist yet,
 /// which a write would create.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
@@ -138,32 +126,4 @@ fn as_stored(path: &Path) -> Option<PathBuf> {
     let (above, mut stored) = path.ancestors().find_map(|above| Some((above, dunce::canonicalize(above).ok()?)))?;
     stored.extend(path.strip_prefix(above).ok()?);
     Some(stored)
-}
-
-pub(crate) fn is_uncertain(path: &Path) -> bool {
-    SYSTEM != System::Linux && SYSTEM.is_uncertain(&path.to_string_lossy())
-}
-
-/// In lower case, with each accent joined to its letter: macOS takes both spellings for one name.
-pub(crate) fn fold_text(text: &str) -> String {
-    let lower = text.to_lowercase();
-    if lower.is_ascii() {
-        lower
-    } else {
-        icu_normalizer::ComposingNormalizerBorrowed::new_nfc().normalize(&lower).into_owned()
-    }
-}
-
-/// The same, with a drive as a folder of the root.
-pub(crate) fn fold(path: &Path) -> PathBuf {
-    fold_text(&SYSTEM.to_posix(&path.to_string_lossy())).into()
-}
-
-/// For a restriction, which must also cover a folder that is yet to be made in another case.
-pub(crate) fn may_lie_in(path: &Path, folder: &Path) -> bool {
-    if SYSTEM.ignores_case() { fold(path).starts_with(fold(folder)) } else { path.starts_with(folder) }
-}
-
-pub(crate) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -34,12 +34,12 @@ mod files;
 mod hooks;
 mod host;
 mod limits;
+mod local_files;
 #[cfg(feature = "runtime")]
 mod mcp;
 #[cfg(feature = "runtime")]
 mod operation;
 mod parallel;
-mod permissions;
 mod platform;
 mod plugins;
 #[cfg(feature = "runtime")]
@@ -49,11 +49,13 @@ mod session;
 mod settings;
 mod skills;
 mod source;
-mod spelling;
 mod wire;
 #[cfg(feature = "runtime")]
 mod workspace;
 
+pub use agentcore_policy::shell::{Names, Operands, Program, Programs, Wrapper};
+use agentcore_policy::spelling;
+pub use agentcore_policy::{CommandPart, HostTool};
 pub use credentials::{HIDDEN, hide_credentials};
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Result};
@@ -67,20 +69,20 @@ pub use limits::JSON_DEPTH;
 pub use mcp::api::*;
 #[cfg(feature = "runtime")]
 pub use operation::{HostCall, Operation, Step};
-pub use permissions::{HostTool, Names, Operands, Program, Programs, Wrapper};
 // For the bindings.
 #[doc(hidden)]
 pub use platform::{WakeSocket, wake_descriptor, wake_sockets};
 #[cfg(feature = "runtime")]
 pub use runtime::{ModelApi, Network, Provider};
 #[cfg(feature = "runtime")]
-pub use session::{AgentOptions, COMMON_FIELDS, CommandPart, Invoker, Plan, Session, SessionOptions, ToolCall};
+pub use session::{AgentOptions, COMMON_FIELDS, Invoker, Plan, Session, SessionOptions, ToolCall};
+pub use settings::HostSandbox;
 pub use skills::{BundledSkill, SkillOptions};
 pub use source::{Source, Trust};
 pub use wire::{
     Approval, AvailableSkill, Behavior, DecidedCall, Decision, Destination, Effort, Event, Failure, Fork, Invocation,
-    Mode, Notice, NoticeKind, Object, Outcome, Part, PermissionUpdate, Progress, RuleValue, Stage, Tool, ToolResult,
-    TraceEntry, TraceKind, UpdateType, events, from_json, json_get, parse_json, seconds,
+    Mode, Notice, NoticeKind, Object, Outcome, Part, PermissionUpdate, Progress, Reason, ReasonKind, RuleValue, Stage,
+    Tool, ToolResult, TraceEntry, TraceKind, UpdateType, events, from_json, json_get, parse_json, seconds,
 };
 #[cfg(feature = "runtime")]
 pub use workspace::{

@@ -33,17 +33,6 @@ pub const FILE_MATCHER_BYTES: usize = 32 << 10;
 pub const COMMAND_DEPTH: usize = 6;
 pub const COMMAND_FOLDERS: usize = 2000;
 
-pub const SHELL_BYTES: usize = MIB;
-/// Brackets and operators of a command, outside heredoc bodies.
-pub const SHELL_MARKS: usize = 8192;
-/// Words of a command, with those of each `sh -c` or `eval` in it counted again.
-pub const SHELL_WORDS: usize = 100_000;
-pub const SHELL_SUBSTITUTIONS: usize = 64;
-/// `sh -c` within `sh -c`, and wrappers within wrappers.
-pub const SHELL_NESTING: usize = 16;
-pub const PATH_BYTES: usize = 4096;
-/// Entries looked at for one call, to expand globs and to search folders for a denied file.
-pub const SCANNED_FILES: usize = 50_000;
 pub const SYMLINK_HOPS: usize = 40;
 pub const REGEX_BACKTRACKS: usize = 100_000;
 /// What a matcher compiles to.
@@ -78,5 +67,7 @@ pub const STACKED_SKILLS: usize = 6;
 /// Different words that start with `@` in a rendered skill.
 pub const FILE_MENTIONS: usize = 2000;
 pub const RENDERED_BYTES: usize = 16 * MIB;
-/// The latest calls of a session that can be replayed.
-pub const VERDICTS: usize = 256;
+/// The latest calls of a session whose question or denial is remembered.
+pub const PENDING_CALLS: usize = 256;
+/// The latest replies about them. A call has one from its guards, and may have one each from three other parties.
+pub const REPLIES: usize = 4 * PENDING_CALLS;

@@ -3,81 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+pub use agentcore_policy::Source;
+pub(crate) use agentcore_policy::{Origin, Owner};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::diagnostic::Place;
-
-/// Who supplied an entry. Declared in the order in which hooks are listed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Source {
-    User,
-    Project,
-    Local,
-    Host,
-    Managed,
-    Plugin,
-    /// A skill that the host ships.
-    Bundled,
-    Skill,
-    Agent,
-    Session,
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// Who answers for an entry. Unlike [`Source`], this tells a plugin that policy forces from one a repository enables.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Owner {
-    Host,
-    Policy,
-    User,
-    Workspace,
-}
-
-impl From<Source> for Owner {
-    fn from(source: Source) -> Self {
-        match source {
-            Source::Host | Source::Bundled | Source::Session => Self::Host,
-            Source::Managed => Self::Policy,
-            Source::User => Self::User,
-            Source::Project | Source::Local | Source::Plugin | Source::Skill | Source::Agent => Self::Workspace,
-        }
-    }
-}
-
-/// The provenance that every rule, hook, skill and server carries.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Origin {
-    pub source: Source,
-    pub owner: Owner,
-    pub place: Place,
-}
-
-impl Origin {
-    pub fn new(source: Source, place: Place) -> Self {
-        Self { source, owner: source.into(), place }
-    }
-
-    pub fn at(&self, place: Place) -> Self {
-        Self { source: self.source, owner: self.owner, place }
-    }
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.place.file, self.source) {
-            (None, Source::Session) => f.write_str("this session"),
-            _ => self.place.fmt(f),
-        }
-    }
-}
 
 /// How much of what is on disk may run. The host states it; it is never inferred.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -142,7 +142,7 @@ fn hooks() {
         };
         result["failures"] = result["failures"].as_array().unwrap().iter().map(|own| own["message"].clone()).collect();
         let is_telling = |key: &String, value: &mut Value| {
-            !["tool", "id", "cwd", "trace", "suggestions"].contains(&&**key)
+            !["tool", "id", "cwd", "trace", "suggestions", "reasons"].contains(&&**key)
                 && ![json!(null), json!(false), json!([]), json!({}), json!({"command": "make"})].contains(value)
         };
         result.as_object_mut().unwrap().retain(is_telling);

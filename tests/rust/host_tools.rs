@@ -13,7 +13,7 @@ fn declaring(project: &Project, tools: Value) -> agentcore::Result<Workspace> {
 fn open(project: &Project) -> Workspace {
     declaring(
         project,
-        json!({"run_shell": {"tool": "Bash", "fields": {"cmd": "command"}}, "edit": "Edit", "clock": "safe"}),
+        json!({"run_shell": {"tool": "Bash", "fields": {"cmd": "command"}, "ignore": ["quiet"]}, "edit": "Edit", "clock": "safe"}),
     )
     .unwrap()
 }
@@ -101,19 +101,22 @@ fn a_rule_on_the_hosts_own_name_still_restricts() {
 
 #[test]
 fn a_patch_is_judged_file_by_file_and_one_deny_refuses_it() {
-    let log = |event: &str| json!([{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": format!("grep -o '[a-z]*[.][a-z]*\"}}' | sed 's/^/{event} /' >> $ROOT/seen")}]}]);
+    let log = |event: &str| json!([{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": format!("grep -o '[a-z]*[.][a-z]*\",\"old' | sed 's/^/{event} /' >> $ROOT/seen")}]}]);
     let project = Project::with_rules(json!({"allow": ["Edit(*.ts)"], "deny": ["Edit(.env)"]}))
         .with(USER, json!({"hooks": {"PreToolUse": log("pre"), "PostToolUse": log("post")}}));
     let session = open(&project).start();
     let patch = |files: &[&str]| {
-        let parts = files.iter().map(|file| json!({"tool": "edit", "input": {"file_path": file}})).collect();
+        let parts = files
+            .iter()
+            .map(|file| json!({"tool": "edit", "input": {"file_path": file, "old_string": "a", "new_string": "b"}}))
+            .collect();
         let call =
             ToolCall { parts: serde_json::from_value(parts).unwrap(), ..call("apply_patch", json!({"patch": "…"})) };
         session.call_tool(call, Some(Recorder::default().answering(json!([])))).wait().unwrap().decision
     };
     assert_eq!([patch(&["a.ts", "b.ts"]).behavior, patch(&["a.ts", ".env"]).behavior], [Allow, Deny]);
     assert_eq!(
-        project.read("seen").replace("\"}\n", ", "),
+        project.read("seen").replace("\",\"old\n", ", "),
         "pre a.ts, pre b.ts, post a.ts, post b.ts, pre a.ts, pre .env, "
     );
     assert!(patch(&["a.ts", "c.md"]).reason.unwrap().contains("c.md would be changed"));

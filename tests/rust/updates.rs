@@ -199,12 +199,12 @@ fn a_saved_session_opens_whole_but_brings_back_nothing_that_policy_refuses() {
     session.expect(Allow, &["make", "git tag v1", "cat /srv/shared/x", "mkdir x"]);
     assert_eq!(
         serde_json::from_str::<Value>(&session.save().unwrap()).unwrap(),
-        serde_json::from_str::<Value>(state).unwrap()
+        serde_json::from_str::<Value>(&state.replace("\"version\": 1", "\"version\": 2")).unwrap()
     );
 
     project.write(MANAGED, json!({"allowManagedPermissionRulesOnly": true}));
     resume(state).unwrap().expect(Ask, &["make", "git tag v1"]);
-    assert!(resume("{\"version\": 2}").err().unwrap().message.contains("version"));
+    assert!(resume("{\"version\": 3}").err().unwrap().message.contains("version"));
 }
 
 #[test]

@@ -59,7 +59,10 @@ fn a_hooks_allow_covers_no_more_than_its_if_would_as_a_rule() {
     session.expect(Ask, &beyond);
     session.expect(Ask, &["git push; for PATH in /outside; do ls; done"]);
     let linked = allowing("Bash(git *)").link("project/out", "home");
-    linked.session().expect(Ask, &["git push; grep -R KEY .", "git push; grep -r KEY .", "git push; cat out/a"]);
+    linked.session().expect(Ask, &["git push; grep -R KEY .", "git push; cat out/a"]);
+    let secret = json!({"permissions": {"deny": ["Read(.env)"]}});
+    let guarded = allowing("Bash(git *)").with("project/.env", "").with(MANAGED, secret);
+    guarded.session().expect(Ask, &["git push; grep -r KEY ."]);
     let skills = allowing("Skill(g *)").with(SKILL, skill(GUARD)).with("home/.claude/commands/g2.md", skill(GUARD));
     assert_eq!(["g", "g2"].map(|name| skills.session().decide("Skill", json!({"skill": name})).behavior), [Allow, Ask]);
     allowing("Bash(find *)").session().expect(Ask, &["find . -exec rm {} +"]);

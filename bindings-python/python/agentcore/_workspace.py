@@ -37,6 +37,7 @@ class Workspace(Callbacks):
         trust: Trust = "untrusted",
         approved: str | None = None,
         tools: Mapping[str, str | Mapping[str, Any]] | None = None,
+        sandbox: Literal["external"] | None = None,
         sources: Sequence[Literal["user", "project", "local"]] | None = None,
         home: StrPath | None = None,
         config_dir: StrPath | None = None,

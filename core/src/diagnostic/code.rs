@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use agentcore_policy::RuleFault;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -102,5 +103,16 @@ impl FromStr for Code {
 
     fn from_str(name: &str) -> crate::Result<Self> {
         crate::error::from_name("code", name)
+    }
+}
+
+impl From<RuleFault> for Code {
+    fn from(fault: RuleFault) -> Self {
+        match fault {
+            RuleFault::Dead => Self::DeadRule,
+            RuleFault::Broad => Self::BroadRule,
+            RuleFault::Shadowed => Self::ShadowedRule,
+            RuleFault::Unsupported => Self::Unsupported,
+        }
     }
 }

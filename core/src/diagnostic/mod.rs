@@ -4,37 +4,13 @@ mod code;
 
 use std::cell::RefCell;
 use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use agentcore_policy::Place;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use code::Code;
-
-/// Where something was written. What the host gives in code has no place.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Place {
-    pub file: Option<Arc<str>>,
-    pub line: Option<u32>,
-}
-
-impl Place {
-    pub fn of(file: &Path) -> Self {
-        Self { file: Some(file.to_string_lossy().into()), line: None }
-    }
-
-    pub fn at(&self, line: u32) -> Self {
-        Self { file: self.file.clone(), line: Some(line) }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.file.as_deref().unwrap_or("the host's options"))?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
-    }
-}
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

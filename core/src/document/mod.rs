@@ -92,9 +92,3 @@ impl Document {
         Self { place, root: Arc::new(root) }
     }
 }
-
-/// Text copied from a web page can hold these, and a guard written with one would never match.
-pub(crate) fn refuse_invisible(text: &str) -> Result<(), String> {
-    let found = text.chars().find(|c| matches!(c, '\u{a0}' | '\u{200b}' | '\u{2060}' | '\u{feff}'));
-    found.map_or(Ok(()), |c| Err(format!("it holds the invisible character U+{:04X}; type it again", u32::from(c))))
-}

@@ -1,20 +1,22 @@
 //! Reads the `hooks` value that settings, plugins and skills share. A bad entry costs only itself.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::handler::{Handler, flag};
 use super::hook::{self, Hook};
 use super::matcher::Matcher;
+use super::slips::Slip;
 use super::{OnFailure, script};
 use crate::bundle::Bundle;
 use crate::diagnostic::{Code, Place};
 use crate::document::Entry;
 use crate::limits;
-use crate::permissions::{Anchors, Condition};
 use crate::source::{Origin, Source};
 use crate::spelling;
 use crate::wire::Event;
+use agentcore_policy::{Anchors, Condition, HostTool};
 
 /// From here on, a timeout was more likely meant in milliseconds.
 const SUSPICIOUS_SECONDS: f64 = 1000.0;
@@ -25,6 +27,8 @@ pub(crate) struct Reader<'a> {
     pub anchors: &'a Anchors,
     /// What a single leading `/` means in an `if`.
     pub rule_root: &'a Path,
+    /// A matcher may name one of these.
+    pub host_tools: &'a BTreeMap<String, HostTool>,
 }
 
 /// Counted before any is made, since each gets a copy of its group's matcher.
@@ -89,7 +93,7 @@ impl Reader<'_> {
             entry.error(code, cause);
             vec![self.malformed(event, matcher, entry.place(), cause)]
         };
-        let mut matcher = Matcher::default();
+        let (mut matcher, mut slips) = (Matcher::default(), Arc::<[Slip]>::default());
         if let Some(entry) = group.get("matcher") {
             matcher = match entry
                 .text()
@@ -99,11 +103,9 @@ impl Reader<'_> {
                 Ok(matcher) => matcher,
                 Err(cause) => return broken(Code::InvalidMatcher, matcher, &entry, &cause),
             };
-            if let Some(tool) = matcher.meant_rule().filter(|_| event.is_about_a_tool()) {
-                entry.error(
-                    Code::DeadMatcher,
-                    format!("it is read as a regex, and matches no tool; use {tool:?}, and put the rule in \"if\""),
-                );
+            if event.is_about_a_tool() {
+                slips = matcher.slips(self.host_tools, self.rule_root, self.anchors).into();
+                slips.iter().for_each(|slip| entry.error(Code::DeadMatcher, &slip.cause));
             }
             if let Some(prefix) = matcher.meant_prefix() {
                 entry.warn(
@@ -128,6 +130,7 @@ impl Reader<'_> {
                 entry.error(Code::InvalidHook, &cause);
                 self.malformed(event, matcher.clone(), entry.place(), &cause)
             });
+            hook.slips = if event.is_guard() { slips.clone() } else { Arc::default() };
             // A malformed one fails as it would have, if it could ever have run.
             if event.is_about_a_tool() || entry.get("if").is_none() {
                 hook.on_failure = on_failure(entry, &hook);

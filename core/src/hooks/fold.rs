@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Ending, Selected, Statement};
-use crate::source::Owner;
+use super::{Ending, Rewriter, Selected, Statement};
 use crate::wire::{Action, Behavior, Event, Outcome, TraceEntry, TraceKind};
 
 /// Values that replace an input field whole, and the field that each replaces.
@@ -22,18 +21,21 @@ pub(crate) struct Folded {
     pub advice: Option<Behavior>,
     pub silent_guard: Option<String>,
     /// Who supplied the `updatedInput` that won.
-    pub rewriter: Option<Owner>,
+    pub rewriter: Rewriter,
 }
 
 impl Folded {
-    /// Adds what policy's guards said of the rewritten input.
-    pub fn overrule(&mut self, policy: Self) {
-        let (own, said) = (&mut self.outcome, policy.outcome);
-        // No earlier allow covers what policy has now rewritten.
-        if policy.advice > self.advice || (policy.rewriter.is_some() && self.advice == Some(Behavior::Allow)) {
-            (self.advice, own.permission, own.reason) = (policy.advice, policy.advice, said.reason);
+    /// Adds what the host's and policy's guards said of the rewritten input.
+    pub fn overrule(&mut self, later: Self) {
+        let (own, said) = (&mut self.outcome, later.outcome);
+        // No earlier allow covers what they have now rewritten.
+        if later.advice > self.advice || (later.rewriter.hook.is_some() && self.advice == Some(Behavior::Allow)) {
+            (self.advice, own.permission, own.reason) = (later.advice, later.advice, said.reason);
         }
-        self.silent_guard = self.silent_guard.take().or(policy.silent_guard);
+        if later.rewriter.hook.is_some() {
+            self.rewriter = later.rewriter;
+        }
+        self.silent_guard = self.silent_guard.take().or(later.silent_guard);
         own.stopped |= said.stopped;
         own.blocked = said.blocked;
         for (all, more) in [(&mut own.context, said.context), (&mut own.messages, said.messages)] {
@@ -76,9 +78,13 @@ pub(crate) fn fold(event: Event, mut reports: Vec<Report>, is_original: impl Fn(
                 said.values.shift_remove("updatedPermissions");
             }
             for (key, field) in REWRITES {
-                if said.values.get(key).is_some_and(|value| selected.is_borrowed || is_original(field, value)) {
-                    said.values.shift_remove(key);
+                match said.values.get(key) {
+                    Some(value) if is_original(field, value) => {}
+                    // Its allow was for the input that it may not write.
+                    Some(_) if !selected.may_rewrite => selected.may_allow = false,
+                    _ => continue,
                 }
+                said.values.shift_remove(key);
             }
         }
         merge_values(&reports, &mut folded);
@@ -128,7 +134,7 @@ fn merge_values(reports: &[Report], folded: &mut Folded) {
     let mut ranked: Vec<_> = reports.iter().collect();
     ranked.sort_by_key(|(selected, said)| {
         let refusal = said.values.get("action").and_then(|action| Action::deserialize(action).ok());
-        (Reverse(refusal), selected.hook.origin.owner != Owner::Policy, !selected.hook.is_callback())
+        (Reverse(refusal), Reverse(selected.hook.rank()), !selected.hook.is_callback())
     });
     let Outcome { values, messages, .. } = &mut folded.outcome;
     for (selected, said) in ranked {
@@ -137,7 +143,7 @@ fn merge_values(reports: &[Report], folded: &mut Folded) {
                 (None, _) => {
                     values.insert(key.clone(), value.clone());
                     if key == "updatedInput" {
-                        folded.rewriter = Some(selected.hook.origin.owner);
+                        folded.rewriter = Rewriter { rank: selected.hook.rank(), hook: Some(selected.hook.clone()) };
                     }
                 }
                 (Some(held), _) if held == value => {}

@@ -1,5 +1,6 @@
 //! One handler, with the event and matcher that it hangs on.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -8,13 +9,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::matcher::Matcher;
+use super::slips::Slip;
 use super::{Background, Handler};
 use crate::bundle::Bundle;
 use crate::diagnostic::Place;
-use crate::permissions::Condition;
 use crate::source::{Origin, Source};
 use crate::wire::{self, Event, Failure, Sorted};
 use crate::{Error, HostFunction, Result};
+use agentcore_policy::{Anchors, Condition, HostTool};
 
 /// What a hook's failure means. Without it, a failed guard makes the call ask and any other failure is only reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -46,6 +48,8 @@ impl CallbackOptions {
 pub(crate) struct Hook {
     pub event: Event,
     pub matcher: Matcher,
+    /// The calls that a guard was meant for, and that its mistyped matcher misses.
+    pub(super) slips: Arc<[Slip]>,
     pub condition: Option<Condition>,
     /// Its `if` could not be read, so it runs for calls that it was not written for.
     pub has_broken_condition: bool,
@@ -73,6 +77,7 @@ impl Hook {
         Self {
             event,
             matcher,
+            slips: Arc::default(),
             condition: None,
             has_broken_condition: false,
             label: handler.label(),
@@ -95,6 +100,12 @@ impl Hook {
         let refusal = || Error::invalid_input("timeout: must be a positive number of seconds");
         let timeout = options.timeout.map(|seconds| timeout(seconds).ok_or_else(refusal)).transpose()?;
         Ok(Self { timeout, on_failure: options.on_failure, ..hook })
+    }
+
+    /// Makes the calls that a callback's mistyped matcher misses ask, as they do for a guard in a file.
+    pub fn minding_slips(self, host_tools: &BTreeMap<String, HostTool>, anchors: &Anchors) -> Self {
+        let slips = self.event.is_guard().then(|| self.matcher.slips(host_tools, &anchors.start, anchors));
+        Self { slips: slips.unwrap_or_default().into(), ..self }
     }
 
     /// The same, unable to run. If it is a guard, the calls that it matches ask.

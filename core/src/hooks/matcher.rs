@@ -2,9 +2,9 @@
 
 use fancy_regex::{Error, Regex, RegexBuilder};
 
-use crate::permissions::canonical_tool;
+use crate::limits;
 use crate::wire::Event;
-use crate::{document, limits};
+use agentcore_policy::tools::canonical_tool;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Matcher {
@@ -46,7 +46,7 @@ fn compile(text: &str) -> Result<Box<Regex>, String> {
 
 impl Matcher {
     pub fn new(text: &str, event: Event) -> Result<Self, String> {
-        document::refuse_invisible(text)?;
+        agentcore_policy::refuse_invisible(text)?;
         let separators = if matches!(event, Event::FileChanged | Event::StopFailure) { "_|" } else { "_|, -" };
         let form = if matches!(text.trim(), "" | "*") || event.matcher_field().is_none() {
             Form::Everything
@@ -77,14 +77,6 @@ impl Matcher {
     /// For FileChanged, whose matcher is also the list of files to watch.
     pub fn file_names(&self) -> impl Iterator<Item = &str> {
         self.text.split('|').map(str::trim).filter(|name| !matches!(*name, "" | "*") && !name.contains('/'))
-    }
-
-    /// `Bash`, if this is `Bash(rm *)`: a permission rule that happens to be a valid regex.
-    pub fn meant_rule(&self) -> Option<&str> {
-        let (tool, content) = self.text.strip_suffix(')')?.split_once('(')?;
-        let is_rule =
-            content.contains([' ', ':', '/', '*']) && tool.chars().all(char::is_alphabetic) && !tool.is_empty();
-        Some(tool).filter(|tool| is_rule && !self.matches(tool))
     }
 
     /// `mcp__server__`, if this holds `mcp__server__*`: meant as a glob, but as a regex it matches other servers too.

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::CommandHandler;
 use crate::bundle::{self, Bundle};
-use crate::permissions::Anchors;
-use crate::permissions::shell::{HOLE, Programs, Script, Setting, UNPARSED, Word, base_name};
+use agentcore_policy::Anchors;
+use agentcore_policy::shell::{HOLE, Programs, Script, Setting, UNPARSED, Word, base_name};
 
 /// Past these a command is a program in itself, and parsing it would slow loading down.
 const PLAIN_BYTES: usize = 2048;
@@ -141,8 +141,7 @@ impl Surroundings<'_> {
     }
 
     fn shell_opening(&mut self, command: &str) -> Opening {
-        let Anchors { start, home, .. } = self.anchors;
-        let setting = Setting { cwd: start, home, programs: &Programs::default(), trusted_project: None };
+        let setting = Setting { cwd: &self.anchors.start, anchors: self.anchors, programs: &Programs::default() };
         let script = Script::bash(command, setting);
         if script.parts.is_empty() {
             return Opening { is_unparsed: script.unknown == Some(UNPARSED), ..Opening::default() };

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::matcher::Form;
+use super::slips::Slip;
 use super::{Ending, Hook, HookPolicy};
-use crate::permissions::{Call, canonical_tool};
 use crate::source::{Owner, Source, Standing};
 use crate::wire::Event;
+use agentcore_policy::tools::canonical_tool;
+use agentcore_policy::{Coverage, Lowered};
 
 #[derive(Debug)]
 struct EventHooks {
@@ -16,7 +18,6 @@ struct EventHooks {
     /// Hooks with exact names are looked up, so that those for other tools cost nothing.
     by_name: HashMap<String, Vec<usize>>,
     unnamed: Vec<usize>,
-    has_policy: bool,
 }
 
 /// Hooks by event, each in listing order.
@@ -33,18 +34,16 @@ impl HookTable {
                     hooks: Vec::new(),
                     by_name: HashMap::new(),
                     unnamed: Vec::new(),
-                    has_policy: false,
                 });
                 events.len() - 1
             });
             let own = &mut events[slot];
             match &hook.matcher.form {
-                Form::Names(names) => {
+                Form::Names(names) if hook.slips.is_empty() => {
                     names.iter().for_each(|name| own.by_name.entry(name.clone()).or_default().push(own.hooks.len()))
                 }
                 _ => own.unnamed.push(own.hooks.len()),
             }
-            own.has_policy |= hook.origin.owner == Owner::Policy;
             own.hooks.push(hook);
         }
         Self(events)
@@ -52,10 +51,6 @@ impl HookTable {
 
     pub fn of(&self, event: Event) -> &[Arc<Hook>] {
         self.0.iter().find(|own| own.event == event).map_or(&[], |own| &own.hooks)
-    }
-
-    pub fn has_policy(&self, event: Event) -> bool {
-        self.0.iter().any(|own| own.event == event && own.has_policy)
     }
 
     /// Without `names`, every hook of the event.
@@ -77,10 +72,18 @@ pub(crate) struct Selected {
     pub hook: Arc<Hook>,
     /// It was written for this very call. If not, its deny counts and its allow does not.
     pub may_allow: bool,
-    /// It may not replace the input or output, as a hook for `Bash` may not that of a `Monitor` call.
-    pub is_borrowed: bool,
+    /// It may replace the input or output. A hook for `Bash` may not do so for a `Monitor` call.
+    pub may_rewrite: bool,
     /// How it ends, if it is not going to run.
     pub excuse: Option<Box<Ending>>,
+}
+
+impl Selected {
+    /// Returns whether both would do the same, even if one was loaded later. Only a callback itself is the same callback.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let is_reloaded = || !self.hook.is_callback() && self.hook.digest() == other.hook.digest();
+        self.excuse.is_some() == other.excuse.is_some() && (Arc::ptr_eq(&self.hook, &other.hook) || is_reloaded())
+    }
 }
 
 /// `subject` is the value of the event's matcher field. `call` is asked for only if a matching hook has an `if`; while
@@ -91,7 +94,7 @@ pub(crate) fn select<'a>(
     event: Event,
     subject: &str,
     aliases: &[&str],
-    call: impl Fn() -> Option<&'a Call<'a>>,
+    call: impl Fn() -> Option<&'a Lowered<'a>>,
 ) -> Vec<Selected> {
     let subject = match event {
         Event::FileChanged => subject.rsplit(std::path::is_separator).next().unwrap_or(subject),
@@ -109,28 +112,38 @@ pub(crate) fn select<'a>(
     let mut selected: Vec<Selected> = Vec::new();
     let mut consider = |hook: &Arc<Hook>| {
         let matched = names.iter().position(|name| hook.matcher.matches(name));
+        let is_meant = |slip: &&Slip| {
+            let meant = slip.meant.as_ref().filter(|meant| meant.names_tool(subject));
+            meant.is_some_and(|meant| call().is_none_or(|call| meant.coverage(call) != Coverage::Nothing))
+        };
+        let slip = hook.slips.iter().filter(|_| matched.is_none()).find(is_meant);
         // A model of unknown name may be any, so every hook hears of it.
-        if matched.is_none() && !names.is_empty() {
+        if matched.is_none() && slip.is_none() && !names.is_empty() {
             return;
         }
         let excuse = match policy.standing(hook) {
             Standing::Disabled(_) | Standing::Shadowed(_) => return,
             Standing::Held(cause) => Some(Ending::Held { cause, asks: policy.held_guards_ask() }),
             Standing::Invalid(cause) => Some(Ending::Failed(format!("it was skipped at load: {cause}"))),
-            Standing::Active => None,
+            Standing::Active => slip.map(|slip| {
+                Ending::Failed(format!(
+                    "its matcher {:?} seems meant for this call, and misses it: {}",
+                    hook.matcher.text, slip.cause
+                ))
+            }),
         };
-        let tested = hook.condition.as_ref().and_then(|condition| Some((condition, call()?)));
-        if tested.is_some_and(|(condition, call)| !condition.holds(call)) {
+        let coverage = hook.condition.as_ref().and_then(|condition| Some(condition.coverage(call()?)));
+        if coverage == Some(Coverage::Nothing) {
             return;
         }
         let may_allow = matched.map_or_else(|| hook.matcher.matches(subject), |position| position < own_names)
             && !hook.has_broken_condition
-            && tested.is_none_or(|(condition, call)| condition.covers(call))
+            && coverage != Some(Coverage::Some)
             && hook.matcher.is_meant_for(subject);
         let this = Selected {
             hook: hook.clone(),
             may_allow,
-            is_borrowed: subject == "Monitor" && matched == Some(1),
+            may_rewrite: subject != "Monitor" || matched != Some(1),
             excuse: excuse.map(Box::new),
         };
         match selected.iter().position(|earlier| is_same_handler(&earlier.hook, hook)) {

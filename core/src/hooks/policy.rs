@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{AddressGuard, Background, Handler, Hook, hook};
-use crate::permissions::UrlPattern;
 use crate::settings::{Environment, Settings};
 use crate::source::{Owner, Source, Standing, Trust};
 use crate::wire::Event;
+use agentcore_policy::UrlPattern;
 
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(30);
 const AGENT_TIMEOUT: Duration = Duration::from_secs(60);

@@ -8,8 +8,8 @@ use super::{Handler, Hook};
 use crate::diagnostic::{Code, Severity};
 use crate::document::Entry;
 use crate::files;
-use crate::permissions::Anchors;
 use crate::source::Owner;
+use agentcore_policy::Anchors;
 
 /// What an install fills, and a fresh clone lacks.
 const INSTALLED: &[&str] = &[".venv", "node_modules", "venv"];

@@ -88,6 +88,11 @@ fn in_object(object: &Value, pointer: &str, is_known: impl Fn(&str) -> bool) -> 
     members.map(describe).collect()
 }
 
+/// Refuses an answer of the host's prompt that has an unknown key. Ignoring `updated_input` would run the old input.
+pub(crate) fn check_approval(approval: &Value) -> Result<(), String> {
+    in_approval(approval, "").first().map_or(Ok(()), |key| Err(format!("its answer has the unknown key {}", key.pointer)))
+}
+
 /// Returns the unknown keys of an answer in the shape of `allow()` or `deny()`, which stands at `pointer`.
 pub(super) fn in_approval(approval: &Value, pointer: &str) -> Vec<UnknownKey> {
     let mut found = in_object(approval, pointer, |key| APPROVAL_KEYS.contains(&key));

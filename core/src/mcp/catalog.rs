@@ -13,8 +13,8 @@ use super::limits::milliseconds;
 use super::routing_headers::{self, Mirror};
 use super::setup::Timers;
 use super::{ServerConfig, limits};
-use crate::permissions::mcp_name;
 use crate::wire::Tool;
+use agentcore_policy::tools::mcp_name;
 
 /// The tools do not wait longer than this for the other lists.
 const SIDE_LIST: Duration = Duration::from_secs(5);

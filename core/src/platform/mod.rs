@@ -1,6 +1,5 @@
 //! What differs between Linux, macOS and Windows. `unix` and `windows` offer the same names.
 
-mod names;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -9,7 +8,7 @@ mod windows;
 use std::io::{PipeReader, PipeWriter};
 use std::path::Path;
 
-pub(crate) use names::{SYSTEM, System};
+pub(crate) use agentcore_policy::{SYSTEM, System};
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

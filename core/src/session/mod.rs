@@ -5,6 +5,7 @@ mod calls;
 mod events;
 mod files;
 mod mcp;
+mod migration;
 mod options;
 mod skills;
 mod state;
@@ -14,8 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use agents::Role;
-pub use calls::breakdown::CommandPart;
-pub use calls::gate::ToolCall;
+pub use calls::ToolCall;
 pub use events::dispatch::COMMON_FIELDS;
 pub use events::emit::Plan;
 pub use options::{AgentOptions, SessionOptions};
@@ -49,8 +49,8 @@ struct Family {
     may_bypass: bool,
     /// The last number given to a call without an id. It starts at random, so that a resumed session repeats none.
     calls: AtomicU64,
-    prompts: calls::approval::Prompts,
-    verdicts: Mutex<calls::replay::Verdicts>,
+    prompts: calls::prompts::Prompts,
+    history: Mutex<calls::history::History>,
     inbox: Arc<events::notices::Inbox>,
     watched: events::watch::Watched,
     model_hooks: Semaphore,
@@ -121,7 +121,7 @@ impl Session {
             may_bypass: state.mode == Mode::BypassPermissions,
             calls: AtomicU64::new(random.as_u64_pair().1),
             prompts: Default::default(),
-            verdicts: std::mem::take(&mut state.verdicts).into(),
+            history: std::mem::take(&mut state.calls).into(),
             inbox: Arc::new(events::notices::Inbox::new(&workspace.board)),
             watched: Default::default(),
             model_hooks: Semaphore::new(limits::MODEL_HOOKS),
@@ -177,7 +177,7 @@ impl Session {
 
     /// Registers a callback for this session and its subagents.
     pub fn on(&self, event: Event, function: HostFunction, options: &CallbackOptions) -> Result<CallbackId> {
-        let (id, hook) = workspace::new_callback(event, function, options)?;
+        let (id, hook) = workspace::new_callback(&self.0.family.workspace, event, function, options)?;
         self.view()?;
         self.change(|live| live.callbacks.push((id, hook)));
         if event == Event::FileChanged {
@@ -212,7 +212,7 @@ impl Session {
         }
         self.0.files.keep_spilled();
         let mut state = lock(&self.0.live).state.clone();
-        state.verdicts = lock(&self.0.family.verdicts).clone();
+        state.calls = lock(&self.0.family.history).clone();
         serde_json::to_string(&state).map_err(|error| Error::new(ErrorKind::Internal, error))
     }
 

@@ -10,12 +10,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::calls::replay::Verdicts;
+use super::calls::history::History;
+use super::migration;
 use crate::wire::{self, Behavior, Mode};
 use crate::workspace::Powers;
 use crate::{Error, Result};
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
@@ -51,8 +52,8 @@ pub(super) struct State {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stops: BTreeMap<String, Continuations>,
     /// Only in the saved form. A live session keeps them apart, since they change with every call.
-    #[serde(default, skip_serializing_if = "Verdicts::is_empty")]
-    pub verdicts: Verdicts,
+    #[serde(default, skip_serializing_if = "History::is_empty")]
+    pub calls: History,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -129,12 +130,16 @@ impl State {
 
     pub fn restore(saved: &str) -> Result<Self> {
         let value: Value = wire::parse_json("state", saved)?;
-        if value["version"] != VERSION {
-            return Err(Error::invalid_input(format!(
-                "state: its version is {}, and this library reads version {VERSION}",
+        match value["version"].as_u64() {
+            Some(VERSION) => wire::from_json("state", value),
+            Some(1) => {
+                let calls = migration::history(value["verdicts"].clone())?;
+                Ok(Self { version: VERSION, calls, ..wire::from_json("state", value)? })
+            }
+            _ => Err(Error::invalid_input(format!(
+                "state: its version is {}, and this library reads versions 1 to {VERSION}",
                 value["version"]
-            )));
+            ))),
         }
-        wire::from_json("state", value)
     }
 }

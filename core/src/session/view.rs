@@ -1,5 +1,6 @@
 //! The workspace as one session sees it at one moment. A call keeps its view to its end, whatever changes meanwhile.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,12 +11,14 @@ use super::{Live, Session};
 use crate::diagnostic::Place;
 use crate::hooks::{self, Handler, Hook, HookTable, Selected};
 use crate::mcp::ServerConfig;
-use crate::permissions::{Assessment, Call, Confinement, Gap, Gate, Known, Rule, RuleSet};
 use crate::runtime::lock;
 use crate::source::{Origin, Owner, Source};
 use crate::wire::{Behavior, Event, Mode, Object};
 use crate::workspace::{self, Permissions, Powers, Shared, Snapshot};
 use crate::{Result, Service};
+use agentcore_policy::{
+    Action, Answer, HostTool, Lowered, Policy, Request, Rule, RuleSet, Ruling, ToolInfo, ToolList, Tools, Who,
+};
 
 pub(super) struct View {
     pub workspace: Arc<Shared>,
@@ -23,10 +26,10 @@ pub(super) struct View {
     pub permissions: Arc<Permissions>,
     pub mode: Mode,
     cwd: Option<PathBuf>,
-    /// Granted to the session, and brought by its skills and agents.
-    pub rules: RuleSet,
+    /// The workspace's, and those that were granted to the session or brought by its skills and agents.
+    rules: Vec<Arc<RuleSet>>,
     /// A call must be within each.
-    confinements: Vec<Arc<Confinement>>,
+    tool_lists: Vec<Arc<ToolList>>,
     /// Callbacks, and the hooks of its skills and agents.
     hooks: HookTable,
     /// Those that run once, each with its skill's name.
@@ -49,17 +52,19 @@ pub(super) struct View {
 #[derive(Default)]
 struct Additions {
     rules: Vec<Arc<Rule>>,
-    gaps: Vec<Gap>,
-    confinements: Vec<Arc<Confinement>>,
+    tool_lists: Vec<Arc<ToolList>>,
     hooks: Vec<Arc<Hook>>,
     once_hooks: Vec<(Arc<Hook>, String)>,
+}
+
+fn ask_about_everything(reason: String) -> Arc<Rule> {
+    Rule::broken("", Origin::new(Source::Session, Place::default()), reason).into()
 }
 
 impl Additions {
     fn restrict(&mut self, restrictions: AgentRestrictions) {
         self.rules.extend(restrictions.rules);
-        self.gaps.extend(restrictions.gaps);
-        self.confinements.extend(restrictions.confinements);
+        self.tool_lists.extend(restrictions.tool_lists);
         self.hooks.extend(restrictions.held_guards);
     }
 
@@ -72,7 +77,7 @@ impl Additions {
             self.restrict(AgentRestrictions::of(definition, snapshot, skills));
             self.hooks.extend(powers.hooks.iter().map(adapt));
         } else if let Some(name) = name.filter(|_| live.state.has_definition) {
-            self.gaps.push(Gap::everywhere(format!(
+            self.rules.push(ask_about_everything(format!(
                 "the definition of the agent {name} is gone, and it may have restricted tools"
             )));
         }
@@ -81,18 +86,21 @@ impl Additions {
             .skills
             .iter()
             .filter(|active| active.has_lost_guards(skills.find(&active.name).map(|known| known.powers)));
-        self.gaps.extend(lost.map(|active| {
-            Gap::everywhere(format!("the skill {} has lost the restrictions that it was invoked with", active.name))
+        self.rules.extend(lost.map(|active| {
+            ask_about_everything(format!(
+                "the skill {} has lost the restrictions that it was invoked with",
+                active.name
+            ))
         }));
         let active = || live.state.skills.iter().filter_map(|active| Some((active, skills.find(&active.name)?.powers)));
         let ruling = active().filter(|(active, _)| active.has_rules && !active.is_preloaded).map(|(_, powers)| powers);
-        self.confinements.extend(Powers::confinement(ruling, || "the allowed-tools of the skills in use".into()));
+        self.tool_lists.extend(Powers::tool_list(ruling, || "the allowed-tools of the skills in use".into()));
         for (active, powers) in active() {
             let grants = !active.is_preloaded
                 && active.grants.as_ref().is_none_or(|approved| *approved == powers.digest_of_grants());
             let holds = |rule: &&Arc<Rule>| active.has_rules && (grants || rule.behavior != Behavior::Allow);
             self.rules.extend(powers.rules.iter().filter(holds).cloned());
-            self.gaps.extend(powers.gaps.iter().cloned());
+            self.rules.extend(powers.broken_rules.iter().cloned());
             for hook in powers.hooks.iter().map(adapt) {
                 if hook.runs_once && active.spent_hooks.contains(hook.digest()) {
                     continue;
@@ -156,14 +164,15 @@ impl View {
         let mut subagents = layers.iter().filter(|(_, live)| !live.has_own_mode);
         let agents_mode = subagents.find_map(|(_, live)| snapshot.agent(live.state.agent.as_ref()?)?.0.mode);
         let is_usable = settings.permits(mode) && (mode != Mode::Auto || session.service(Service::Classify).is_some());
+        let own_rules = (!added.rules.is_empty()).then(|| Arc::new(RuleSet::new(added.rules)));
         Ok(Self {
             workspace: workspace.clone(),
             snapshot: snapshot.clone(),
             permissions: current.permissions.clone(),
             mode: Some(mode).filter(|&mode| is_usable && mode != Mode::Default).or(agents_mode).unwrap_or_default(),
             cwd: states().rev().find_map(|state| state.cwd.clone()),
-            rules: RuleSet::new(added.rules, added.gaps),
-            confinements: added.confinements,
+            rules: [current.permissions.rules.clone()].into_iter().chain(own_rules).collect(),
+            tool_lists: added.tool_lists,
             hooks: HookTable::new(added.hooks),
             once_hooks: added.once_hooks,
             directories: directories.cloned().collect(),
@@ -187,7 +196,7 @@ impl View {
         &self.workspace.layout.anchors.start
     }
 
-    pub fn select<'a>(&self, event: Event, subject: &str, call: impl Fn() -> Option<&'a Call<'a>>) -> Vec<Selected> {
+    pub fn select<'a>(&self, event: Event, subject: &str, call: impl Fn() -> Option<&'a Lowered<'a>>) -> Vec<Selected> {
         // An agent hook is no subagent of the user's, and must not set off more of its kind.
         let skipped = usize::from(self.judge.is_some() && event == Event::SubagentStop);
         let tables = &[&self.snapshot.hook_table, &self.hooks][skipped..];
@@ -202,13 +211,15 @@ impl View {
         if let Some(judge) = self.judge {
             selected.retain(|selected| !matches!(selected.hook.handler, Handler::Model(_)));
             let is_below = |owner| judge == Owner::Policy && !matches!(owner, Owner::Policy | Owner::Host);
-            selected.iter_mut().for_each(|selected| selected.is_borrowed |= is_below(selected.hook.origin.owner));
+            selected.iter_mut().for_each(|selected| selected.may_rewrite &= !is_below(selected.hook.origin.owner));
         }
         selected
     }
 
-    pub fn has_policy_hooks(&self, event: Event) -> bool {
-        self.snapshot.hook_table.has_policy(event) || self.hooks.has_policy(event)
+    /// Selects the hooks of an event about a tool. The action is lowered only if a hook has an `if`.
+    pub fn select_for(&self, event: Event, action: &Action) -> Vec<Selected> {
+        let (policy, call) = (self.policy(), OnceCell::new());
+        self.select(event, action.tool(), || Some(call.get_or_init(|| agentcore_policy::lower(&policy, action))))
     }
 
     /// Whatever their matchers, if they may run.
@@ -222,81 +233,60 @@ impl View {
         self.snapshot.servers.iter().filter(|server| server.standing.is_active()).collect()
     }
 
-    fn known(&self, tool: &str, input: &Object) -> Known {
-        if tool == "Skill" {
-            let known = input.get("skill").and_then(|name| self.skills.find(name.as_str()?));
-            return Known {
-                skill: known.map(|known| (known.name.to_owned(), known.skill.has_powers())),
-                aliases: known.map(|known| known.skill.aliases()).unwrap_or_default(),
-                ..Known::default()
-            };
-        }
-        let (server, needs_person) = self.server_of(tool).unzip();
-        let server = server.map(|server| server.tool_prefix.clone());
-        let is_safe = self.workspace.options.tools.get(tool).is_some_and(|own| own.known_name().is_none());
-        Known { server, is_safe, needs_person: needs_person == Some(true), ..Known::default() }
-    }
-
-    pub fn call<'a>(&self, tool: &'a str, input: &'a Object, cwd: &'a Path) -> Call<'a> {
-        let trusted_project = (self.snapshot.trust == crate::Trust::Trusted).then(|| self.start());
-        Call::new(
-            tool,
-            input,
-            cwd,
-            self.known(tool, input),
-            &self.workspace.layout.anchors,
-            &self.workspace.options.programs,
-            trusted_project,
-        )
-    }
-
-    /// `extra` holds rules that count for this call alone.
-    pub fn assess(&self, call: &Call<'_>, extra: Option<&RuleSet>) -> Assessment {
-        self.assess_within(call, extra, &self.confinements)
-    }
-
-    /// By the rules alone, whichever tools an agent or skill is confined to.
-    pub fn assess_unconfined(&self, call: &Call<'_>) -> Assessment {
-        self.assess_within(call, None, &[])
-    }
-
-    fn assess_within(&self, call: &Call<'_>, extra: Option<&RuleSet>, confinements: &[Arc<Confinement>]) -> Assessment {
-        let settings = &self.permissions.settings;
-        let sets = [&self.permissions.rules, &self.rules, extra.unwrap_or(&self.rules)];
-        let gate = Gate {
-            rules: &sets[..2 + usize::from(extra.is_some())],
+    pub fn policy(&self) -> Policy<'_> {
+        Policy {
+            rules: &self.rules,
+            tool_lists: &self.tool_lists,
             mode: self.mode,
             anchors: &self.workspace.layout.anchors,
             directories: &self.directories,
             readable: &self.readable,
-            excluded: &settings.excluded_directories,
             configuration: &self.snapshot.configuration,
-            blocks_outside_reads: settings.blocks_outside_reads,
-            blocks_outside_writes: settings.blocks_outside_writes,
-            managed_domains_skip_ask: settings.managed_domains_skip_ask,
-        };
-        let mut assessment = gate.assess(call);
-        confinements.iter().for_each(|confinement| confinement.apply(&gate, call, &mut assessment));
-        assessment
+            switches: &self.permissions.settings.switches,
+            programs: &self.workspace.options.programs,
+            tools: self,
+            is_trusted: self.snapshot.trust == crate::Trust::Trusted,
+            has_approvers: [&self.snapshot.hook_table, &self.hooks]
+                .iter()
+                .any(|table| !table.of(Event::PermissionRequest).is_empty()),
+        }
     }
 
-    /// For a tool that takes no command and no path: whether any call of it might be denied.
-    pub fn may_deny(&self, tool: &str) -> bool {
-        self.restricts(tool) || !self.confinements.is_empty()
+    /// Decides a call that the session makes for itself, with no hook and no prompt. One that `is_granted` needs no
+    /// allow rule, and every restriction still holds.
+    pub fn decide_alone(&self, policy: &Policy<'_>, tool: &str, input: Object, is_granted: bool) -> Ruling {
+        let mut request = Request::new(Action::known(tool, input, self.cwd().to_owned()), Vec::new());
+        let grant = is_granted.then(|| Answer { behavior: Some(Behavior::Allow), ..Answer::default() });
+        request.learn(policy, Who::Guards(0), grant);
+        agentcore_policy::decide(policy, &request)
     }
 
-    /// The same, by a rule alone.
-    pub fn restricts(&self, tool: &str) -> bool {
-        self.permissions.rules.restricts(tool) || self.rules.restricts(tool)
-    }
-
-    /// Whether every call of the tool is denied, which keeps it from the model.
+    /// Returns whether every call of the tool is denied, which keeps it from the model.
     pub fn hides(&self, tool: &str) -> bool {
-        let is_denied = |tool| self.permissions.rules.hides(tool) || self.rules.hides(tool);
-        let (own, tool) = (tool, self.mapping(tool).map_or(tool, |(_, known)| known));
-        let server = || self.server_of(tool).map(|(server, _)| &*server.tool_prefix);
-        is_denied(own)
-            || is_denied(tool)
-            || self.confinements.iter().any(|confinement| !confinement.names(tool, server()))
+        self.policy().hides(tool)
+    }
+}
+
+impl Tools for View {
+    fn declared(&self, name: &str) -> Option<&HostTool> {
+        self.workspace.options.tools.get(name)
+    }
+
+    fn describe(&self, tool: &str, input: &Object) -> ToolInfo {
+        if tool == "Skill" {
+            let known = input.get("skill").and_then(|name| self.skills.find(name.as_str()?));
+            return ToolInfo {
+                skill: known.map(|known| (known.name.to_owned(), known.skill.has_powers())),
+                aliases: known.map(|known| known.skill.aliases()).unwrap_or_default(),
+                ..ToolInfo::default()
+            };
+        }
+        let (server, needs_person) = self.server_of(tool).unzip();
+        ToolInfo {
+            server: server.map(|server| server.tool_prefix.clone()),
+            needs_person: needs_person == Some(true),
+            is_unresolved: self.is_unresolved(tool),
+            ..ToolInfo::default()
+        }
     }
 }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::files;
-use crate::permissions::Anchors;
 use crate::platform::{SYSTEM, System};
 use crate::source::Source;
+use agentcore_policy::Anchors;
 
 pub(crate) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 pub(crate) const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";

@@ -6,6 +6,7 @@ mod layout;
 pub(crate) mod lint;
 mod permissions;
 mod restrictions;
+mod sandbox;
 mod save;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ pub(crate) use disk::{Disk, Documents, Reread};
 pub(crate) use environment::Environment;
 pub(crate) use layout::{CONFIG_VARIABLE, Layout, PLUGINS_VARIABLE};
 pub(crate) use permissions::PermissionSettings;
+pub use sandbox::HostSandbox;
 pub(crate) use save::save;
 
 use crate::diagnostic::{Code, Diagnostics, Place};
@@ -23,8 +25,6 @@ use crate::document::{Document, Entry, Unreadable};
 use crate::source::{Origin, Owner, Source, Trust};
 use crate::{Error, ErrorKind, Result, files, limits};
 
-/// Keys that change what may run in Claude Code, and that we do not act on.
-const UNSUPPORTED_KEYS: &[&str] = &["sandbox"];
 #[rustfmt::skip]
 const MANAGED_KEYS: &[&str] = &[
     "allowManagedHooksOnly", "allowManagedMcpServersOnly", "allowManagedPermissionRulesOnly", "allowedMarketplaces",
@@ -122,9 +122,6 @@ impl<'a> Settings<'a> {
         for path in managed {
             let document = read(&path, Owner::Policy).map_err(|error| Error::new(ErrorKind::InvalidSettings, error))?;
             settings.add(Source::Managed, document);
-        }
-        for (_, entry) in UNSUPPORTED_KEYS.iter().flat_map(|key| settings.everywhere(key)) {
-            entry.warn(Code::Unsupported, "it is not supported, and has no effect");
         }
         let locks = MANAGED_KEYS.iter().flat_map(|key| settings.everywhere(key));
         for (_, entry) in locks.filter(|(origin, _)| origin.owner != Owner::Policy) {

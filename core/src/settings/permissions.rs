@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Layout, Settings};
+use super::{HostSandbox, Layout, Settings, sandbox};
 use crate::diagnostic::{Code, Diagnostics, Severity};
 use crate::document::Entry;
-use crate::permissions::{Gap, Rule, RuleSet};
 use crate::source::{Origin, Owner, Source, Standing, Trust};
 use crate::spelling;
 use crate::wire::{Behavior, Mode, PermissionUpdate, UpdateType};
+use agentcore_policy::{Rule, RuleSet, Switches};
 
 const KNOWN_KEYS: &[&str] = &[
     "additionalDirectories",
@@ -40,29 +40,29 @@ pub(crate) struct ListedRule {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PermissionSettings {
     pub rules: Vec<ListedRule>,
-    /// The rules that stand for settings such as `disableWorkflows`. No lock or update removes them.
-    pub(super) implied_rules: Vec<Arc<Rule>>,
-    pub gaps: Vec<Gap>,
+    /// The rules that no list holds, and that no lock or update removes. They stand for settings such as
+    /// `disableWorkflows`, for the sandbox's paths, and for restrictions that cannot be read.
+    pub(super) implied: Vec<Arc<Rule>>,
     /// `additionalDirectories`, as real paths.
     pub directories: Vec<(Source, PathBuf)>,
-    pub excluded_directories: Vec<PathBuf>,
     pub default_mode: Mode,
     pub trust: Trust,
-    pub managed_rules_only: bool,
     pub(super) disabled_modes: Vec<Mode>,
-    pub denies_instead_of_prompting: bool,
-    pub blocks_outside_reads: bool,
-    pub blocks_outside_writes: bool,
-    pub managed_domains_skip_ask: bool,
+    pub switches: Switches,
 }
 
 impl PermissionSettings {
-    pub fn load(settings: &Settings<'_>, layout: &Layout) -> Self {
+    pub fn load(settings: &Settings<'_>, layout: &Layout, host_sandbox: Option<HostSandbox>) -> Self {
         // A malformed restriction counts as switched on.
         let is_on = |entry: Entry<'_>| entry.expect_bool().unwrap_or(true);
         let any = |key| settings.each(key).any(|(_, entry)| is_on(entry));
-        let mut merged = Self {
-            trust: settings.trust,
+        let excluded =
+            settings.each("permissions.workingDirectoriesExclude").flat_map(|(_, entry)| entry.one_or_many());
+        let (sandbox, sandbox_rules) = sandbox::load(settings, layout, host_sandbox).unzip();
+        let switches = Switches {
+            sandbox,
+            excluded_directories: excluded.filter_map(|entry| Some(layout.directory(entry.expect_text()?))).collect(),
+            classifies_all_shell: any("autoMode.classifyAllShell"),
             managed_rules_only: settings.lock("allowManagedPermissionRulesOnly"),
             blocks_outside_reads: any("permissions.blockReadsOutsideWorkingDirectories")
                 || any("permissions.blockFileToolReadsOutsideWorkingDirectories"),
@@ -75,13 +75,16 @@ impl PermissionSettings {
                 .next_back()
                 .and_then(|entry| entry.expect_bool())
                 == Some(true),
-            gaps: settings
-                .unreadable
-                .iter()
-                .map(|file| Gap::everywhere(format!("{file}; it may hold deny rules")))
-                .collect(),
-            ..Self::default()
         };
+        let mut merged =
+            Self { trust: settings.trust, switches, implied: sandbox_rules.unwrap_or_default(), ..Self::default() };
+        for file in &settings.unreadable {
+            merged.ask_about(
+                "",
+                &Origin::new(Source::Project, file.place.clone()),
+                format!("{file}; it may hold deny rules"),
+            );
+        }
         merged.read_modes(settings);
         super::restrictions::apply(settings, layout, &mut merged);
         for (origin, root) in settings.roots() {
@@ -94,11 +97,6 @@ impl PermissionSettings {
                 merged.rules.iter_mut().filter(|rule| rule.behavior != Behavior::Allow && rule.compiled.is_some());
             restrictions.for_each(|rule| rule.standing = Standing::Active);
         }
-        let excluded = settings
-            .each("permissions.workingDirectoriesExclude")
-            .flat_map(|(_, entry)| entry.one_or_many())
-            .filter_map(|entry| entry.expect_text());
-        merged.excluded_directories = excluded.map(|path| layout.directory(path)).collect();
         for (origin, entry) in settings.heeded("permissions.additionalDirectories") {
             merged
                 .directories
@@ -150,7 +148,11 @@ impl PermissionSettings {
         let sections = root.all("permissions");
         for section in &sections {
             let Some(members) = section.expect_members() else {
-                self.gaps.push(Gap::everywhere(format!("the permissions in {} cannot be read", section.place())));
+                self.ask_about(
+                    "",
+                    &origin.at(section.place()),
+                    format!("the permissions in {} cannot be read", section.place()),
+                );
                 continue;
             };
             for (key, entry) in members.iter().filter(|(key, _)| !KNOWN_KEYS.contains(key)) {
@@ -193,15 +195,20 @@ impl PermissionSettings {
             entry.error(Code::InvalidRule, format!("{text:?} is skipped: {cause}"));
             self.lose(behavior, text, &rule.origin);
         } else if let Some((code, warning)) = rule.compiled.as_ref().and_then(|rule| rule.warning()) {
-            entry.warn(*code, format!("{text:?}: {warning}"));
+            entry.warn((*code).into(), format!("{text:?}: {warning}"));
         }
         self.rules.push(rule);
     }
 
     fn lose(&mut self, behavior: Behavior, text: &str, origin: &Origin) {
         if behavior != Behavior::Allow && self.standing(behavior, origin.owner).is_active() {
-            self.gaps.push(Gap::of_rule(text, format!("one of the {behavior} rules cannot be read, at {origin}")));
+            self.ask_about(text, origin, format!("one of the {behavior} rules cannot be read, at {origin}"));
         }
+    }
+
+    /// Makes the calls that the rule `text` may have covered ask. Empty text stands for every call.
+    pub fn ask_about(&mut self, text: &str, origin: &Origin, reason: String) {
+        self.implied.push(Arc::new(Rule::broken(text, origin.clone(), reason)));
     }
 
     pub fn compile(&self, text: &str, behavior: Behavior, origin: Origin, layout: &Layout) -> ListedRule {
@@ -214,7 +221,7 @@ impl PermissionSettings {
 
     fn standing(&self, behavior: Behavior, owner: Owner) -> Standing {
         let grants = behavior == Behavior::Allow;
-        if self.managed_rules_only && owner != Owner::Policy && (grants || owner != Owner::Host) {
+        if self.switches.managed_rules_only && owner != Owner::Policy && (grants || owner != Owner::Host) {
             Standing::Disabled("policy sets allowManagedPermissionRulesOnly".into())
         } else if grants && !self.trust.heeds(owner) {
             self.trust.hold()
@@ -249,8 +256,7 @@ impl PermissionSettings {
     }
 
     pub fn rule_set(&self) -> RuleSet {
-        let listed = self.rules.iter().filter_map(ListedRule::in_force);
-        RuleSet::new(listed.chain(self.implied_rules.iter().cloned()), self.gaps.clone())
+        RuleSet::new(self.rules.iter().filter_map(ListedRule::in_force).chain(self.implied.iter().cloned()))
     }
 
     /// Marks the allow rules that a deny or ask rule always overrules.

@@ -4,10 +4,11 @@
 
 use std::sync::Arc;
 
+use agentcore_policy::Rule;
+
 use super::environment::{RESERVED, means_on};
 use super::{Layout, PermissionSettings, Settings};
 use crate::diagnostic::Code;
-use crate::permissions::{Gap, Rule};
 use crate::source::{Origin, Owner};
 use crate::wire::{self, Behavior, Mode};
 
@@ -151,15 +152,15 @@ impl Action {
                 let behavior = if matches!(self, Self::Deny(_)) { Behavior::Deny } else { Behavior::Ask };
                 let parse = |text| Rule::parse(text, behavior, origin.clone(), &layout.anchors.start, &layout.anchors);
                 let rules = rules.iter().map(|text| Arc::new(parse(text).expect("the table's rules are valid")));
-                permissions.implied_rules.extend(rules);
+                permissions.implied.extend(rules);
                 None
             }
             Self::Unsupported(tools) => {
-                permissions.gaps.extend(tools.iter().map(|tool| Gap::of_rule(tool, reason())));
+                tools.iter().for_each(|tool| permissions.ask_about(tool, origin, reason()));
                 Some(format!("so calls of {} ask", tools.join(", ").replace("mcp__", "MCP tools")))
             }
             Self::UnsupportedForAll => {
-                permissions.gaps.push(Gap::everywhere(reason()));
+                permissions.ask_about("", origin, reason());
                 Some("so every call asks".into())
             }
             Self::DisableAutoMode => {

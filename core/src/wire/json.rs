@@ -8,10 +8,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::{Object, spell};
 use crate::{Error, Result, limits};
-
-/// A JSON object, which keeps the order of its keys.
-pub type Object = serde_json::Map<String, Value>;
 
 fn escaped_unit(text: &[u8], at: usize) -> Option<u16> {
     let digits = text.get(at..at + 6)?.strip_prefix(br"\u")?;
@@ -69,11 +67,6 @@ pub fn json_get(json: &str, pointer: &str) -> Result<Option<String>> {
 pub fn seconds(what: &str, seconds: f64) -> Result<Duration> {
     let duration = (seconds >= 0.0).then(|| Duration::from_secs_f64(seconds.min(limits::FOR_EVER.as_secs_f64())));
     duration.ok_or_else(|| Error::invalid_input(format!("{what}: must be a number of seconds, and not negative")))
-}
-
-/// Text as it is, and anything else as JSON.
-pub(crate) fn spell(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// A value or an object that serializes with the keys of every object in order.

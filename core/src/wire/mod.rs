@@ -6,12 +6,15 @@ mod fields;
 mod json;
 mod notice;
 mod results;
-mod update;
 
+pub(crate) use agentcore_policy::spell;
+pub use agentcore_policy::{
+    Behavior, Destination, Mode, Object, Part, PermissionUpdate, Reason, ReasonKind, RuleValue, TraceEntry, TraceKind,
+    UpdateType,
+};
 pub use events::Event;
 pub(crate) use events::{Action, Blocking, HandlerTypes, Honours, Stdout};
-pub use json::{Object, from_json, json_get, parse_json, seconds};
-pub(crate) use json::{Sorted, digest, digest_of, mend_surrogates, parse_lossy, sha256, spell};
+pub(crate) use json::{Sorted, digest, digest_of, mend_surrogates, parse_lossy, sha256};
+pub use json::{from_json, json_get, parse_json, seconds};
 pub use notice::*;
 pub use results::*;
-pub use update::*;

@@ -7,24 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Object, PermissionUpdate};
-use crate::source::{Origin, Source};
-
-/// An answer to "may this run?", weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Behavior {
-    Allow,
-    Ask,
-    Defer,
-    Deny,
-}
-
-impl fmt::Display for Behavior {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+use super::{Behavior, Object, Part, PermissionUpdate, Reason, TraceEntry};
+use crate::source::Source;
 
 /// A hook that did not end well.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -37,50 +21,14 @@ pub struct Failure {
     pub line: Option<u32>,
 }
 
-/// What a trace entry names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum TraceKind {
-    Rule,
-    Hook,
-}
-
-/// A rule or hook that mattered to a decision.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct TraceEntry {
-    pub kind: TraceKind,
-    /// The rule as written, or the hook's command.
-    pub text: String,
-    /// What it said. None for a hook that had no opinion, or that was not run.
-    pub behavior: Option<Behavior>,
-    /// The part of the command, or the path, that a rule matched.
-    pub part: Option<String>,
-    pub source: Source,
-    pub file: Option<Arc<str>>,
-    pub line: Option<u32>,
-}
-
-impl TraceEntry {
-    pub(crate) fn new(kind: TraceKind, text: &str, behavior: Option<Behavior>, origin: &Origin) -> Self {
-        let (source, file, line) = (origin.source, origin.place.file.clone(), origin.place.line);
-        Self { kind, text: text.to_owned(), behavior, part: None, source, file, line }
-    }
-}
-
-/// One of the things that a call does, as a call of its own: an edit of each file in a patch, for one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Part {
-    pub tool: String,
-    pub input: Object,
-}
-
 /// Whether a tool call may run.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Decision {
     pub behavior: Behavior,
-    /// Give a deny's reason to the model; show the others to the user.
+    /// The messages of `reasons`, one on each line. Give a deny's reason to the model, and show the others to the user.
     pub reason: Option<String>,
+    /// Every reason for the behavior, the worst first.
+    pub reasons: Vec<Reason>,
     pub tool: String,
     /// The call's id, as hooks saw it.
     pub id: String,
@@ -88,7 +36,7 @@ pub struct Decision {
     pub cwd: String,
     /// The input to run the tool with. A hook may have rewritten it.
     pub input: Object,
-    /// What was judged in its place, if the host gave that.
+    /// The parts that the host gave, which were judged too.
     pub parts: Vec<Part>,
     /// Text for the model.
     pub context: Vec<String>,
@@ -109,6 +57,9 @@ pub struct Decision {
 /// The part of a [`Decision`] that says which call it was.
 #[derive(Clone, Debug, Deserialize)]
 pub struct DecidedCall {
+    /// A call that was denied or deferred cannot be finished.
+    #[serde(default)]
+    pub behavior: Option<Behavior>,
     pub tool: String,
     pub id: String,
     pub cwd: String,
@@ -119,8 +70,15 @@ pub struct DecidedCall {
 
 impl From<&Decision> for DecidedCall {
     fn from(decision: &Decision) -> Self {
-        let Decision { tool, id, cwd, input, parts, .. } = decision;
-        Self { tool: tool.clone(), id: id.clone(), cwd: cwd.clone(), input: input.clone(), parts: parts.clone() }
+        let Decision { behavior, tool, id, cwd, input, parts, .. } = decision;
+        Self {
+            behavior: Some(*behavior),
+            tool: tool.clone(),
+            id: id.clone(),
+            cwd: cwd.clone(),
+            input: input.clone(),
+            parts: parts.clone(),
+        }
     }
 }
 
@@ -270,4 +228,18 @@ pub(crate) fn add_reason(reason: &mut Option<String>, later: Option<String>) {
 
 pub(crate) fn text_block(text: impl Into<String>) -> Object {
     object([("type", "text".into()), ("text", text.into().into())])
+}
+
+/// The answer to "may this call run?" from a PermissionRequest hook, the host's prompt or a callback.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "true, false, allow() or deny()")]
+pub struct Approval {
+    pub behavior: Behavior,
+    /// The reason.
+    pub message: Option<String>,
+    /// With a deny: stop the agent too.
+    pub interrupt: Option<bool>,
+    /// Run the call with this input instead. The rules judge it again.
+    pub updated_input: Option<Object>,
+    pub updated_permissions: Option<Vec<PermissionUpdate>>,
 }

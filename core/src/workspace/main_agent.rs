@@ -1,13 +1,16 @@
 //! The setting `agent`, which names the agent that a conversation runs as.
 
+use std::sync::Arc;
+
+use agentcore_policy::Rule;
+
 use super::Powers;
 use crate::diagnostic::Code;
 use crate::document::Entry;
-use crate::permissions::Gap;
 use crate::plugins::Plugin;
 use crate::settings::Settings;
 use crate::skills::Agent;
-use crate::source::{Origin, Standing};
+use crate::source::{Origin, Source, Standing};
 
 /// This built-in agent of Claude Code's has every tool, so it needs no definition.
 const GENERAL_PURPOSE: &str = "general-purpose";
@@ -20,7 +23,7 @@ pub(crate) struct MainAgent {
     /// A project that is not trusted names this agent. Only its restrictions count, on top of those of `name`.
     pub untrusted_name: Option<String>,
     /// A setting that names no usable agent makes every call ask, because that agent may have restricted tools.
-    pub gaps: Vec<Gap>,
+    pub broken_rules: Vec<Arc<Rule>>,
 }
 
 impl MainAgent {
@@ -30,7 +33,7 @@ impl MainAgent {
         for plugin in plugins.iter().filter(|plugin| plugin.standing.is_active()) {
             match settings.read(&plugin.bundle.root.join("settings.json"), plugin.origin.owner) {
                 Ok(document) => of_plugins.extend(document.map(|document| (plugin, document))),
-                Err(fault) => main.gaps.push(Gap::everywhere(format!("{fault}; it may name an agent"))),
+                Err(fault) => main.broken_rules.push(Rule::broken("", plugin.origin.clone(), format!("{fault}; it may name an agent")).into()),
             }
         }
         let is_heeded = |origin: &Origin| settings.trust.heeds(origin.owner);
@@ -45,7 +48,7 @@ impl MainAgent {
         main
     }
 
-    /// Returns the full name of the agent that `entry` names, or adds a gap if there is none.
+    /// Returns the full name of the agent that `entry` names, or makes every call ask if there is none.
     ///
     /// A plugin's agent may be named without its prefix: by that `plugin`, or by anyone if no other agent is so named.
     fn resolve(&mut self, entry: &Entry<'_>, plugin: Option<&str>, agents: &[(Agent, Powers)]) -> Option<String> {
@@ -64,7 +67,7 @@ impl MainAgent {
             entry.error(Code::InvalidValue, format!("no agent named {written:?} is in force, so every call asks"));
             let reason =
                 format!("{} names the agent {written}, which is missing and may restrict tools", entry.place());
-            self.gaps.push(Gap::everywhere(reason));
+            self.broken_rules.push(Rule::broken("", Origin::new(Source::Agent, entry.place()), reason).into());
         }
         found.cloned()
     }

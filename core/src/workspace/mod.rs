@@ -50,12 +50,15 @@ pub struct CallbackId(pub u64);
 pub(crate) type Callbacks = Vec<(CallbackId, Arc<Hook>)>;
 
 pub(crate) fn new_callback(
+    workspace: &Shared,
     event: Event,
     function: HostFunction,
     options: &CallbackOptions,
 ) -> Result<(CallbackId, Arc<Hook>)> {
     static NEXT: AtomicU64 = AtomicU64::new(1);
-    Ok((CallbackId(NEXT.fetch_add(1, Ordering::Relaxed)), Arc::new(Hook::callback(event, function, options)?)))
+    let hook =
+        Hook::callback(event, function, options)?.minding_slips(&workspace.options.tools, &workspace.layout.anchors);
+    Ok((CallbackId(NEXT.fetch_add(1, Ordering::Relaxed)), Arc::new(hook)))
 }
 
 /// What sessions see at their next call.
@@ -153,7 +156,7 @@ impl Shared {
         let mut settings = current.permissions.settings.clone();
         let origin = Origin::new(source, Place::of(&file));
         settings.amend(update, &origin, &self.layout);
-        let permissions = Arc::new(Permissions { rules: settings.rule_set(), settings });
+        let permissions = Arc::new(Permissions { rules: settings.rule_set().into(), settings });
         let approved = current.approved_after(&current.snapshot, &permissions);
         self.change(|current| {
             (current.permissions, current.approved) = (permissions, approved);
@@ -253,7 +256,7 @@ impl Workspace {
 
     /// Registers a callback for all of its sessions.
     pub fn on(&self, event: Event, function: HostFunction, options: &CallbackOptions) -> Result<CallbackId> {
-        let (id, hook) = new_callback(event, function, options)?;
+        let (id, hook) = new_callback(&self.0, event, function, options)?;
         self.0.change(|current| current.callbacks.push((id, hook)));
         Ok(id)
     }

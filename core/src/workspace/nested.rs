@@ -77,6 +77,7 @@ impl Shared {
         let loader = Loader {
             permissions: &current.permissions.settings,
             anchors: &self.layout.anchors,
+            host_tools: &self.options.tools,
             diagnostics: &diagnostics,
         };
         let powers = catalog

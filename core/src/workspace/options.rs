@@ -7,11 +7,13 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::permissions::{Anchors, HostTool, Programs};
+use crate::local_files::LocalFiles;
 use crate::platform::MANAGED_DIR;
-use crate::settings::{CONFIG_VARIABLE, Layout, PLUGINS_VARIABLE};
+use crate::settings::{CONFIG_VARIABLE, HostSandbox, Layout, PLUGINS_VARIABLE};
 use crate::wire::Object;
 use crate::{Error, McpOptions, ModelApi, Network, Result, SkillOptions, Source, Trust, files};
+use agentcore_policy::shell::Programs;
+use agentcore_policy::{Anchors, HostTool};
 
 const SOURCES: [Source; 3] = [Source::User, Source::Project, Source::Local];
 
@@ -36,6 +38,8 @@ pub struct WorkspaceOptions {
     pub approved: Option<String>,
     /// The host's own tools by name. One that has Claude Code's name and fields needs no entry.
     pub tools: BTreeMap<String, HostTool>,
+    /// How the host runs shell commands. Without it, a sandbox that the settings enable is unavailable.
+    pub sandbox: Option<HostSandbox>,
     /// Which of user, project and local to load. By default, all three.
     pub sources: Option<Vec<Source>>,
     /// Stands for `~`, and is `HOME` for children.
@@ -119,6 +123,6 @@ impl WorkspaceOptions {
                 "sources: {source} cannot be chosen; use user, project or local"
             )));
         }
-        Ok(Layout::new(Anchors::new(&start, &absolute("home", &home)?), config, plugins, managed, sources))
+        Ok(Layout::new(Anchors::new(&start, &absolute("home", &home)?, Arc::new(LocalFiles)), config, plugins, managed, sources))
     }
 }

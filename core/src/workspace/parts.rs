@@ -1,7 +1,10 @@
 //! Gathers the hooks of the settings and plugins, and a plugin's folders of skills and agents.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use agentcore_policy::HostTool;
 
 use crate::diagnostic::{Code, Diagnostics};
 use crate::document::Unreadable;
@@ -11,10 +14,20 @@ use crate::settings::{Layout, Settings};
 use crate::skills::{Folder, Shape};
 use crate::source::Standing;
 
-fn plugin_hooks(plugin: &Plugin, layout: &Layout, settings: &Settings<'_>) -> Vec<Hook> {
+fn plugin_hooks(
+    plugin: &Plugin,
+    layout: &Layout,
+    settings: &Settings<'_>,
+    host_tools: &BTreeMap<String, HostTool>,
+) -> Vec<Hook> {
     let (anchors, diagnostics) = (&layout.anchors, settings.diagnostics);
-    let reader =
-        hooks::Reader { origin: &plugin.origin, bundle: Some(&plugin.bundle), anchors, rule_root: &anchors.start };
+    let reader = hooks::Reader {
+        origin: &plugin.origin,
+        bundle: Some(&plugin.bundle),
+        anchors,
+        rule_root: &anchors.start,
+        host_tools,
+    };
     match &plugin.standing {
         Standing::Disabled(_) | Standing::Shadowed(_) => return Vec::new(),
         Standing::Invalid(cause) | Standing::Held(cause) if plugin.is_unknown => {
@@ -48,7 +61,12 @@ fn plugin_hooks(plugin: &Plugin, layout: &Layout, settings: &Settings<'_>) -> Ve
 }
 
 /// In listing order.
-pub(super) fn hooks(settings: &Settings<'_>, plugins: &[Plugin], layout: &Layout) -> Vec<Arc<Hook>> {
+pub(super) fn hooks(
+    settings: &Settings<'_>,
+    plugins: &[Plugin],
+    layout: &Layout,
+    host_tools: &BTreeMap<String, HostTool>,
+) -> Vec<Arc<Hook>> {
     let mut hooks = Vec::new();
     for (origin, root) in settings.roots() {
         let reader = hooks::Reader {
@@ -56,10 +74,11 @@ pub(super) fn hooks(settings: &Settings<'_>, plugins: &[Plugin], layout: &Layout
             bundle: None,
             anchors: &layout.anchors,
             rule_root: layout.rule_root(origin.source),
+            host_tools,
         };
         hooks.extend(reader.read(&root.all("hooks")));
     }
-    hooks.extend(plugins.iter().flat_map(|plugin| plugin_hooks(plugin, layout, settings)));
+    hooks.extend(plugins.iter().flat_map(|plugin| plugin_hooks(plugin, layout, settings, host_tools)));
     hooks.into_iter().map(Arc::new).collect()
 }
 

@@ -1,16 +1,17 @@
 //! Where skills and agents meet rules and hooks: what using one adds to a session.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::bundle::{self, Bundle};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::document::Document;
 use crate::hooks::{self, Hook};
-use crate::permissions::{Anchors, Confinement, Gap, Rule};
 use crate::settings::PermissionSettings;
 use crate::skills::{Agent, Skill};
 use crate::source::{Origin, Owner, Source};
 use crate::wire::Behavior;
+use agentcore_policy::{Anchors, HostTool, Rule, ToolList};
 
 const UNREVIEWED: &str = "its skill is not among what the user agreed to";
 
@@ -18,9 +19,10 @@ const UNREVIEWED: &str = "its skill is not among what the user agreed to";
 pub(crate) struct Powers {
     /// The tools that it allows, as far as trust and policy let it, and those that it forbids.
     pub rules: Vec<Arc<Rule>>,
-    pub gaps: Vec<Gap>,
+    /// The stand-ins for its restrictions that cannot be read.
+    pub broken_rules: Vec<Arc<Rule>>,
     /// Nothing outside these may be done.
-    pub confinement: Option<Vec<Arc<Rule>>>,
+    pub tool_list: Option<Vec<Arc<Rule>>>,
     pub hooks: Vec<Arc<Hook>>,
     /// It may run inline shell and name files.
     pub is_trusted: bool,
@@ -29,6 +31,7 @@ pub(crate) struct Powers {
 pub(super) struct Loader<'a> {
     pub permissions: &'a PermissionSettings,
     pub anchors: &'a Anchors,
+    pub host_tools: &'a BTreeMap<String, HostTool>,
     pub diagnostics: &'a Diagnostics,
 }
 
@@ -39,7 +42,7 @@ impl Loader<'_> {
         behavior: Behavior,
         texts: &[String],
         origin: &Origin,
-        gaps: &mut Vec<Gap>,
+        broken: &mut Vec<Arc<Rule>>,
     ) -> Vec<Arc<Rule>> {
         let parse = |text: &String| {
             let rule =
@@ -49,11 +52,14 @@ impl Loader<'_> {
                         &origin.place,
                         format!("{key}: {text:?} is skipped: {cause}"),
                     );
-                    gaps.extend(
-                        (behavior == Behavior::Deny)
-                            .then(|| Gap::of_rule(text, format!("{key} in {origin} cannot be read"))),
-                    );
+                    let stand_in = || Rule::broken(text, origin.clone(), format!("{key} in {origin} cannot be read"));
+                    broken.extend((behavior == Behavior::Deny).then(stand_in).map(Arc::new));
                 });
+            if let Some((fault, cause)) =
+                rule.as_ref().ok().and_then(Rule::warning).filter(|_| behavior == Behavior::Deny)
+            {
+                self.diagnostics.warn((*fault).into(), &origin.place, format!("{key}: {text:?}: {cause}"));
+            }
             rule.ok().map(Arc::new)
         };
         texts.iter().filter_map(parse).collect()
@@ -67,13 +73,19 @@ impl Loader<'_> {
     ) -> Vec<Hook> {
         let Some(document) = document else { return Vec::new() };
         let bundle = bundle();
-        let reader =
-            hooks::Reader { origin, bundle: bundle.as_ref(), anchors: self.anchors, rule_root: &self.anchors.start };
+        let reader = hooks::Reader {
+            origin,
+            bundle: bundle.as_ref(),
+            anchors: self.anchors,
+            rule_root: &self.anchors.start,
+            host_tools: self.host_tools,
+        };
         reader.read(&[document.root(self.diagnostics)])
     }
 
-    fn lost_guards(origin: &Origin) -> Gap {
-        Gap::everywhere(format!("the header of {origin} cannot be read, and it may restrict tools"))
+    fn lost_guards(origin: &Origin) -> Arc<Rule> {
+        Rule::broken("", origin.clone(), format!("the header of {origin} cannot be read, and it may restrict tools"))
+            .into()
     }
 
     /// A skill that `is_reviewed` is covered by the user's consent to the workspace. `restricts` is the host's option.
@@ -86,16 +98,16 @@ impl Loader<'_> {
         let origin = Origin { source: Source::Skill, ..skill.origin.clone() };
         let mut rules = |key, behavior, texts: &[String]| {
             let texts: Vec<_> = texts.iter().flat_map(|text| spellings(text, skill, self.anchors)).collect();
-            self.rules(key, behavior, &texts, &origin, &mut powers.gaps)
+            self.rules(key, behavior, &texts, &origin, &mut powers.broken_rules)
         };
         let allowed = rules("allowed-tools", Behavior::Allow, &skill.allowed_tools);
         powers.rules = rules("disallowed-tools", Behavior::Deny, &skill.disallowed_tools);
         let is_list = !skill.allowed_tools.is_empty() && !skill.allowed_tools.iter().any(|tool| tool == "*");
-        powers.confinement = (restricts && is_list).then(|| allowed.clone());
-        if powers.is_trusted && (!self.permissions.managed_rules_only || origin.owner == Owner::Policy) {
+        powers.tool_list = (restricts && is_list).then(|| allowed.clone());
+        if powers.is_trusted && (!self.permissions.switches.managed_rules_only || origin.owner == Owner::Policy) {
             powers.rules.extend(allowed);
         }
-        powers.gaps.extend(skill.has_lost_guards.then(|| Self::lost_guards(&origin)));
+        powers.broken_rules.extend(skill.has_lost_guards.then(|| Self::lost_guards(&origin)));
         let bundle = || skill.plugin.clone().or_else(|| Some(Arc::new(Bundle::of_skill(skill.folder.as_ref()?))));
         let hooks = self.hooks(skill.hooks.as_ref(), &origin, bundle).into_iter();
         powers.hooks = hooks.map(|hook| Arc::new(if is_reviewed { hook } else { hook.disarmed(UNREVIEWED) })).collect();
@@ -104,18 +116,18 @@ impl Loader<'_> {
 
     pub fn agent(&self, agent: &Agent) -> Powers {
         let origin = Origin { source: Source::Agent, ..agent.origin.clone() };
-        let mut gaps = Vec::from_iter(agent.has_lost_guards.then(|| Self::lost_guards(&origin)));
+        let mut broken = Vec::from_iter(agent.has_lost_guards.then(|| Self::lost_guards(&origin)));
         if let Some(place) = &agent.isolation {
             let reason = format!("isolation in {place} is a restriction that is not supported");
-            gaps.extend(["Bash", "Edit", "PowerShell"].map(|tool| Gap::of_rule(tool, reason.clone())));
+            broken.extend(["Bash", "Edit", "PowerShell"].map(|tool| Rule::broken(tool, origin.clone(), reason.clone()).into()));
         }
         Powers {
-            rules: self.rules("disallowedTools", Behavior::Deny, &agent.disallowed_tools, &origin, &mut gaps),
-            confinement: agent
+            rules: self.rules("disallowedTools", Behavior::Deny, &agent.disallowed_tools, &origin, &mut broken),
+            tool_list: agent
                 .tools
                 .as_ref()
-                .map(|tools| self.rules("tools", Behavior::Allow, tools, &origin, &mut gaps)),
-            gaps,
+                .map(|tools| self.rules("tools", Behavior::Allow, tools, &origin, &mut broken)),
+            broken_rules: broken,
             hooks: self.hooks(agent.hooks.as_ref(), &origin, || None).into_iter().map(Arc::new).collect(),
             is_trusted: self.permissions.trust.admits(origin.owner),
         }
@@ -128,11 +140,11 @@ impl Powers {
     }
 
     pub fn has_restrictions(&self) -> bool {
-        self.confinement.is_some() || self.rules.iter().any(|rule| rule.behavior != Behavior::Allow)
+        self.tool_list.is_some() || self.rules.iter().any(|rule| rule.behavior != Behavior::Allow)
     }
 
     pub fn has_guards(&self) -> bool {
-        !self.gaps.is_empty() || self.hooks.iter().any(|hook| hook.event.is_guard())
+        !self.broken_rules.is_empty() || self.hooks.iter().any(|hook| hook.event.is_guard())
     }
 
     pub fn digest_of_grants(&self) -> String {
@@ -140,12 +152,12 @@ impl Powers {
     }
 
     /// What any of those that have a list allows. `source` names them in a denial.
-    pub fn confinement<'a>(
+    pub fn tool_list<'a>(
         all: impl Iterator<Item = &'a Self>,
         source: impl FnOnce() -> String,
-    ) -> Option<Arc<Confinement>> {
-        let rules = all.filter_map(|powers| powers.confinement.clone()).reduce(|all, more| [all, more].concat())?;
-        Some(Arc::new(Confinement::new(rules, source())))
+    ) -> Option<Arc<ToolList>> {
+        let rules = all.filter_map(|powers| powers.tool_list.clone()).reduce(|all, more| [all, more].concat())?;
+        Some(Arc::new(ToolList::new(rules, source())))
     }
 }
 

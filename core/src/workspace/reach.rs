@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::Powers;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::hooks::Hook;
-use crate::permissions::{HostTool, canonical_tool, governs};
 use crate::settings::PermissionSettings;
 use crate::wire::{Behavior, Event};
+use agentcore_policy::HostTool;
+use agentcore_policy::tools::{canonical_tool, governs};
 
 /// The tools that are ours to offer.
 const OURS: &[&str] = &["Skill", "ListMcpResourcesTool", "ReadMcpResourceTool"];

@@ -94,7 +94,7 @@ impl Shared {
         saved.retain(|(_, _, file)| !scope.contains(file));
         for (update, origin, _) in &saved {
             permissions.settings.amend(update, origin, &self.layout);
-            permissions.rules = permissions.settings.rule_set();
+            permissions.rules = permissions.settings.rule_set().into();
         }
         let old = (&*current.snapshot, &*current.permissions);
         if owner == Owner::Workspace && !loosening::between(old, (&snapshot, &permissions)).is_empty() {

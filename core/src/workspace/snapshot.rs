@@ -14,13 +14,13 @@ use super::{parts, reach};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hooks::{Hook, HookPolicy, HookTable};
 use crate::mcp::{self, ServerConfig};
-use crate::permissions::{Gap, RuleSet};
 use crate::plugins::{self, Plugin};
 use crate::runtime::{ModelClient, PerProcess, Webhooks};
 use crate::settings::{Disk, Documents, Environment, Layout, PermissionSettings, Reread, Settings, SettingsFile};
 use crate::skills::{self, Agent, Catalog, ListingBudget, Scan, Shelves, Switches};
-use crate::source::{Standing, Trust};
+use crate::source::{Origin, Source, Standing, Trust};
 use crate::{Result, files, limits};
+use agentcore_policy::RuleSet;
 
 pub(crate) struct Snapshot {
     pub trust: Trust,
@@ -56,7 +56,7 @@ pub(crate) struct Snapshot {
 /// Apart from the snapshot, since "always allow" changes it without a reload.
 pub(crate) struct Permissions {
     pub settings: PermissionSettings,
-    pub rules: RuleSet,
+    pub rules: Arc<RuleSet>,
 }
 
 /// What the host has said of the workspace.
@@ -90,19 +90,26 @@ pub(super) fn load(
     let given = options.settings.clone().map(Into::into);
     let settings = Settings::load(layout, files, given.as_ref(), trust, &diagnostics, &disk)?;
     let environment = Environment::load(&settings, layout, &options.withhold_env);
-    let mut permissions = PermissionSettings::load(&settings, layout);
+    let mut permissions = PermissionSettings::load(&settings, layout, options.sandbox);
     let (added, unreadable) = plugins::added_settings(&settings, &options.add_dirs);
-    permissions.gaps.extend(unreadable.iter().map(|file| Gap::everywhere(format!("{file}; it may enable a guard"))));
-    let rules = permissions.rule_set();
+    for file in unreadable {
+        permissions.ask_about("", &Origin::new(Source::Project, file.place.clone()), format!("{file}; it may enable a guard"));
+    }
+    let rules = Arc::new(permissions.rule_set());
     permissions.mark_shadowed(&rules, &diagnostics);
 
     let plugins = plugins::load(layout, &settings, &options.plugin_dirs, &added, &environment);
     let active_plugins = || plugins.iter().filter(|plugin| plugin.standing.is_active());
-    let hooks = parts::hooks(&settings, &plugins, layout);
+    let hooks = parts::hooks(&settings, &plugins, layout, &options.tools);
 
     let max_bytes = options.skills.max_file_bytes.unwrap_or(limits::SKILL_FILE_BYTES);
     let mut scan = Scan { trust, max_bytes, earlier, reread, diagnostics: &diagnostics, shelves: Shelves::new() };
-    let loader = Loader { permissions: &permissions, anchors: &layout.anchors, diagnostics: &diagnostics };
+    let loader = Loader {
+        permissions: &permissions,
+        anchors: &layout.anchors,
+        host_tools: &options.tools,
+        diagnostics: &diagnostics,
+    };
     let mut folders = skills::skill_folders(layout, &options.add_dirs, &options.skills);
     folders.extend(active_plugins().flat_map(|plugin| parts::skill_folders(plugin, &diagnostics)));
     let skill_switches = Switches::load(&settings, &environment);

@@ -7,9 +7,9 @@ use std::path::Path;
 use crate::diagnostic::{Code, Diagnostics, Place, Severity};
 use crate::hooks::opening::{Lead, SHELLS};
 use crate::hooks::{Handler, Hook};
-use crate::permissions::Anchors;
-use crate::permissions::shell::base_name;
 use crate::{files, spelling};
+use agentcore_policy::Anchors;
+use agentcore_policy::shell::base_name;
 
 /// What a shell runs without looking for a file.
 const SHELL_WORDS: &str = ". : [ alias break builtin command continue declare eval exec exit false getopts hash kill let \

@@ -2,14 +2,17 @@
 
 mod command;
 
+use std::collections::BTreeMap;
+
 pub(crate) use command::{Machine, command};
 
 use super::matcher::{Form, Matcher};
 use crate::diagnostic::Code;
 use crate::document::Entry;
-use crate::permissions::{canonical_tool, tool_names};
 use crate::spelling;
 use crate::wire::Event;
+use agentcore_policy::HostTool;
+use agentcore_policy::tools::names as tool_names;
 
 const GROUP_KEYS: &[&str] = &["config", "hooks", "matcher"];
 #[rustfmt::skip]
@@ -44,40 +47,11 @@ fn keys(entry: &Entry<'_>, known: &[&str], elsewhere: &[&str], home: &str) {
     }
 }
 
-/// The plain, capitalised names in a regex such as `^(Edit|Write)$`.
-fn alternatives(matcher: &Matcher) -> impl Iterator<Item = &str> {
-    let is_regex = matches!(matcher.form, Form::Regex(_)) && !matcher.text.contains("mcp");
-    let pieces = matcher.text.split('|').map(|piece| piece.trim_matches(['^', '$', '(', ')', '?', ':']));
-    pieces.filter(move |piece| {
-        is_regex && piece.starts_with(char::is_uppercase) && piece.chars().all(char::is_alphabetic)
-    })
-}
-
-fn tool_matcher(entry: &Entry<'_>, matcher: &Matcher, host_tools: &[&str]) {
-    let tools = || tool_names().chain(["Task"]).chain(host_tools.iter().copied());
-    let mut has_reported = matcher.meant_rule().is_some();
+fn tool_matcher(entry: &Entry<'_>, matcher: &Matcher, host_tools: &BTreeMap<String, HostTool>) {
+    let tools = || tool_names().chain(["Task"]).chain(host_tools.keys().map(String::as_str));
+    // Loading has reported these.
+    let has_reported = !matcher.mistakes(host_tools).is_empty();
     let names = if let Form::Names(names) = &matcher.form { &names[..] } else { &[] };
-    for name in names.iter().filter(|name| !tools().any(|tool| tool == *name)) {
-        let cause = match name.strip_prefix("mcp__") {
-            Some(server) if !server.trim_end_matches('_').contains("__") => {
-                format!("{name} is compared whole, and names no tool; write mcp__{}__.*", server.trim_end_matches('_'))
-            }
-            _ => match spelling::nearest(name, tools()).filter(|meant| !matcher.matches(canonical_tool(meant))) {
-                Some(meant) => format!("no tool is named {name}; did you mean {meant}?"),
-                None => continue,
-            },
-        };
-        entry.error(Code::DeadMatcher, cause);
-        has_reported = true;
-    }
-    for name in alternatives(matcher).filter(|name| !tools().any(|tool| tool.contains(name))) {
-        // In another case it may be part of a server's tool.
-        let is_slip = |meant: &&str| !meant.eq_ignore_ascii_case(name) && !matcher.matches(canonical_tool(meant));
-        if let Some(meant) = spelling::nearest(name, tools()).filter(is_slip) {
-            entry.warn(Code::DeadMatcher, format!("no tool is named {name}; did you mean {meant}?"));
-            has_reported = true;
-        }
-    }
     if matcher.text.split("mcp_").skip(1).any(|rest| rest.starts_with(char::is_alphanumeric))
         && !matcher.text.contains("mcp__")
     {
@@ -95,7 +69,7 @@ fn tool_matcher(entry: &Entry<'_>, matcher: &Matcher, host_tools: &[&str]) {
     }
 }
 
-fn matcher(entry: &Entry<'_>, event: Event, host_tools: &[&str]) -> Option<Matcher> {
+fn matcher(entry: &Entry<'_>, event: Event, host_tools: &BTreeMap<String, HostTool>) -> Option<Matcher> {
     let matcher = Matcher::new(entry.text()?, event).ok()?;
     if event.matcher_field().is_none() && !matches!(matcher.text.trim(), "" | "*" | ".*") {
         entry.warn(Code::BroadMatcher, format!("{event} has no matcher, so this hook runs every time"));
@@ -127,7 +101,7 @@ fn condition(entry: &Entry<'_>, matcher: &Matcher) {
 }
 
 /// Lints the value of a `hooks` key. What cannot be read has been reported at load.
-pub(crate) fn written(hooks: &Entry<'_>, host_tools: &[&str]) {
+pub(crate) fn written(hooks: &Entry<'_>, host_tools: &BTreeMap<String, HostTool>) {
     for (name, groups) in hooks.members().unwrap_or_default() {
         let Ok(event) = name.parse::<Event>() else { continue };
         for group in groups.items().unwrap_or_default() {

@@ -17,11 +17,11 @@ use super::limits::milliseconds;
 use crate::bundle::Bundle;
 use crate::diagnostic::{Code, Place};
 use crate::document::{Document, Entry};
-use crate::permissions::mcp_name;
 use crate::plugins::{Declared, Plugin};
 use crate::settings::{Environment, Layout, Settings};
 use crate::source::{Origin, Owner, Source, Standing};
 use crate::wire;
+use agentcore_policy::tools::mcp_name;
 
 /// A shorter `timeout` was not meant in milliseconds, and is ignored.
 const MIN_TIMEOUT_MS: f64 = 1000.0;

@@ -6,9 +6,9 @@ use super::entry::expand;
 use super::{Endpoint, ServerConfig, Sources};
 use crate::diagnostic::Code;
 use crate::document::Entry;
-use crate::permissions::UrlPattern;
 use crate::settings::{Environment, Settings};
 use crate::source::{Owner, Source, Standing, Trust};
+use agentcore_policy::UrlPattern;
 
 /// An entry of `allowedMcpServers` or `deniedMcpServers`.
 enum Pattern {

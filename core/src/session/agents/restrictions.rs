@@ -4,8 +4,9 @@
 
 use std::sync::Arc;
 
+use agentcore_policy::{Rule, ToolList};
+
 use crate::hooks::Hook;
-use crate::permissions::{Confinement, Gap, Rule};
 use crate::session::skills::known_skills::KnownSkills;
 use crate::skills::Agent;
 use crate::source::Standing;
@@ -15,8 +16,7 @@ use crate::workspace::{Powers, Snapshot};
 #[derive(Default)]
 pub(in crate::session) struct AgentRestrictions {
     pub rules: Vec<Arc<Rule>>,
-    pub gaps: Vec<Gap>,
-    pub confinements: Vec<Arc<Confinement>>,
+    pub tool_lists: Vec<Arc<ToolList>>,
     /// These guards may not run, so the calls that they match ask.
     pub held_guards: Vec<Arc<Hook>>,
 }
@@ -39,16 +39,16 @@ impl AgentRestrictions {
             .iter()
             .filter(|skill| matches!(skill.standing, Standing::Invalid(_)) && missing.contains(&&skill.name));
         let broken = broken.map(|skill| {
-            Gap::everywhere(format!("the preloaded skill {} cannot be loaded, and it may restrict tools", skill.origin))
+            let reason = format!("the preloaded skill {} cannot be loaded, and it may restrict tools", skill.origin);
+            Rule::broken("", skill.origin.clone(), reason).into()
         });
-        let confinements = [
-            Powers::confinement([powers].into_iter(), || format!("the tools of the agent {}", agent.name)),
-            Powers::confinement(preloaded(agent, skills), || "the allowed-tools of the preloaded skills".into()),
+        let tool_lists = [
+            Powers::tool_list([powers].into_iter(), || format!("the tools of the agent {}", agent.name)),
+            Powers::tool_list(preloaded(agent, skills), || "the allowed-tools of the preloaded skills".into()),
         ];
         Self {
-            rules: rules.cloned().collect(),
-            gaps: all().flat_map(|powers| &powers.gaps).cloned().chain(broken).collect(),
-            confinements: confinements.into_iter().flatten().collect(),
+            rules: rules.chain(all().flat_map(|powers| &powers.broken_rules)).cloned().chain(broken).collect(),
+            tool_lists: tool_lists.into_iter().flatten().collect(),
             held_guards: Vec::new(),
         }
     }
@@ -63,7 +63,7 @@ impl AgentRestrictions {
             let hold = |hook: &Arc<Hook>| Hook::clone(hook).disarmed("a project that is not trusted names its agent");
             restrictions.held_guards = hooks.filter(|hook| hook.event.is_guard()).map(hold).map(Arc::new).collect();
         }
-        restrictions.gaps.extend(snapshot.main_agent.gaps.iter().cloned());
+        restrictions.rules.extend(snapshot.main_agent.broken_rules.iter().cloned());
         restrictions
     }
 }

@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
+use agentcore_policy::Action;
 use serde_json::Value;
 
-use crate::Result;
+use crate::runtime::lock;
+use crate::session::events::dispatch::tool_fields;
 use crate::session::{Context, Operation, Session};
-use crate::wire::{self, DecidedCall, Event, Outcome};
+use crate::wire::{self, Behavior, DecidedCall, Event, Outcome, Part};
+use crate::{Error, Result};
 
 impl Session {
     /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error. The skills that a file tool's
-    /// file brings to light are listed in the context.
+    /// file brings to light are listed in the context. It is an error to finish a call that was denied or deferred.
     pub fn finish(&self, call: DecidedCall, result: std::result::Result<Value, String>) -> Operation<Outcome> {
         self.operate(|context| async move { context.finish(call, result, None).await })
     }
@@ -23,15 +26,23 @@ impl Context {
         result: std::result::Result<Value, String>,
         duration: Option<Duration>,
     ) -> Result<Outcome> {
-        self.session.forget_verdict(&call.id);
+        let DecidedCall { behavior, tool, id, cwd, input, parts } = call;
+        if let Some(behavior) = behavior.filter(|behavior| *behavior > Behavior::Ask) {
+            return Err(Error::invalid_input(format!(
+                "finish: the decision on this {tool} call is {behavior}, so it must not run"
+            )));
+        }
+        lock(&self.session.0.family.history).forget(&id);
         let (event, field, mut value) = match result {
             Ok(output) => (Event::PostToolUse, "tool_response", output),
             Err(error) => (Event::PostToolUseFailure, "error", error.into()),
         };
-        let (mut all, mut calls) = (Outcome::default(), self.view.known_calls(call).into_iter().peekable());
+        let action = |Part { tool, input }| Action::new(&self.view.policy(), tool, input, cwd.clone().into());
+        let actions: Vec<_> = parts.into_iter().chain([Part { tool, input }]).map(action).collect();
+        let (mut all, mut calls) = (Outcome::default(), actions.into_iter().peekable());
         while let Some(call) = calls.next() {
-            if !self.view.select(event, &call.tool, || None).is_empty() {
-                let mut fields = self.tool_fields(&call.tool, &call.id, &call.cwd, &call.input);
+            if !self.view.select(event, call.tool(), || None).is_empty() {
+                let mut fields = tool_fields(&self.view, &call, &id);
                 fields.insert(field.into(), if calls.peek().is_some() { value.clone() } else { value.take() });
                 fields.extend(duration.map(|took| ("duration_ms".into(), (took.as_millis() as u64).into())));
                 let outcome = Box::pin(self.fire(event, fields, &mut Vec::new())).await?.into_outcome();

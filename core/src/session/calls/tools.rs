@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use agentcore_policy::Permit;
 use serde_json::{Value, json};
 
+use super::authorizer::Authorizer;
 use crate::session::mcp::{Target, output, resources};
 use crate::session::{Context, Operation, Session, ToolCall};
-use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Invocation, Object, Outcome, Tool, ToolResult};
+use crate::wire::{self, DecidedCall, Decision, Event, Invocation, Object, Outcome, Tool, ToolResult};
 use crate::{Argument, HostFunction, Result, Service};
 
 enum Runner {
@@ -69,7 +71,7 @@ fn result(decision: Decision, content: Vec<Object>, error: bool, after: Outcome)
 }
 
 fn refusal(decision: Decision) -> ToolResult {
-    let reason = decision.reason.clone().unwrap_or_else(|| "A hook deferred this call.".into());
+    let reason = decision.reason.clone().unwrap_or_default();
     result(decision, vec![wire::text_block(reason)], true, Outcome::default())
 }
 
@@ -105,7 +107,7 @@ impl Context {
         let runner = match (run.map(Runner::Host).or_else(served), &*call.tool) {
             (Some(runner), _) => runner,
             // No server is started for a tool that is denied whatever its input.
-            (None, tool) if self.view.hides(tool) => return Ok(refusal(Box::pin(self.approve(call)).await?)),
+            (None, tool) if self.view.hides(tool) => return Ok(refusal(Box::pin(self.approve(call)).await?.0)),
             (None, "Skill") => Runner::Skill,
             (None, resources::LIST) => Runner::ListResources,
             (None, resources::READ) => Runner::ReadResource,
@@ -114,10 +116,7 @@ impl Context {
                     call.tool.clone_from(&target.listed().tool.name);
                     Runner::Server(target)
                 }
-                Err(cause) => {
-                    let decision = Decision { behavior: Behavior::Deny, reason: Some(cause), ..self.undecided(call) };
-                    return Ok(refusal(decision));
-                }
+                Err(cause) => return Ok(refusal(Authorizer::new(self.clone(), call).refuse(cause))),
             },
         };
         self.gate_and_run(call, runner).await
@@ -132,23 +131,25 @@ impl Context {
             .then(|| self.session.service(Service::RunTool))?
     }
 
-    async fn run_tool(&self, runner: &Runner, input: &Object) -> Ran {
+    /// Decides a call, and asks a person if need be. Only the permit lets a tool run.
+    pub(in crate::session) async fn approve(&self, call: ToolCall) -> Result<(Decision, Option<Permit>)> {
+        Authorizer::start(self.clone(), call).await.approve().await
+    }
+
+    async fn run_tool(&self, runner: &Runner, permit: Permit) -> Ran {
+        let input = permit.into_input();
         match runner {
-            Runner::Host(function) => {
-                Ran::of(self.port.ask(function, Argument::Json(Arc::new(input.clone().into()))).await)
-            }
+            Runner::Host(function) => Ran::of(self.port.ask(function, Argument::Json(Arc::new(input.into()))).await),
             Runner::Service(function, tool) => {
                 Ran::of(self.port.ask(function, Argument::Json(json!({"tool": tool, "input": input}).into())).await)
             }
-            Runner::Skill => match Box::pin(self.run_skill_tool(input)).await {
+            Runner::Skill => match Box::pin(self.run_skill_tool(&input)).await {
                 Ok(skill) => Ran::Skill(skill.into()),
                 Err(error) => Ran::Failed(error.message),
             },
-            Runner::Server(target) => {
-                self.call_server(target, input.clone()).await.map_or_else(Ran::Failed, Ran::Result)
-            }
-            Runner::ListResources => Ran::of(Box::pin(self.list_resources(input)).await),
-            Runner::ReadResource => Ran::of(Box::pin(self.read_resource(input)).await),
+            Runner::Server(target) => self.call_server(target, input).await.map_or_else(Ran::Failed, Ran::Result),
+            Runner::ListResources => Ran::of(Box::pin(self.list_resources(&input)).await),
+            Runner::ReadResource => Ran::of(Box::pin(self.read_resource(&input)).await),
         }
     }
 
@@ -188,14 +189,15 @@ impl Context {
     }
 
     async fn gate_and_run(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {
-        let decision = self.approve(call).await?;
-        if decision.behavior != Behavior::Allow {
-            return Ok(refusal(decision));
-        }
+        let (decision, permit) = self.approve(call).await?;
+        let Some(permit) = permit else { return Ok(refusal(decision)) };
         // The user may have taken a while to answer.
-        self.session.view()?;
+        Self { view: self.session.view()?, ..self.clone() }.run_permitted(decision, permit, runner).await
+    }
+
+    async fn run_permitted(&self, decision: Decision, permit: Permit, runner: Runner) -> Result<ToolResult> {
         let start = Instant::now();
-        let ran = self.run_tool(&runner, &decision.input).await;
+        let ran = self.run_tool(&runner, permit).await;
         let response = ran.response(self.view.hooks_of(Event::PostToolUse).next().is_some());
         let is_error = response.is_err();
         let mut after = self.finish(DecidedCall::from(&decision), response, Some(start.elapsed())).await?;

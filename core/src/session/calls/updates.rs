@@ -77,7 +77,7 @@ impl Session {
 
 fn check(update: &PermissionUpdate, view: &View) -> Result<()> {
     let (settings, source) = (&view.permissions.settings, source_of(update.destination));
-    if settings.managed_rules_only && source != Source::Session {
+    if settings.switches.managed_rules_only && source != Source::Session {
         return Err(Error::refused("policy sets allowManagedPermissionRulesOnly, so nothing is saved"));
     }
     match (update.kind, update.behavior, &update.rules, update.mode, &update.directories) {

@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use agentcore_policy::Action;
+use agentcore_policy::tools::path_field;
 use futures::stream::{self, FuturesUnordered};
 use futures::{FutureExt, StreamExt};
 use serde_json::{Value, json};
@@ -13,9 +15,8 @@ use crate::hooks::{self, Ending, Folded, Hook, Report, Selected, Statement};
 use crate::runtime;
 use crate::session::view::View;
 use crate::session::{Context, Session};
-use crate::source::Owner;
-use crate::wire::{Behavior, Event, Object, Progress, Stage, TraceEntry};
-use crate::{Argument, Error, HostFunction, Result, Service};
+use crate::wire::{self, Behavior, Event, Object, Progress, Stage, TraceEntry};
+use crate::{Argument, Error, HostFunction, Result, Service, files};
 
 /// The fields that every event has. Node's `emitter.js` spells them out, for speed.
 pub const COMMON_FIELDS: [&str; 5] = ["session_id", "transcript_path", "cwd", "permission_mode", "hook_event_name"];
@@ -24,6 +25,31 @@ pub const COMMON_FIELDS: [&str; 5] = ["session_id", "transcript_path", "cwd", "p
 pub(in crate::session) fn subject(event: Event, value: Option<&str>) -> Result<&str> {
     let Some(field) = event.matcher_field() else { return Ok("") };
     value.ok_or_else(|| Error::invalid_input(format!("{event} needs the field {field:?}, as text")))
+}
+
+/// Hooks get a file tool's path absolute and without `..`, since scripts compare it as text.
+fn input_for_hooks(view: &View, action: &Action) -> Object {
+    let mut input = action.input().clone();
+    if let Some(Value::String(path)) = path_field(action.tool()).and_then(|field| input.get_mut(field)) {
+        *path = files::normalize(&view.workspace.layout.anchors.absolute(path, action.cwd()))
+            .to_string_lossy()
+            .into_owned();
+    }
+    input
+}
+
+/// Returns the fields that every event about a call has.
+pub(in crate::session) fn tool_fields(view: &View, action: &Action, id: &str) -> Object {
+    let mut fields = wire::object([
+        ("cwd", action.cwd().to_string_lossy().into()),
+        ("tool_name", action.tool().into()),
+        ("tool_input", input_for_hooks(view, action).into()),
+        ("tool_use_id", id.into()),
+    ]);
+    if let Some((server, _)) = view.server_of(action.tool()) {
+        fields.insert("mcp_server".into(), json!({"name": server.name, "source": server.origin.source}));
+    }
+    fields
 }
 
 fn progress(hook: &Hook, ending: Option<&Ending>) -> Progress {
@@ -87,11 +113,10 @@ impl Session {
 impl Context {
     pub(in crate::session) fn select(&self, event: Event, fields: &Object) -> Result<(String, Vec<Selected>)> {
         let subject = subject(event, event.matcher_field().and_then(|field| fields.get(field)?.as_str()))?;
-        let (no_input, call) = (Object::new(), OnceCell::new());
-        let input = fields.get("tool_input").and_then(Value::as_object).unwrap_or(&no_input);
-        let cwd = fields.get("cwd").and_then(Value::as_str).map_or(self.view.cwd(), Path::new);
+        let (policy, action, call) = (self.view.policy(), OnceCell::new(), OnceCell::new());
+        let action = || action.get_or_init(|| self.action_of(subject, fields.get("tool_input"), fields));
         let selected =
-            self.view.select(event, subject, || Some(call.get_or_init(|| self.view.call(subject, input, cwd))));
+            self.view.select(event, subject, || Some(call.get_or_init(|| agentcore_policy::lower(&policy, action()))));
         Ok((subject.to_owned(), selected))
     }
 
@@ -106,19 +131,7 @@ impl Context {
         Ok(self.run(event, &subject, selected, fields, trace).await)
     }
 
-    /// Runs policy's hooks alone.
-    pub(in crate::session) async fn consult_policy(
-        &self,
-        event: Event,
-        fields: Object,
-        trace: &mut Vec<TraceEntry>,
-    ) -> Folded {
-        let (subject, mut selected) = self.select(event, &fields).unwrap_or_default();
-        selected.retain(|selected| selected.hook.origin.owner == Owner::Policy);
-        self.run_once(event, &subject, selected, fields, trace).await
-    }
-
-    /// Policy's guards judge every input that something else has rewritten.
+    /// Runs the hooks. If one rewrites a call's input, the host's and policy's guards then see the new input too.
     pub(in crate::session) async fn run(
         &self,
         event: Event,
@@ -127,24 +140,28 @@ impl Context {
         fields: Object,
         trace: &mut Vec<TraceEntry>,
     ) -> Folded {
-        let again = (matches!(event, Event::PreToolUse | Event::PermissionRequest)
-            && !selected.is_empty()
-            && self.view.has_policy_hooks(event))
-        .then(|| fields.clone());
+        let mut again = (matches!(event, Event::PreToolUse | Event::PermissionRequest) && !selected.is_empty())
+            .then(|| fields.clone());
         let mut folded = self.run_once(event, subject, selected, fields, trace).await;
-        if let Some(mut fields) =
-            again.filter(|_| folded.rewriter != Some(Owner::Policy) && folded.advice != Some(Behavior::Deny))
-            && let Some(Value::Object(input)) = folded.outcome.values.get("updatedInput")
-        {
-            let cwd = fields.get("cwd").and_then(Value::as_str).map_or(self.view.cwd(), Path::new);
-            let input = self.with_plain_path(subject, input.clone(), cwd);
-            fields.insert("tool_input".into(), input.into());
-            folded.overrule(Box::pin(self.consult_policy(event, fields, trace)).await);
+        let mut is_rewritten = folded.rewriter.hook.is_some();
+        while let Some(fields) = again.as_mut().filter(|_| is_rewritten && folded.advice != Some(Behavior::Deny)) {
+            let action = self.action_of(subject, folded.outcome.values.get("updatedInput"), fields);
+            fields.insert("tool_input".into(), input_for_hooks(&self.view, &action).into());
+            let selected = folded.rewriter.recheckers(self.view.select_for(event, &action));
+            let later = Box::pin(self.run_once(event, subject, selected, fields.clone(), trace)).await;
+            is_rewritten = later.rewriter.hook.is_some();
+            folded.overrule(later);
         }
         folded
     }
 
-    async fn run_once(
+    /// Returns the call that an event with these fields is about.
+    fn action_of(&self, tool: &str, input: Option<&Value>, fields: &Object) -> Action {
+        let cwd = fields.get("cwd").and_then(Value::as_str).map_or(self.view.cwd(), Path::new);
+        Action::known(tool, input.and_then(Value::as_object).cloned().unwrap_or_default(), cwd.to_owned())
+    }
+
+    pub(in crate::session) async fn run_once(
         &self,
         event: Event,
         subject: &str,

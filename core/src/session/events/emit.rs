@@ -110,11 +110,16 @@ impl Session {
             self.begin_turn();
         }
         let view = self.view()?;
-        if !self.is_plain(&view, event) || subject.is_some_and(|tool| view.mapping(tool).is_some()) {
+        if !self.is_plain(&view, event)
+            || subject.is_some_and(|tool| {
+                view.workspace.options.tools.get(tool).is_some_and(|own| own.known_name().is_some())
+            })
+        {
             return Ok(None);
         }
         let selected = view.select(event, dispatch::subject(event, subject)?, || None);
-        let has_only_callbacks = selected.iter().all(|selected| callback(selected).is_some());
+        let has_only_callbacks =
+            selected.iter().all(|selected| callback(selected).is_some() && selected.excuse.is_none());
         Ok(has_only_callbacks.then(|| Plan { session: self.clone(), event, selected }))
     }
 

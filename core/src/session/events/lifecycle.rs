@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use agentcore_policy::Action;
 use serde_json::Value;
 
 use crate::runtime::lock;
+use crate::session::view::View;
 use crate::session::{Context, Session};
-use crate::wire::{Blocking, Event, Object, Outcome};
+use crate::wire::{self, Blocking, Event, Object, Outcome};
 use crate::{Result, files};
 
 /// Whether anything in this file, or in running its hooks unawaited, concerns the event.
@@ -28,10 +30,24 @@ pub(in crate::session) fn is_special(event: Event) -> bool {
         )
 }
 
+/// Puts an event about one of the host's own tools into the terms that hooks know, and returns the mapped call.
+fn map_tool(view: &View, fields: &mut Object) -> Option<Action> {
+    let tool = fields.get("tool_name")?.as_str().filter(|tool| view.workspace.options.tools.contains_key(*tool))?;
+    let cwd = fields.get("cwd").and_then(Value::as_str).map_or(view.cwd(), Path::new).to_owned();
+    let input = fields.get("tool_input").and_then(Value::as_object).cloned().unwrap_or_default();
+    let action = Action::new(&view.policy(), tool, input, cwd);
+    fields.extend(wire::object([
+        ("tool_name", action.tool().into()),
+        ("tool_input", action.input().clone().into()),
+        ("cwd", action.cwd().to_string_lossy().into()),
+    ]));
+    Some(action)
+}
+
 impl Session {
     /// A user message ends the rules that skills brought, the count of continuations, and every call that was paused.
     pub(in crate::session) fn begin_turn(&self) {
-        lock(&self.0.family.verdicts).clear();
+        *lock(&self.0.family.history) = Default::default();
         let has_changes = {
             let state = &lock(&self.0.live).state;
             !state.stops.is_empty() || state.skills.iter().any(|skill| skill.has_rules)
@@ -96,15 +112,14 @@ impl Context {
         let is_subagent = self.session.agent_id().is_some();
         let event = if event == Event::Stop && is_subagent { Event::SubagentStop } else { event };
         self.before(event, &mut fields)?;
-        let view = self.view.clone();
-        let mapping = event.is_about_a_tool().then(|| view.translate_fields(&mut fields)).flatten();
+        let mapped = event.is_about_a_tool().then(|| map_tool(&self.view, &mut fields)).flatten();
         let (subject, selected) = self.select(event, &fields)?;
         let has_hooks = selected.iter().any(|selected| selected.excuse.is_none());
         let [agent, cwd, worktree] = ["agent_id", "cwd", "worktree_path"]
             .map(|name| is_special(event).then(|| fields.get(name).cloned()).flatten());
         let mut outcome = self.run(event, &subject, selected, fields, &mut Vec::new()).await.into_outcome();
-        if let Some((mapping, Value::Object(input))) = mapping.zip(outcome.values.get_mut("updatedInput")) {
-            *input = mapping.to_own(input);
+        if let Some((action, Value::Object(input))) = mapped.zip(outcome.values.get_mut("updatedInput")) {
+            *input = action.to_host_terms(&self.view.policy(), std::mem::take(input));
         }
         if let Some(paths) = outcome.values.get("watchPaths") {
             self.session.watch_paths(&self.view, paths);

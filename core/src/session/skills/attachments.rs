@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use agentcore_policy::Next;
+
 use super::known_skills::KnownSkill;
-use crate::permissions::{Advice, Verdict};
 use crate::session::{Context, Invoker};
 use crate::source::Owner;
 use crate::{Event, files, limits, wire};
@@ -50,22 +51,19 @@ impl Context {
             if !real.is_file() || found.contains(&name) {
                 continue;
             }
-            let input = wire::object([("file_path", name.as_str().into())]);
-            let mut assessment = view.assess(&view.call("Read", &input, view.cwd()), None);
             // Consent to a project covers no text, so its author vouches only for its own files.
             let is_authors =
                 known.skill.origin.owner != Owner::Workspace || real.starts_with(view.workspace.layout.boundary());
             let is_in_body = mentions(known.skill.body.text()).any(|own| own == mention);
             let is_typed = by != Invoker::Model && (is_authors || typed.iter().any(|word| word == mention));
-            let is_vouched_for = is_typed
+            let is_granted = is_typed
                 || (is_authors && is_in_body)
                 || known.readable_folder().is_some_and(|folder| real.starts_with(folder));
-            let is_unopposed = assessment.denial().or(assessment.objection()).is_none();
-            if is_unopposed
-                && (is_vouched_for
-                    || (!is_guarded && matches!(assessment.verdict(Advice::default(), view.mode), Verdict::Allow(_))))
+            let input = wire::object([("file_path", name.into())]);
+            if let Next::Allow(permit) = view.decide_alone(&view.policy(), "Read", input, is_granted).next
+                && (is_granted || !is_guarded)
             {
-                found.push(name);
+                found.push(wire::spell(&permit.into_input()["file_path"]));
             }
         }
         found

@@ -6,13 +6,14 @@ use std::path::Path;
 use serde_json::json;
 
 use super::known_skills::KnownSkill;
-use crate::permissions::path_field;
 use crate::session::mcp::RemoteSkill;
 use crate::session::view::View;
 use crate::session::{Context, Session};
 use crate::skills::Line;
-use crate::wire::{self, AvailableSkill, DecidedCall, Tool};
+use crate::wire::{self, AvailableSkill, Behavior, Tool};
 use crate::{Result, files};
+use agentcore_policy::tools::path_field;
+use agentcore_policy::{Action, Policy, ReasonKind};
 
 /// A skill as a session offers it.
 struct Offer<'a> {
@@ -28,13 +29,14 @@ impl View {
     /// An agent whose tools leave `Skill` out still starts with the skills that it names.
     pub(in crate::session) fn denies_skill_by_rule(&self, name: &str) -> bool {
         let input = wire::object([("skill", name.into())]);
-        let assessment = self.assess_unconfined(&self.call("Skill", &input, self.start()));
-        assessment.denial().or(assessment.objection()).is_some()
+        self.decide_alone(&Policy { tool_lists: &[], ..self.policy() }, "Skill", input, true).behavior()
+            != Behavior::Allow
     }
 
     fn denies_skill(&self, name: &str) -> bool {
         let input = wire::object([("skill", name.into())]);
-        self.assess(&self.call("Skill", &input, self.start()), None).denial().is_some()
+        let reasons = self.decide_alone(&self.policy(), "Skill", input, true).reasons;
+        reasons.iter().any(|reason| matches!(reason.kind, ReasonKind::DenyRule | ReasonKind::ToolList))
     }
 
     fn offers<'a>(&'a self, remote: &'a [RemoteSkill]) -> Vec<Offer<'a>> {
@@ -53,7 +55,7 @@ impl View {
             is_late: true,
         });
         let mut offers: Vec<_> = local.chain(remote).collect();
-        if self.may_deny("Skill") {
+        if self.policy().may_deny("Skill") {
             offers.iter_mut().for_each(|offer| offer.is_for_model &= !self.denies_skill(offer.line.name));
         }
         offers
@@ -144,11 +146,11 @@ impl Session {
 
 impl Context {
     /// For a call that has run: text for the model, if its file brought skills to light.
-    pub(in crate::session) fn report_touch(&self, call: &DecidedCall) -> Result<Option<String>> {
-        let Some(path) = path_field(&call.tool).and_then(|field| call.input.get(field)?.as_str()) else {
+    pub(in crate::session) fn report_touch(&self, call: &Action) -> Result<Option<String>> {
+        let Some(path) = path_field(call.tool()).and_then(|field| call.input().get(field)?.as_str()) else {
             return Ok(None);
         };
-        let found = self.session.touch(self.view.workspace.layout.anchors.absolute(path, Path::new(&call.cwd)))?;
+        let found = self.session.touch(self.view.workspace.layout.anchors.absolute(path, call.cwd()))?;
         let lines: Vec<_> = found.into_iter().filter_map(|skill| skill.listing).collect();
         Ok((!lines.is_empty()).then(|| format!("More skills are available now:\n{}", lines.join("\n"))))
     }

@@ -1,16 +1,18 @@
 //! A skill's inline shell: checked as a Bash call, offered to hooks, then run.
 
+use std::slice;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 
-use crate::permissions::{Advice, RuleSet, Verdict};
 use crate::runtime::{self, Task};
 use crate::session::events::command::Launch;
 use crate::session::{Context, Invoker};
 use crate::skills::Skill;
 use crate::wire::{self, Behavior, Event, Invocation};
 use crate::{Argument, Error, ErrorKind, Result, Service, limits, platform};
+use agentcore_policy::{Next, Permit, Policy, RuleSet};
 
 const SHELL_TIMEOUT: Duration = Duration::from_secs(120);
 /// For these, exit code 1 is an answer.
@@ -19,25 +21,32 @@ const ANSWERING_COMMANDS: &[&str] =
 
 impl Context {
     /// Inline shell never prompts: anything but allow aborts the skill.
-    pub(in crate::session) fn check_inline(&self, skill: &Skill, command: &str, own_rules: &RuleSet) -> Result<()> {
-        let input = wire::object([("command", command.into())]);
-        let call = self.view.call(shell_tool(skill), &input, self.view.cwd());
-        match self.view.assess(&call, Some(own_rules)).verdict(Advice::default(), self.view.mode) {
-            Verdict::Allow(_) => Ok(()),
-            Verdict::Ask { reason, .. } | Verdict::Deny(reason) => Err(Error::refused(format!(
+    pub(in crate::session) fn permit_inline(
+        &self,
+        skill: &Skill,
+        command: &str,
+        own_rules: &Arc<RuleSet>,
+    ) -> Result<Permit> {
+        let (policy, input) = (self.view.policy(), wire::object([("command", command.into())]));
+        let rules = &[policy.rules, slice::from_ref(own_rules)].concat();
+        let ruling = self.view.decide_alone(&Policy { rules, ..policy }, shell_tool(skill), input, false);
+        let reason = ruling.reason().unwrap_or_default();
+        let Next::Allow(permit) = ruling.next else {
+            return Err(Error::refused(format!(
                 "Shell command permission check failed for pattern \"{command}\": {reason}"
-            ))),
-            Verdict::Defer(_) => Err(Error::refused("an inline command cannot be deferred")),
-        }
+            )));
+        };
+        Ok(permit)
     }
 
     pub(in crate::session) async fn run_inline(
         &self,
         skill: &Skill,
-        command: &str,
+        permit: Permit,
         by: Invoker,
         invocation: &mut Invocation,
     ) -> Result<String> {
+        let command = &wire::spell(&permit.into_input()["command"]);
         let invoked_by = match by {
             Invoker::User => "user",
             Invoker::Model => "claude",

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::permissions::skill_name;
 use crate::session::state::State;
 use crate::skills::{Line, Skill};
 use crate::workspace::{Current, Nested, Powers, Shared, Snapshot};
+use agentcore_policy::tools::skill_name;
 
 /// A skill under the name that the session knows it by.
 #[derive(Clone, Copy)]

@@ -6,6 +6,8 @@ pub(super) mod inline_shell;
 pub(super) mod known_skills;
 pub(super) mod renders;
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -13,12 +15,13 @@ use serde_json::json;
 use self::known_skills::KnownSkill;
 use super::view::View;
 use super::{Context, Operation, Session, ToolCall};
-use crate::permissions::{RuleSet, skill_name};
 use crate::runtime::lock;
 use crate::skills::{self, Piece, Values};
 use crate::source::Owner;
 use crate::wire::{self, Behavior, Event, Failure, Invocation, Object};
 use crate::{Error, ErrorKind, Result, limits};
+use agentcore_policy::RuleSet;
+use agentcore_policy::tools::skill_name;
 
 /// Who invokes a skill.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -159,9 +162,9 @@ impl Session {
     pub(super) fn activate(&self, known: KnownSkill<'_>, is_preloaded: bool) {
         let powers = known.powers;
         let has_powers = !powers.rules.is_empty()
-            || !powers.gaps.is_empty()
+            || !powers.broken_rules.is_empty()
             || !powers.hooks.is_empty()
-            || powers.confinement.is_some();
+            || powers.tool_list.is_some();
         let is_unread =
             known.skill.folder.is_some() && !lock(&self.0.live).state.invoked.iter().any(|name| name == known.name);
         if has_powers || is_unread {
@@ -210,11 +213,9 @@ impl Context {
     }
 
     async fn invoke_for_model(&self, name: &str, args: &str) -> Result<Invocation> {
-        let decision = self.approve(ToolCall::new("Skill", json!({"skill": name, "args": args}))?).await?;
-        if decision.behavior != Behavior::Allow {
-            return Err(Error::refused(decision.reason.unwrap_or_else(|| "a hook deferred the call".into())));
-        }
-        let mut invocation = self.invoke_input(&decision.input, true).await?;
+        let (decision, permit) = self.approve(ToolCall::new("Skill", json!({"skill": name, "args": args}))?).await?;
+        let permit = permit.ok_or_else(|| Error::refused(decision.reason.unwrap_or_default()))?;
+        let mut invocation = self.invoke_input(&permit.into_input(), true).await?;
         invocation.absorb(decision.context, decision.messages, decision.failures);
         Ok(invocation)
     }
@@ -318,11 +319,11 @@ impl Context {
         skill.plugin.as_deref().filter(uses_data).inspect(|plugin| plugin.create_data_folder());
 
         let own_rules = powers.rules.iter().filter(|rule| !is_preloaded || rule.behavior != Behavior::Allow);
-        let own_rules = RuleSet::new(own_rules.cloned(), powers.gaps.clone());
-        pieces
-            .iter()
-            .filter_map(Piece::command)
-            .try_for_each(|command| self.check_inline(skill, command, &own_rules))?;
+        let own_rules = Arc::new(RuleSet::new(own_rules.chain(&powers.broken_rules).cloned()));
+        // No command runs unless all of them may.
+        let permits =
+            pieces.iter().filter_map(Piece::command).map(|command| self.permit_inline(skill, command, &own_rules));
+        let mut permits = permits.collect::<Result<Vec<_>>>()?.into_iter();
         let mut invocation = Invocation {
             name: name.to_owned(),
             grants: powers.grants().collect(),
@@ -335,7 +336,10 @@ impl Context {
         for piece in pieces {
             match piece {
                 Piece::Text(piece) => text.push_str(&piece),
-                Piece::Command(command) => text.push_str(&self.run_inline(skill, &command, by, &mut invocation).await?),
+                Piece::Command(_) => {
+                    let permit = permits.next().expect("each command has a permit");
+                    text.push_str(&self.run_inline(skill, permit, by, &mut invocation).await?);
+                }
             }
         }
         let variants = self.view.skills.nested().filter(|other| other.skill.name == name && other.name != name);

@@ -1,7 +1,10 @@
 //! Takes each part of a snapshot to its lints.
 
+use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::ffi::OsStr;
+
+use agentcore_policy::{HostTool, lint_rules};
 
 use super::{Survey, secrets};
 use crate::diagnostic::{Code, Place};
@@ -9,7 +12,7 @@ use crate::document::Entry;
 use crate::settings::Layout;
 use crate::source::{Origin, Owner, Standing};
 use crate::workspace::{Permissions, Snapshot};
-use crate::{Behavior, WorkspaceOptions, hooks, mcp, permissions, settings, skills};
+use crate::{Behavior, WorkspaceOptions, hooks, mcp, settings, skills};
 
 const MANIFEST_KEYS: &[&str] = &[
     "agents",
@@ -32,9 +35,8 @@ impl Survey {
         options: &WorkspaceOptions,
         layout: &Layout,
     ) {
-        let host_tools: Vec<_> = options.tools.keys().map(String::as_str).collect();
-        self.json_files(snapshot, layout, &host_tools);
-        self.markdown_files(snapshot, layout, &host_tools);
+        self.json_files(snapshot, layout, &options.tools);
+        self.markdown_files(snapshot, layout, &options.tools);
         self.strays(
             &layout.anchors.start,
             snapshot.plugins.iter().filter(|plugin| plugin.standing.is_active()).map(|plugin| &*plugin.bundle.root),
@@ -43,10 +45,17 @@ impl Survey {
         self.shadows(snapshot);
         self.switches(snapshot, permissions);
         let rules: Vec<_> = permissions.settings.rules.iter().filter_map(|rule| rule.in_force()).collect();
-        permissions::lint::rules(&rules, |rule| layout.rule_root(rule.origin.source), &self.diagnostics);
+        lint_rules(
+            &rules,
+            |rule| layout.rule_root(rule.origin.source),
+            &layout.anchors,
+            |rule, fault, cause| {
+                self.diagnostics.warn(fault.into(), &rule.origin.place, format!("{:?}: {cause}", rule.text));
+            },
+        );
     }
 
-    fn json_files(&mut self, snapshot: &Snapshot, layout: &Layout, host_tools: &[&str]) {
+    fn json_files(&mut self, snapshot: &Snapshot, layout: &Layout, host_tools: &BTreeMap<String, HostTool>) {
         for file in &snapshot.settings_files {
             settings::lint::keys(&file.document.root(&self.diagnostics), &file.origin);
         }
@@ -70,7 +79,7 @@ impl Survey {
         }
     }
 
-    fn markdown_files(&mut self, snapshot: &Snapshot, layout: &Layout, host_tools: &[&str]) {
+    fn markdown_files(&mut self, snapshot: &Snapshot, layout: &Layout, host_tools: &BTreeMap<String, HostTool>) {
         for (skill, powers) in snapshot.catalog.skills.iter().zip(&snapshot.powers) {
             self.note(&skill.origin.place);
             skills::lint::skill(skill, &self.diagnostics);
@@ -86,7 +95,8 @@ impl Survey {
             // Loading passes over those of a plugin's agent, which its author will want to move.
             if let Some(entry) = agent.header.root(&self.diagnostics).get("hooks").filter(|_| agent.hooks.is_none()) {
                 let (anchors, bundle) = (&layout.anchors, agent.plugin.as_ref());
-                hooks::Reader { origin: &agent.origin, bundle, anchors, rule_root: &anchors.start }.read(&[entry]);
+                hooks::Reader { origin: &agent.origin, bundle, anchors, rule_root: &anchors.start, host_tools }
+                    .read(&[entry]);
             }
         }
         let of_skills = snapshot.catalog.skills.iter().map(|skill| &skill.hooks);

@@ -94,14 +94,21 @@ impl Survey {
             snapshot::load(&options, &layout, None, Reread::Everything, Consent::Reviewed)?;
         self.diagnostics.extend(soften_local_lacks(std::mem::take(&mut snapshot.diagnostics)));
         if let Some(folder) = skills {
-            self.add_skills(folder, &mut snapshot, &permissions, &layout);
+            self.add_skills(folder, &mut snapshot, &permissions, &options, &layout);
         }
         self.lint(&snapshot, &permissions, &options, &layout);
         Ok(true)
     }
 
     /// In its plugin or project a skill has its variables, so one that is loaded already is left as it is.
-    fn add_skills(&self, folder: Folder, snapshot: &mut Snapshot, permissions: &Permissions, layout: &Layout) {
+    fn add_skills(
+        &self,
+        folder: Folder,
+        snapshot: &mut Snapshot,
+        permissions: &Permissions,
+        options: &WorkspaceOptions,
+        layout: &Layout,
+    ) {
         let (own, earlier, max_bytes) = (Diagnostics::default(), &Shelves::new(), limits::SKILL_FILE_BYTES);
         let (trust, reread) = (Trust::Trusted, Reread::Everything);
         let mut scan = Scan { trust, max_bytes, earlier, reread, diagnostics: &own, shelves: Shelves::new() };
@@ -110,8 +117,12 @@ impl Survey {
         skills.retain(|skill| !loaded.contains(&skill.real));
         let files: HashSet<_> = skills.iter().map(|skill| &skill.origin.place.file).collect();
         self.diagnostics.extend(own.into_vec().into_iter().filter(|fault| files.contains(&fault.file)));
-        let loader =
-            Loader { permissions: &permissions.settings, anchors: &layout.anchors, diagnostics: &self.diagnostics };
+        let loader = Loader {
+            permissions: &permissions.settings,
+            anchors: &layout.anchors,
+            host_tools: &options.tools,
+            diagnostics: &self.diagnostics,
+        };
         snapshot.powers.extend(skills.iter().map(|skill| loader.skill(skill, true, false)));
         snapshot.catalog.skills.extend(skills);
     }

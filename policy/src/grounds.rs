@@ -1,0 +1,217 @@
+//! The grounds on which each effect of a call may be allowed. Every effect needs one.
+
+use std::path::{Path, PathBuf};
+
+use crate::effect::{Effect, FileEffect, Run, Unknown};
+use crate::findings::{Findings, abridge};
+use crate::matcher::{self, Match};
+use crate::paths::{Access, Reach};
+use crate::permit::Ground;
+use crate::rules::Scope;
+use crate::scan::{Scan, scan};
+use crate::shell::{FileUse, Impact, SimpleCommand};
+use crate::subject::Subject;
+use crate::tools::Kind;
+use crate::{Lowered, Mode, Policy, ReasonKind, Rule};
+
+/// Returns one entry for each effect of `call`, and notes in `found` why any of them has no ground.
+///
+/// `policy` may be narrower than the one that the call was lowered under, to learn what some rules alone would allow.
+/// The restrictions that count are always those of the wider one.
+pub(crate) fn find(policy: &Policy<'_>, call: &Lowered<'_>, found: &mut Findings) -> Vec<Option<Ground>> {
+    let mut search = Search { policy, call, found };
+    let line = call.line().map(|(_, line)| line);
+    let by_line =
+        line.into_iter().flat_map(|line| policy.rules.iter().flat_map(|set| set.allowed_commands.candidates(line)));
+    let rules = policy.rules.iter().flat_map(|set| set.for_tool(call.tool)).chain(by_line);
+    if let Some(rule) = search.rule_for(&Effect::Invoke, rules) {
+        search.found.record(rule, line.filter(|_| matches!(rule.pattern.scope, Scope::Command(_))));
+        return vec![Some(Ground::Rule); call.effects.len()];
+    }
+    if let Subject::Command(_, script) = call.subject
+        && let Some(construct) = script.obstacle()
+    {
+        search.lack(|| format!("the command has {construct}, which only a rule for the whole line or tool can allow"));
+        return vec![None; call.effects.len()];
+    }
+    let mut grounds = Vec::with_capacity(call.effects.len());
+    for group in call.effects.chunk_by(|_, next| !matches!(next, Effect::Run(_))) {
+        match group {
+            [Effect::Run(run), operands @ ..] => search.command(&group[0], run, operands, &mut grounds),
+            _ => grounds.extend(group.iter().map(|effect| search.effect(effect))),
+        }
+    }
+    grounds
+}
+
+struct Search<'s> {
+    policy: &'s Policy<'s>,
+    call: &'s Lowered<'s>,
+    found: &'s mut Findings,
+}
+
+impl Search<'_> {
+    fn lack(&mut self, message: impl FnOnce() -> String) -> Option<Ground> {
+        self.found.ask(ReasonKind::NoRule, message);
+        None
+    }
+
+    /// In `auto` mode, a rule that would allow any code to run leaves the call to the classifier.
+    fn is_suspended(&self, rule: &Rule) -> bool {
+        self.policy.mode == Mode::Auto
+            && match &rule.pattern.scope {
+                Scope::Command(pattern) => self.policy.switches.classifies_all_shell || pattern.allows_any_code(),
+                _ => matches!(self.call.kind, Some(Kind::Shell(_) | Kind::Agent)),
+            }
+    }
+
+    fn rule_for<'r>(&self, effect: &Effect<'_>, mut rules: impl Iterator<Item = &'r Rule>) -> Option<&'r Rule> {
+        rules.find(|rule| {
+            !rule.is_restriction()
+                && matcher::matches(rule, self.call, effect) == Match::Yes
+                && !self.is_suspended(rule)
+        })
+    }
+
+    /// Finds the ground of an effect that belongs to no command.
+    fn effect(&mut self, effect: &Effect<'_>) -> Option<Ground> {
+        let (policy, call) = (self.policy, self.call);
+        match effect {
+            Effect::Invoke if call.is_safe_tool() => Some(Ground::Table),
+            Effect::Invoke if matches!(call.subject, Subject::Name(_) | Subject::Nothing) => self.lack_tool(),
+            Effect::Fetch(host) => {
+                match self.rule_for(effect, policy.rules.iter().flat_map(|set| set.for_host(host))) {
+                    Some(rule) => {
+                        self.found.record(rule, None);
+                        Some(Ground::Rule)
+                    }
+                    None => self.lack_tool(),
+                }
+            }
+            Effect::File(file @ FileEffect { word: None, .. }) => self.file(file),
+            Effect::File(FileEffect { word: Some(file), .. }) | Effect::Unknown(Unknown::Path(file)) => {
+                self.redirect(effect, file)
+            }
+            Effect::Invoke | Effect::Unknown(Unknown::Unmapped(_) | Unknown::Word(_) | Unknown::Program) => {
+                Some(Ground::OtherEffects)
+            }
+            Effect::Run(_) | Effect::Unknown(_) => None,
+        }
+    }
+
+    fn lack_tool(&mut self) -> Option<Ground> {
+        let call = self.call;
+        self.found.suggestions.for_tool(call);
+        let is_undeclared = call.kind.is_none() && !call.tool.starts_with("mcp__");
+        let advice = if is_undeclared { ", and the host's option `tools` does not say what it is" } else { "" };
+        self.lack(|| format!("no rule allows {}{advice}", abridge(call.tool)))
+    }
+
+    /// Allow rules must cover a path both as it is named and where it leads.
+    fn path_rule(&mut self, FileEffect { access, location, .. }: &FileEffect<'_>) -> Option<Ground> {
+        let rule_for = |path: &Path| {
+            let mut rules = self.policy.rules.iter().flat_map(|set| set.for_path(path));
+            rules.find(|rule| !rule.is_restriction() && matcher::matches_path(rule, self.call, *access, path))
+        };
+        let rule = location.named.iter().find_map(|named| rule_for(named))?;
+        location.real.iter().all(|real| rule_for(real).is_some()).then_some(())?;
+        self.found.record(rule, Some(&location.name()));
+        Some(Ground::Rule)
+    }
+
+    /// Finds the ground for the file of a file tool.
+    fn file(&mut self, file: &FileEffect<'_>) -> Option<Ground> {
+        let (policy, FileEffect { access, location, .. }) = (self.policy, file);
+        let is_inside = policy.is_inside(location);
+        let is_readable = |real: &PathBuf| policy.readable.iter().any(|own| real.starts_with(own));
+        let is_free = match access {
+            Access::Read => is_inside || location.real.iter().all(is_readable),
+            Access::Write => is_inside && policy.accepts_edits(),
+        };
+        self.path_rule(file).or(is_free.then_some(Ground::Mode)).or_else(|| {
+            self.found.suggestions.for_file(policy, location, *access, is_inside);
+            let cause = if is_inside {
+                "would be changed, and no rule allows that"
+            } else {
+                "is outside the working directories"
+            };
+            self.lack(|| format!("{} {cause}", abridge(&location.name())))
+        })
+    }
+
+    fn redirect(&mut self, effect: &Effect<'_>, file: &FileUse) -> Option<Ground> {
+        if file.access == Access::Write && (file.word.in_home || file.word.is_glob()) {
+            return self.lack(|| format!("the command writes to {}", abridge(&file.word.raw)));
+        }
+        self.shell_file(effect, file, self.policy.accepts_edits())
+    }
+
+    /// `may_write` says whether a write inside the working directories has a ground already.
+    fn shell_file(&mut self, effect: &Effect<'_>, file: &FileUse, may_write: bool) -> Option<Ground> {
+        let (policy, tool) = (self.policy, if file.access == Access::Read { "Read" } else { "Edit" });
+        let is_tool_restricted = || {
+            let mut rules = self.call.policy.rules.iter().flat_map(|set| set.for_tool(tool));
+            rules.any(|rule| rule.is_restriction() && rule.covers_tool(tool, None))
+        };
+        let cause = match effect {
+            Effect::File(_) if is_tool_restricted() => "a file, and a rule restricts the tool for that",
+            Effect::File(known) => match policy.is_inside(&known.location) {
+                true if file.access == Access::Read || may_write => return Some(Ground::Mode),
+                _ if self.path_rule(known).is_some() => return Some(Ground::Rule),
+                true => "a file that no rule lets it change",
+                false => "a path outside the working directories",
+            },
+            _ => "a path that is known only at run time",
+        };
+        self.lack(|| format!("the command uses {cause}: {}", abridge(&file.word.raw)))
+    }
+
+    /// Adds the grounds of a command and of the effects that follow it.
+    fn command(
+        &mut self,
+        effect: &Effect<'_>,
+        run: &Run<'_>,
+        operands: &[Effect<'_>],
+        grounds: &mut Vec<Option<Ground>>,
+    ) {
+        // Whoever allows `sh -c` or `find -exec` allows what it starts.
+        let Some(command) = run.command.filter(|command| !command.is_indirect) else {
+            return grounds.resize(grounds.len() + 1 + operands.len(), Some(Ground::OtherEffects));
+        };
+        let (policy, written) = (self.policy, &run.readings[0]);
+        let unwrapped = written.get(command.offset_of(command.harmless)..).unwrap_or_default();
+        let texts = [unwrapped].into_iter().chain((command.harmless > 0).then_some(&**written));
+        let rules =
+            texts.flat_map(|text| policy.rules.iter().flat_map(move |set| set.allowed_commands.candidates(text)));
+        let rule = self.rule_for(effect, rules).inspect(|rule| self.found.record(rule, Some(unwrapped)));
+        let ground = rule.map(|_| Ground::Rule).or_else(|| self.table(command, operands));
+        grounds.push(ground.or_else(|| self.lack(|| format!("no rule allows `{}`", abridge(written)))));
+
+        let first_operand = grounds.len();
+        grounds.extend(operands.iter().map(|operand| match operand.word() {
+            Some(file) if !file.is_a_guess => self.shell_file(operand, file, true),
+            _ => Some(Ground::OtherEffects),
+        }));
+        if ground.is_none() && grounds[first_operand..].iter().all(Option::is_some) {
+            self.found.suggestions.for_command(self.call.tool, command);
+        }
+    }
+
+    /// The tables allow a command only if its operands hide no option and no restricted file.
+    fn table(&self, command: &SimpleCommand, operands: &[Effect<'_>]) -> Option<Ground> {
+        let is_plain = |operand: &Effect<'_>| {
+            let Effect::File(FileEffect { location, word: Some(file), .. }) = operand else { return true };
+            // In zsh, `**` descends.
+            let reach = if file.word.text.contains("**") { &Reach::Tree } else { &file.reach };
+            // What `cp -r` reads, it also writes.
+            let access = if command.impact == Impact::Edits { Access::Write } else { file.access };
+            let mut matched = location.named[0].iter().rev().take(file.word.text.split('/').count());
+            let may_be_option = file.word.is_glob() && matched.any(|name| name.as_encoded_bytes().starts_with(b"-"));
+            let spreads = access == Access::Write && !file.is_removal;
+            !may_be_option && scan(self.call, (location, reach, access), spreads) == Scan::Clear
+        };
+        let is_listed =
+            self.call.only_reads(command) || (command.impact == Impact::Edits && self.policy.accepts_edits());
+        (is_listed && operands.iter().all(is_plain)).then_some(Ground::Table)
+    }
+}

@@ -1,0 +1,75 @@
+//! What a known program does.
+
+use super::arguments::{Arguments, Syntax};
+use super::part::base_name;
+use super::programs::{Names, Operands, Program};
+use super::{FileUse, Impact, Setting, Site, Word, operands, special};
+
+/// The table entry with the most subcommands that fits, and the words after them.
+fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Option<(&'a Program, &'a [Word])> {
+    let mut key = String::with_capacity(64) + name;
+    let mut found = setting.programs.command(name).map(|program| (program, arguments));
+    for (index, word) in arguments.iter().take(2).enumerate() {
+        let Some(subcommand) = word.fixed().filter(|text| text.len() < 32 && !text.contains(' ')) else { break };
+        key.extend([" ", subcommand]);
+        found = setting.programs.command(&key).map(|program| (program, &arguments[index + 1..])).or(found);
+    }
+    found
+}
+
+/// `words` starts with the program. `subcommand` is where that stands, if global options come before it.
+pub(super) fn of(words: &[Word], subcommand: Option<usize>, site: &Site<'_>) -> (Impact, Vec<FileUse>) {
+    let name = base_name(&words[0].text);
+    let (global, arguments) = words[1..].split_at(subcommand.map_or(0, |at| at - 1));
+    let (effect, files) = match global {
+        _ if name == "find" => special::find(arguments, site.directories),
+        [] => of_listed(name, arguments, site),
+        [option] if name == "git" && matches!(&*option.text, "--no-pager" | "-P") => of_listed(name, arguments, site),
+        _ => {
+            let folders = global.windows(2).filter(|pair| pair[0].text == "-C").map(|pair| &pair[1]);
+            let directories = folders.fold(site.directories.clone(), |from, folder| {
+                folder.fixed()?;
+                Some(from?.iter().map(|from| folder.path(from, &site.setting.anchors.home)).collect())
+            });
+            let (_, files) = of_listed(name, arguments, &Site { directories: &directories, ..*site });
+            (Impact::Other, files.into_iter().map(|file| FileUse { is_a_guess: true, ..file }).collect())
+        }
+    };
+    let subcommand = arguments.first().map_or("", |word| &word.text);
+    let changes_files = effect == Impact::Other && site.setting.programs.changes_files(name, subcommand);
+    (if changes_files { Impact::ChangesFiles } else { effect }, files)
+}
+
+fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Impact, Vec<FileUse>) {
+    let Some((program, words)) = look_up(name, words, site.setting) else { return (Impact::Other, Vec::new()) };
+    let valued = [&program.options, &program.file_options, &program.output_options, &program.pair_options];
+    let syntax = Syntax {
+        flags: &[&program.flags],
+        valued: &valued,
+        pairs: Some(&program.pair_options),
+        stops_at_operand: false,
+    };
+    let arguments = Arguments::read(words, &syntax);
+    let has = |names: &Option<Names>| names.as_ref().is_none_or(|required| arguments.has_any(required));
+    let is_understood = (arguments.are_understood || program.flags.is_everything())
+        && has(&program.requires)
+        && !arguments.has_any(&program.output_options)
+        && arguments.operands.len() <= program.max_operands.unwrap_or(usize::MAX)
+        && (arguments.operands.is_empty() || (program.operands != Operands::None && has(&program.operands_require)))
+        && !(program.fears_globs && words.iter().any(Word::is_glob))
+        && !words.iter().any(|word| word.in_home && word.raw.contains('$'))
+        && special::is_harmless(name, words, &arguments, program)
+        && (name != "git" || has_stayed(site));
+    let effect = match program.operands {
+        _ if !is_understood || name == "tee" => Impact::Other,
+        Operands::Write | Operands::Remove | Operands::Copy | Operands::Move => Impact::Edits,
+        _ if special::edits_in_place(name, &arguments) => Impact::Edits,
+        _ => Impact::ReadOnly,
+    };
+    (effect, operands::files(name, program, &arguments, site))
+}
+
+/// Another directory may be another repository, with a configuration that nobody has vouched for.
+fn has_stayed(site: &Site<'_>) -> bool {
+    site.directories.as_ref().is_some_and(|all| all.iter().all(|directory| directory == site.setting.cwd))
+}

@@ -1,0 +1,263 @@
+//! Sees through programs that run other programs: wrappers, shells, `eval` and `find -exec`.
+
+use super::arguments::{Arguments, Syntax};
+use super::part::base_name;
+use super::programs::{Names, Programs};
+use super::special::{self, FIND_RUNS, FIND_WRITES};
+use super::{HOLE, SimpleCommand, Word};
+use crate::limits;
+
+const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash", "rbash"];
+/// They run text that we cannot follow, or change what later words mean.
+const EVALUATORS: &[&str] = &[
+    "alias",
+    "bind",
+    "compgen",
+    "complete",
+    "csh",
+    "enable",
+    "fc",
+    "fish",
+    "hash",
+    "let",
+    "mapfile",
+    "parallel",
+    "powershell",
+    "pwsh",
+    "readarray",
+    "runuser",
+    "script",
+    "shopt",
+    "su",
+    "tcsh",
+];
+/// They take variable names, and a subscript in a name runs code.
+const NAME_TAKERS: &[&str] = &["declare", "export", "getopts", "local", "read", "readonly", "typeset", "unset", "wait"];
+/// Setting one of these changes what later words mean, or runs its value.
+const POWERFUL_VARIABLES: &[&str] = &[
+    "CDPATH",
+    "ENV",
+    "GLOBIGNORE",
+    "HISTCMD",
+    "HOME",
+    "OPTIND",
+    "POSIXLY_CORRECT",
+    "PROMPT_COMMAND",
+    "PS4",
+    "PWD",
+    "RANDOM",
+    "SECONDS",
+    "SHELLOPTS",
+    "SRANDOM",
+];
+
+/// What the innermost program starts in turn.
+pub(super) enum Inner {
+    Script(String),
+    /// Words, and whether they run in a directory that we do not know.
+    Command(Vec<Word>, bool),
+    Unknown(&'static str),
+}
+
+const RUN_TIME_SCRIPT: Inner = Inner::Unknown("shell text that is known only at run time");
+
+/// Whether using this word as a variable's name, or as `NAME=value`, has effects that we cannot follow.
+pub(super) fn is_powerful_name(word: &Word) -> bool {
+    let name = word.text.split('=').next().unwrap_or_default().trim_end_matches('+');
+    name.contains(['[', '*', '?', HOLE]) || name.starts_with("BASH") || POWERFUL_VARIABLES.contains(&name)
+}
+
+/// Finds the programs in `part.words`, which start with `assignments` assignments.
+pub(super) fn peel(part: &mut SimpleCommand, assignments: usize, programs: &Programs) -> Vec<Inner> {
+    let mut is_harmless = part.words[..assignments].iter().all(|word| programs.is_harmless_assignment(&word.text));
+    let mut start = assignments;
+    if start == part.words.len() {
+        part.harmless = if is_harmless { start } else { 0 };
+        return Vec::new();
+    }
+    while part.programs.len() < limits::SHELL_NESTING {
+        part.programs.push(start);
+        if is_harmless {
+            part.harmless = start;
+        }
+        let program = &part.words[start];
+        let name = base_name(&program.text).to_owned();
+        if program.splits || program.is_glob() || name.contains(HOLE) {
+            return vec![Inner::Unknown("a program name that is known only at run time")];
+        }
+        let Some(wrapper) = programs.wrapper(&name) else { return inner(part, start, &name, programs) };
+        part.needs_exact_rule |= wrapper.needs_exact_rule;
+        let syntax =
+            Syntax { flags: &[&wrapper.flags], valued: &[&wrapper.options], pairs: None, stops_at_operand: true };
+        let arguments = Arguments::read(&part.words[start + 1..], &syntax);
+        if arguments.has_any(&wrapper.inert) {
+            return Vec::new();
+        }
+        let is_assignment =
+            |word: &&&Word| wrapper.assigns && word.text.split_once('=').is_some_and(|(name, _)| !name.contains(HOLE));
+        let own = wrapper.operands + arguments.operands.iter().take_while(is_assignment).count();
+        let (own, command) = arguments.operands.split_at(own.min(arguments.operands.len()));
+        let is_unclear = |word: &&Word| {
+            word.splits || word.is_glob() || word.text.starts_with(HOLE) || (wrapper.assigns && is_powerful_name(word))
+        };
+        if !arguments.are_understood
+            || own.iter().any(is_unclear)
+            || command.first().is_some_and(|word| word.text.starts_with('-'))
+        {
+            return vec![Inner::Unknown("a wrapper with options that are not known")];
+        }
+        if command.is_empty() {
+            return Vec::new();
+        }
+        if name == "watch" {
+            return vec![script_of(command.iter().copied())];
+        }
+        is_harmless &= wrapper.harmless && program.raw == name && (name != "xargs" || arguments.options.is_empty());
+        let placeholder =
+            arguments.options.iter().find(|(option, _)| option == "-I").and_then(|(_, value)| value.clone());
+        start = part.words.len() - command.len();
+        match placeholder {
+            _ if name != "xargs" => {}
+            Some(placeholder) if placeholder.fixed().is_none_or(str::is_empty) => return vec![RUN_TIME_SCRIPT],
+            Some(placeholder) => {
+                part.words[start..].iter_mut().for_each(|word| *word = word.with_placeholder(&placeholder.text))
+            }
+            None => part.words.push(Word::supplied()),
+        }
+    }
+    vec![Inner::Unknown("too many wrappers")]
+}
+
+fn script_of<'a>(words: impl Iterator<Item = &'a Word>) -> Inner {
+    let texts: Option<Vec<_>> = words.map(Word::fixed).collect();
+    texts.map_or(RUN_TIME_SCRIPT, |texts| Inner::Script(texts.join(" ")))
+}
+
+fn inner(part: &mut SimpleCommand, start: usize, name: &str, programs: &Programs) -> Vec<Inner> {
+    let words = &part.words[start + 1..];
+    let after_dashes = || words.iter().skip_while(|word| word.text == "--");
+    let evaluates = |does: bool| does.then_some(Inner::Unknown("a builtin that evaluates its arguments"));
+    let found = match name {
+        _ if name.starts_with('-') => Some(Inner::Unknown("an option where a program should be")),
+        "eval" => Some(script_of(after_dashes())),
+        "trap" => Some(script_of(after_dashes().take(1))),
+        "source" | "." => after_dashes().next().filter(|file| is_stream(file)).map(|_| RUN_TIME_SCRIPT),
+        "printf" => evaluates(words.first().is_some_and(|first| {
+            first.fixed().is_none_or(|format| format.starts_with("-v"))
+                || words.iter().take(2).any(|word| special::assigns(&word.text))
+        })),
+        "test" | "[" => {
+            let may_name_variable = |pair: &[Word]| {
+                pair[0].text.starts_with(['-', HOLE]) && pair[0].has_hole() && pair[1].text.contains(['[', HOLE])
+            };
+            evaluates(
+                words.iter().any(|word| word.text == "-v" || word.splits) || words.windows(2).any(may_name_variable),
+            )
+        }
+        // Keyword mode makes any argument an assignment.
+        "set" => evaluates(words.iter().any(|word| {
+            word.has_hole() || word.text == "keyword" || (word.text.starts_with('-') && word.text.contains(['k', 'H']))
+        })),
+        "find" => {
+            let may_act = |word: &Word| FIND_RUNS.iter().chain(FIND_WRITES).any(|action| word.may_be(action));
+            part.needs_exact_rule |= words.iter().any(may_act);
+            return find_commands(words);
+        }
+        _ if SHELLS.contains(&name) => shell_script(words),
+        _ if NAME_TAKERS.contains(&name) => {
+            let sets_attribute =
+                |word: &Word| name != "read" && word.text.starts_with('-') && word.text.contains(['a', 'A', 'i', 'n']);
+            evaluates(words.iter().any(|word| is_powerful_name(word) || sets_attribute(word)))
+        }
+        _ if EVALUATORS.contains(&name) => evaluates(true),
+        _ => programs.global_options_of(name).and_then(|valued| {
+            let index = count_global_options(words, valued);
+            part.subcommand = (index > 0 && index < words.len()).then_some(start + 1 + index);
+            let is_unclear = |word: &Word| word.splits || word.is_glob() || word.text.to_lowercase().contains("alias.");
+            words.iter().take(index).any(is_unclear).then_some(Inner::Unknown("options that may change the subcommand"))
+        }),
+    };
+    found.into_iter().collect()
+}
+
+/// Whether a script's name may stand for text that is made while the command runs.
+fn is_stream(file: &Word) -> bool {
+    file.fixed().is_none_or(|path| path == "-" || path.ends_with("stdin") || path.contains("fd/"))
+}
+
+fn shell_script(words: &[Word]) -> Option<Inner> {
+    let mut words = words.iter();
+    let mut takes_text = false;
+    while let Some(word) = words.next() {
+        match word.fixed() {
+            Some("--version" | "--help") => return None,
+            Some("--login" | "--noprofile" | "--norc") => {}
+            Some("--") => break,
+            Some(flags) if flags != "-" && flags.starts_with(['-', '+']) => {
+                takes_text |= flags.contains('c');
+                let is_known = flags[1..].chars().all(|flag| "celnouvx".contains(flag));
+                let mut settings = flags.matches('o').map(|_| words.next().and_then(Word::fixed));
+                if !is_known || !settings.all(|name| matches!(name, Some("errexit" | "nounset" | "pipefail"))) {
+                    return Some(Inner::Unknown("a shell with options that are not known"));
+                }
+            }
+            _ => return shell_operand(Some(word), takes_text),
+        }
+    }
+    shell_operand(words.next(), takes_text)
+}
+
+fn shell_operand(operand: Option<&Word>, is_text: bool) -> Option<Inner> {
+    match operand {
+        Some(text) if is_text && text.text != "-" => Some(script_of([text].into_iter())),
+        Some(file) if !is_stream(file) => None,
+        _ => Some(Inner::Unknown("a shell that reads its commands from a stream")),
+    }
+}
+
+/// How many of `words` come before a subcommand. `valued` are the options there that take a value.
+pub(super) fn count_global_options(words: &[Word], valued: &Names) -> usize {
+    let mut count = 0;
+    while let Some(word) = words.get(count).filter(|word| word.text.starts_with(['-', '+'])) {
+        count += 1 + usize::from(valued.has(&word.text));
+    }
+    count
+}
+
+/// Whether an expansion may become an action of `find` that runs something, as in `find . "$X" rm a \;`.
+fn may_hide_action(words: &[Word]) -> bool {
+    let may_run = |word: &Word| FIND_RUNS.iter().any(|action| word.may_be(action));
+    let may_end = |word: &Word| word.may_be(";") || word.may_be("+");
+    let is_operator = |text: &str| text.starts_with(['-', '(', ')', '!']) && !text.contains('/');
+    // Within a command of its own, a word is an action only if an earlier one may have ended that.
+    let mut is_within = false;
+    let starts_command = |pair: &[Word]| {
+        let starts = !is_within && pair[0].has_hole() && may_run(&pair[0]) && !pair[1].fixed().is_some_and(is_operator);
+        is_within = FIND_RUNS.contains(&&*pair[0].text) || (is_within && !may_end(&pair[0]));
+        starts
+    };
+    let last_end = words.iter().rposition(may_end).unwrap_or(0);
+    words.iter().any(|word| word.splits || (word.is_glob() && may_run(word)))
+        || words[..last_end].windows(2).any(starts_command)
+}
+
+fn find_commands(mut words: &[Word]) -> Vec<Inner> {
+    let is_action = |word: &Word| FIND_RUNS.contains(&&*word.text);
+    let mut is_unclear = may_hide_action(words);
+    let mut commands = Vec::new();
+    while let Some(index) = words.iter().position(is_action) {
+        let (action, rest) = (&words[index], &words[index + 1..]);
+        let ends =
+            |at: &usize| rest[*at].text == ";" || (rest[*at].text == "+" && *at > 0 && rest[at - 1].text == "{}");
+        let command;
+        (command, words) = rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
+        // The first of two may be only the value of a test such as `-name`.
+        is_unclear |= command.iter().any(is_action);
+        commands.push(Inner::Command(
+            command.iter().map(|word| word.with_placeholder("{}")).collect(),
+            action.text.ends_with("dir"),
+        ));
+    }
+    commands.extend(is_unclear.then_some(Inner::Unknown("a `find` whose actions cannot be told")));
+    commands
+}
