@@ -58,9 +58,8 @@ def test_every_fragment_has_a_test():
         if (count := sum(not output for _, output in snippets(page, language)))
     }
     assert counts == {
-        *(f"{page} python 1" for page in ("agents", "hook-types", "mcp-auth", "mcp-calls", "trust")),
+        *(f"{page} python 1" for page in ("agents", "decisions", "hook-types", "mcp-auth", "mcp-calls", "tools", "trust")),
         *(f"{page} json 1" for page in ("hooks", "mcp", "mcp-auth", "rules")),
-        "api python 2",
         "mcp-hosted python 2",
         # These are in tests/adapters.
         "adapters python 4",
@@ -79,10 +78,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], path
 
 
-def test_your_own_tools(project, run):
-    project.write("home/.claude/settings.json", {"permissions": {"deny": ["Bash(rm *)"]}})
-    with run("api")["workspace"] as workspace:
-        assert workspace.session().authorize("run_shell", {"cmd": "rm a"}).behavior == "deny"
+def test_parts(project, run):
+    project.write("home/.claude/settings.json", {"permissions": {"allow": ["Edit(*.py)"], "deny": ["Edit(.env)"]}})
+    with agentcore.Workspace(**project.options) as workspace:
+        decide = lambda *paths: run("tools", 1, session=workspace.session(), patch="", files=dict.fromkeys(paths, ""))  # noqa: E731
+        assert [decide("a.py", last)["decision"].behavior for last in ("b.py", ".env")] == ["allow", "deny"]
 
 
 def test_pausing(project, run):
@@ -93,7 +93,7 @@ def test_pausing(project, run):
         )
         call = {"tool": "Bash", "input": {"command": "make"}, "id": "1", "run": lambda input: input["command"]}
         assert (
-            run("api", 1, workspace=workspace, session=workspace.session(), **call)["result"].content[0]["text"]
+            run("decisions", 1, workspace=workspace, session=workspace.session(), **call)["result"].content[0]["text"]
             == "make -n"
         )
 

@@ -117,7 +117,8 @@ impl<'a> Lowered<'a> {
         script.redirects.iter().for_each(|file| self.add_file(file));
         for command in &script.parts {
             let mut readings = command.readings();
-            let composed = readings.iter().filter(|text| !text.is_ascii()).map(|text| paths::compose(text).into_owned());
+            let composed =
+                readings.iter().filter(|text| !text.is_ascii()).map(|text| paths::compose(text).into_owned());
             readings.extend(composed.collect::<Vec<_>>());
             if SYSTEM.ignores_case() {
                 self.add_spellings(command, &mut readings);

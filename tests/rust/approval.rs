@@ -165,3 +165,21 @@ fn a_tools_output_loses_nothing_on_its_way_to_the_model() {
     let failed = give(json!({"content": [{"type": "text", "text": "quota"}], "isError": true}));
     assert_eq!((failed.error, text(&failed)), (true, "quota"));
 }
+
+#[test]
+fn classify_all_shell_suspends_every_shell_allow_rule_in_auto_mode() {
+    let project = Project::with_rules(json!({"allow": ["Bash(make)", "Bash(git add *)"]}))
+        .with(USER, json!({"autoMode": {"classifyAllShell": true}}));
+    let refusing = |mode| project.session_in(mode).serving(Service::Classify, HostFunction::approver(|_| false));
+    refusing(Mode::Auto).expect(Deny, &["make", "git add a"]);
+    refusing(Mode::Default).expect(Allow, &["make", "git add a"]);
+}
+
+#[test]
+fn a_person_is_told_every_reason_and_the_worst_first() {
+    use agentcore::ReasonKind::{AskRule, CriticalRemoval};
+    let project = Project::with_rules(json!({"allow": ["Bash"], "ask": ["Bash(git push *)"]}));
+    let decision = project.session().bash("git push; rm -rf ~");
+    assert_eq!(Vec::from_iter(decision.reasons.iter().map(|reason| reason.kind)), [CriticalRemoval, AskRule]);
+    assert_eq!(decision.reason.unwrap().lines().count(), 2);
+}

@@ -214,3 +214,12 @@ fn among_many_rules_a_letter_that_folds_to_ascii_still_matches() {
     };
     assert_eq!([read("key", "\u{212a}ey"), read("\u{212a}ey", "key")], [Deny; 2]);
 }
+
+#[test]
+fn a_name_that_a_file_system_folds_to_a_restricted_one_is_restricted() {
+    let project = Project::with_rules(json!({"deny": ["Read(secrets/**)", "Read(?.key)"]}));
+    let session = project.session_in(Mode::AcceptEdits);
+    let protected = [".mcp.j\u{17f}on", ".gitcon\u{fb01}g", ".g\u{200c}it/config", ".hus\u{212a}y/pre-commit"];
+    assert_eq!(protected.map(|name| session.file("Write", name)), [Ask; 4]);
+    assert_eq!(["\u{17f}ecrets/k", "\u{df}.key"].map(|name| session.file("Read", name)), [Deny; 2]);
+}

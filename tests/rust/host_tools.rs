@@ -197,3 +197,44 @@ fn a_rule_on_a_domain_holds_for_a_fetch_with_parts() {
     let project = Project::with_rules(json!({"deny": ["WebFetch(domain:a.test)"]}));
     assert_eq!(project.session().authorize(whole).wait().unwrap().behavior, Deny);
 }
+
+#[test]
+fn parts_hide_nothing_of_the_call_itself() {
+    let parts = || agentcore::from_json("parts", json!([{"tool": "Read", "input": {"file_path": "a"}}])).unwrap();
+    let project = Project::with_rules(json!({"deny": ["Bash(rm *)"], "allow": ["Bash(make)"]}));
+    let decide = |command| {
+        let whole = ToolCall { parts: parts(), ..call("Bash", json!({"command": command})) };
+        project.session().authorize(whole).wait().unwrap().behavior
+    };
+    assert_eq!(["rm a", "curl a", "make"].map(decide), [Deny, Ask, Allow]);
+}
+
+#[test]
+fn what_the_mapping_does_not_know_asks_where_a_restriction_covers_the_tool() {
+    let tools = json!({
+        "sh": {"tool": "Bash", "cwd": "workdir", "ignore": ["risk"]},
+        "save": {"tool": "Write", "fields": {"path": "file_path"}},
+        "delete": {"tool": "Write", "fields": {"path": "file_path"}, "ignore": ["content"]},
+    });
+    let calls = [
+        ("sh", json!({"command": "cat k", "workdir": "secrets"}), Deny),
+        ("sh", json!({"command": "cat k", "workdir": "src", "risk": 1, "timeout": null}), Allow),
+        ("sh", json!({"command": "cat k", "directory": "secrets"}), Ask),
+        ("sh", json!({"command": "cat k", "workdir": ["secrets"]}), Ask),
+        ("save", json!({"path": "file:///secrets/k", "content": ""}), Ask),
+        ("save", json!({"path": "a"}), Ask),
+        ("delete", json!({"path": "a"}), Allow),
+    ];
+    let bypassing = |project: &Project| {
+        let options = serde_json::from_value(json!({"mode": "bypassPermissions"})).unwrap();
+        declaring(project, tools.clone()).unwrap().session(options).unwrap()
+    };
+    let approver = hook("PermissionRequest", printing("PermissionRequest", json!({"decision": {"behavior": "allow"}})));
+    let ruled = Project::with_rules(json!({"deny": ["Read(/secrets/**)"]})).with(USER, approver);
+    let (guarded, free) = (Project::new().with(USER, hook("PreToolUse", "true")), Project::new());
+    for (tool, input, behavior) in calls {
+        let decide = |project| bypassing(project).decide(tool, input.clone()).behavior;
+        let expected = [behavior, if behavior == Ask { Ask } else { Allow }, Allow];
+        assert_eq!([&ruled, &guarded, &free].map(decide), expected, "{input}");
+    }
+}

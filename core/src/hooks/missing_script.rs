@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::opening::{Lead, Named, has_script_extension};
 use super::{CommandHandler, Exit, Handler, Hook, script};
-use crate::permissions::Anchors;
+use agentcore_policy::Anchors;
 
 /// Interpreters use these phrases for a script that they cannot read.
 #[rustfmt::skip]

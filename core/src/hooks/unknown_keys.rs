@@ -90,7 +90,9 @@ fn in_object(object: &Value, pointer: &str, is_known: impl Fn(&str) -> bool) -> 
 
 /// Refuses an answer of the host's prompt that has an unknown key. Ignoring `updated_input` would run the old input.
 pub(crate) fn check_approval(approval: &Value) -> Result<(), String> {
-    in_approval(approval, "").first().map_or(Ok(()), |key| Err(format!("its answer has the unknown key {}", key.pointer)))
+    in_approval(approval, "")
+        .first()
+        .map_or(Ok(()), |key| Err(format!("its answer has the unknown key {}", key.pointer)))
 }
 
 /// Returns the unknown keys of an answer in the shape of `allow()` or `deny()`, which stands at `pointer`.

@@ -33,7 +33,9 @@ impl MainAgent {
         for plugin in plugins.iter().filter(|plugin| plugin.standing.is_active()) {
             match settings.read(&plugin.bundle.root.join("settings.json"), plugin.origin.owner) {
                 Ok(document) => of_plugins.extend(document.map(|document| (plugin, document))),
-                Err(fault) => main.broken_rules.push(Rule::broken("", plugin.origin.clone(), format!("{fault}; it may name an agent")).into()),
+                Err(fault) => main
+                    .broken_rules
+                    .push(Rule::broken("", plugin.origin.clone(), format!("{fault}; it may name an agent")).into()),
             }
         }
         let is_heeded = |origin: &Origin| settings.trust.heeds(origin.owner);

@@ -123,6 +123,12 @@ impl WorkspaceOptions {
                 "sources: {source} cannot be chosen; use user, project or local"
             )));
         }
-        Ok(Layout::new(Anchors::new(&start, &absolute("home", &home)?, Arc::new(LocalFiles)), config, plugins, managed, sources))
+        Ok(Layout::new(
+            Anchors::new(&start, &absolute("home", &home)?, Arc::new(LocalFiles)),
+            config,
+            plugins,
+            managed,
+            sources,
+        ))
     }
 }

@@ -119,7 +119,9 @@ impl Loader<'_> {
         let mut broken = Vec::from_iter(agent.has_lost_guards.then(|| Self::lost_guards(&origin)));
         if let Some(place) = &agent.isolation {
             let reason = format!("isolation in {place} is a restriction that is not supported");
-            broken.extend(["Bash", "Edit", "PowerShell"].map(|tool| Rule::broken(tool, origin.clone(), reason.clone()).into()));
+            broken.extend(
+                ["Bash", "Edit", "PowerShell"].map(|tool| Rule::broken(tool, origin.clone(), reason.clone()).into()),
+            );
         }
         Powers {
             rules: self.rules("disallowedTools", Behavior::Deny, &agent.disallowed_tools, &origin, &mut broken),

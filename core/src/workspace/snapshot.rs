@@ -93,7 +93,11 @@ pub(super) fn load(
     let mut permissions = PermissionSettings::load(&settings, layout, options.sandbox);
     let (added, unreadable) = plugins::added_settings(&settings, &options.add_dirs);
     for file in unreadable {
-        permissions.ask_about("", &Origin::new(Source::Project, file.place.clone()), format!("{file}; it may enable a guard"));
+        permissions.ask_about(
+            "",
+            &Origin::new(Source::Project, file.place.clone()),
+            format!("{file}; it may enable a guard"),
+        );
     }
     let rules = Arc::new(permissions.rule_set());
     permissions.mark_shadowed(&rules, &diagnostics);
