@@ -115,6 +115,33 @@ export type EventName =
   | "Notification"
   | "MessageDisplay";
 /**
+ * The kinds of reason, in the order in which a decision lists them. A later release may add kinds.
+ */
+export type ReasonKind =
+  | "cannot_ask"
+  | "deny_rule"
+  | "tool_list"
+  | "unknown_tool"
+  | "critical_removal"
+  | "protected_path"
+  | "outside_blocked"
+  | "sandbox"
+  | "person"
+  | "classifier"
+  | "hook"
+  | "ask_rule"
+  | "restricted_search"
+  | "possible_rule"
+  | "broken_rule"
+  | "failed_hook"
+  | "unclear_input"
+  | "unmapped_input"
+  | "needs_person"
+  | "question"
+  | "plan_mode"
+  | "rewrite"
+  | "no_rule";
+/**
  * What a trace entry names.
  */
 export type TraceKind = "rule" | "hook";
@@ -136,11 +163,21 @@ export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 export type ErrorKind =
   "invalid_input" | "invalid_settings" | "unknown_skill" | "refused" | "skill_failed" | "closed" | "internal";
 /**
+ * What a host says about how it runs shell commands.
+ */
+export type HostSandbox = "external";
+/**
  * What one of the host's tools is.
  */
 export type HostTool =
   | string
+  /**
+   * A known tool with other fields.
+   */
   | {
+      /**
+       * The known tool that it is.
+       */
       tool: string;
       /**
        * The known tool's name for each of its own fields.
@@ -148,6 +185,14 @@ export type HostTool =
       fields?: {
         [k: string]: string;
       };
+      /**
+       * Its field for the directory that the call's paths start from.
+       */
+      cwd?: string | null;
+      /**
+       * Its fields that do not change what a call touches, and the known tool's fields that it lacks.
+       */
+      ignore?: string[];
     };
 /**
  * How much of what is on disk may run. The host states it; it is never inferred.
@@ -370,9 +415,13 @@ export interface CwdChangedOutput {
 export interface Decision {
   behavior: Behavior;
   /**
-   * Give a deny's reason to the model; show the others to the user.
+   * The messages of `reasons`, one on each line. Give a deny's reason to the model, and show the others to the user.
    */
   reason: string | null;
+  /**
+   * Every reason for the behavior, the worst first.
+   */
+  reasons: Reason[];
   tool: string;
   /**
    * The call's id, as hooks saw it.
@@ -389,7 +438,7 @@ export interface Decision {
     [k: string]: unknown;
   };
   /**
-   * What was judged in its place, if the host gave that.
+   * The parts that the host gave, which were judged too.
    */
   parts: Part[];
   /**
@@ -420,10 +469,29 @@ export interface Decision {
   trace: TraceEntry[];
 }
 /**
+ * One reason for a decision.
+ */
+export interface Reason {
+  /**
+   * What a program can match on.
+   */
+  kind: ReasonKind;
+  /**
+   * What a person can read. Its wording may change between releases.
+   */
+  message: string;
+}
+/**
  * One of the things that a call does, as a call of its own: an edit of each file in a patch, for one.
  */
 export interface Part {
+  /**
+   * A known tool, or one of the host's.
+   */
   tool: string;
+  /**
+   * The input, in that tool's fields.
+   */
   input: {
     [k: string]: unknown;
   };
@@ -445,6 +513,9 @@ export interface Failure {
  * A rule or hook that mattered to a decision.
  */
 export interface TraceEntry {
+  /**
+   * Whether it is a rule or a hook.
+   */
   kind: TraceKind;
   /**
    * The rule as written, or the hook's command.
@@ -458,8 +529,17 @@ export interface TraceEntry {
    * The part of the command, or the path, that a rule matched.
    */
   part: string | null;
+  /**
+   * Who supplied it.
+   */
   source: Source;
+  /**
+   * The file that it is written in.
+   */
   file: string | null;
+  /**
+   * Its line in that file.
+   */
   line: number | null;
 }
 /**
@@ -1832,6 +1912,10 @@ export interface WorkspaceOptions {
   tools?: {
     [k: string]: HostTool;
   };
+  /**
+   * How the host runs shell commands. Without it, a sandbox that the settings enable is unavailable.
+   */
+  sandbox?: HostSandbox | null;
   /**
    * Which of user, project and local to load. By default, all three.
    */

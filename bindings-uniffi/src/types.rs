@@ -178,9 +178,11 @@ pub enum Code {
 #[derive(Serialize, Deserialize, uniffi::Record)]
 pub struct Decision {
     pub behavior: Behavior,
-    /// Give a deny's reason to the model; show the others to the user.
+    /// The messages of `reasons`, one on each line. Give a deny's reason to the model, and show the others to the user.
     #[uniffi(default)]
     pub reason: Option<String>,
+    /// Every reason for the behavior, the worst first.
+    pub reasons: Vec<Reason>,
     pub tool: String,
     /// The call's id, as hooks saw it.
     pub id: String,
@@ -188,7 +190,7 @@ pub struct Decision {
     pub cwd: String,
     /// The input to run the tool with. A hook may have rewritten it.
     pub input: Json,
-    /// What was judged in its place, if the host gave that.
+    /// The parts that the host gave, which were judged too.
     pub parts: Vec<Part>,
     /// Text for the model.
     pub context: Vec<String>,
@@ -356,6 +358,13 @@ pub struct HookOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub proxy: Option<String>,
+}
+
+/// What a host says about how it runs shell commands.
+#[derive(Serialize, Deserialize, uniffi::Enum)]
+pub enum HostSandbox {
+    #[serde(rename = "external")]
+    External,
 }
 
 /// What a workspace has loaded.
@@ -593,7 +602,9 @@ pub struct Outcome {
 /// One of the things that a call does, as a call of its own: an edit of each file in a patch, for one.
 #[derive(Serialize, Deserialize, uniffi::Record)]
 pub struct Part {
+    /// A known tool, or one of the host's.
     pub tool: String,
+    /// The input, in that tool's fields.
     pub input: Json,
 }
 
@@ -743,6 +754,66 @@ pub enum Provider {
     Anthropic,
     #[serde(rename = "openai")]
     Openai,
+}
+
+/// One reason for a decision.
+#[derive(Serialize, Deserialize, uniffi::Record)]
+pub struct Reason {
+    /// What a program can match on.
+    pub kind: ReasonKind,
+    /// What a person can read. Its wording may change between releases.
+    pub message: String,
+}
+
+/// The kinds of reason, in the order in which a decision lists them. A later release may add kinds.
+#[derive(Serialize, Deserialize, uniffi::Enum)]
+pub enum ReasonKind {
+    #[serde(rename = "cannot_ask")]
+    CannotAsk,
+    #[serde(rename = "deny_rule")]
+    DenyRule,
+    #[serde(rename = "tool_list")]
+    ToolList,
+    #[serde(rename = "unknown_tool")]
+    UnknownTool,
+    #[serde(rename = "critical_removal")]
+    CriticalRemoval,
+    #[serde(rename = "protected_path")]
+    ProtectedPath,
+    #[serde(rename = "outside_blocked")]
+    OutsideBlocked,
+    #[serde(rename = "sandbox")]
+    Sandbox,
+    #[serde(rename = "person")]
+    Person,
+    #[serde(rename = "classifier")]
+    Classifier,
+    #[serde(rename = "hook")]
+    Hook,
+    #[serde(rename = "ask_rule")]
+    AskRule,
+    #[serde(rename = "restricted_search")]
+    RestrictedSearch,
+    #[serde(rename = "possible_rule")]
+    PossibleRule,
+    #[serde(rename = "broken_rule")]
+    BrokenRule,
+    #[serde(rename = "failed_hook")]
+    FailedHook,
+    #[serde(rename = "unclear_input")]
+    UnclearInput,
+    #[serde(rename = "unmapped_input")]
+    UnmappedInput,
+    #[serde(rename = "needs_person")]
+    NeedsPerson,
+    #[serde(rename = "question")]
+    Question,
+    #[serde(rename = "plan_mode")]
+    PlanMode,
+    #[serde(rename = "rewrite")]
+    Rewrite,
+    #[serde(rename = "no_rule")]
+    NoRule,
 }
 
 /// What trusting a workspace means. It covers configuration, not the contents of the scripts that it names.
@@ -1108,6 +1179,7 @@ pub struct ToolResult {
 /// A rule or hook that mattered to a decision.
 #[derive(Serialize, Deserialize, uniffi::Record)]
 pub struct TraceEntry {
+    /// Whether it is a rule or a hook.
     pub kind: TraceKind,
     /// The rule as written, or the hook's command.
     pub text: String,
@@ -1117,9 +1189,12 @@ pub struct TraceEntry {
     /// The part of the command, or the path, that a rule matched.
     #[uniffi(default)]
     pub part: Option<String>,
+    /// Who supplied it.
     pub source: Source,
+    /// The file that it is written in.
     #[uniffi(default)]
     pub file: Option<String>,
+    /// Its line in that file.
     #[uniffi(default)]
     pub line: Option<i64>,
 }
@@ -1179,6 +1254,10 @@ pub struct WorkspaceOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub tools: Option<HashMap<String, Json>>,
+    /// How the host runs shell commands. Without it, a sandbox that the settings enable is unavailable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub sandbox: Option<HostSandbox>,
     /// Which of user, project and local to load. By default, all three.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]

@@ -82,7 +82,9 @@ class Decision(Record):
 
     behavior: Behavior
     reason: str | None
-    """Give a deny's reason to the model; show the others to the user."""
+    """The messages of `reasons`, one on each line. Give a deny's reason to the model, and show the others to the user."""
+    reasons: list[Reason]
+    """Every reason for the behavior, the worst first."""
     tool: str
     id: str
     """The call's id, as hooks saw it."""
@@ -91,7 +93,7 @@ class Decision(Record):
     input: dict[str, Any]
     """The input to run the tool with. A hook may have rewritten it."""
     parts: list[Part]
-    """What was judged in its place, if the host gave that."""
+    """The parts that the host gave, which were judged too."""
     context: list[str]
     """Text for the model."""
     messages: list[str]
@@ -300,7 +302,9 @@ class Part(Record):
     """One of the things that a call does, as a call of its own: an edit of each file in a patch, for one."""
 
     tool: str
+    """A known tool, or one of the host's."""
     input: dict[str, Any]
+    """The input, in that tool's fields."""
 
 
 class PermissionUpdate(Record):
@@ -328,6 +332,43 @@ class PluginEntry(Record):
     state: State
     reason: str | None
     """Why it is not active, or why it last failed."""
+
+
+class Reason(Record):
+    """One reason for a decision."""
+
+    kind: ReasonKind
+    """What a program can match on."""
+    message: str
+    """What a person can read. Its wording may change between releases."""
+
+
+ReasonKind: TypeAlias = Literal[
+    "cannot_ask",
+    "deny_rule",
+    "tool_list",
+    "unknown_tool",
+    "critical_removal",
+    "protected_path",
+    "outside_blocked",
+    "sandbox",
+    "person",
+    "classifier",
+    "hook",
+    "ask_rule",
+    "restricted_search",
+    "possible_rule",
+    "broken_rule",
+    "failed_hook",
+    "unclear_input",
+    "unmapped_input",
+    "needs_person",
+    "question",
+    "plan_mode",
+    "rewrite",
+    "no_rule",
+]
+"""The kinds of reason, in the order in which a decision lists them. A later release may add kinds."""
 
 
 class Review(Record):
@@ -485,6 +526,7 @@ class TraceEntry(Record):
     """A rule or hook that mattered to a decision."""
 
     kind: TraceKind
+    """Whether it is a rule or a hook."""
     text: str
     """The rule as written, or the hook's command."""
     behavior: Behavior | None
@@ -492,8 +534,11 @@ class TraceEntry(Record):
     part: str | None
     """The part of the command, or the path, that a rule matched."""
     source: Source
+    """Who supplied it."""
     file: str | None
+    """The file that it is written in."""
     line: int | None
+    """Its line in that file."""
 
 
 TraceKind: TypeAlias = Literal["rule", "hook"]
