@@ -127,8 +127,11 @@ impl Authorizer {
             }
             let reply = Box::pin(self.recall_or_ask(who, selected, ruling)).await?;
             self.learn(who, reply);
-            // The rules that count are those in force when the call is about to run.
-            self.context.view = self.context.session.view()?;
+            // The rules and guards that count are those in force when the call is about to run.
+            match who {
+                Who::Guards(_) | Who::Recheck => self.context.view = self.context.session.view()?,
+                _ => _ = Box::pin(self.catch_up()).await?,
+            }
         }
     }
 
@@ -149,7 +152,7 @@ impl Authorizer {
         self.conclude(ruling).await
     }
 
-    /// A person can take days. This takes in what has changed meanwhile, and runs the guards that were added.
+    /// An approval can take days. This takes in what has changed meanwhile, and runs the guards that were added.
     async fn catch_up(&mut self) -> Result<bool> {
         let before = mem::replace(&mut self.context.view, self.context.session.view()?);
         self.context.catch_up().await?;
@@ -188,12 +191,14 @@ impl Authorizer {
         if let Some(reply) = key.as_ref().and_then(|key| lock(&family.history).recall(&self.decision.id, key, action)) {
             return Ok(Some(reply));
         }
+        let has_hooks = !selected.is_empty();
         if who == Who::Recheck {
             selected = self.rewriter.recheckers(selected);
         }
         let reply = match who {
             Who::Classifier => family.prompts.ask_classifier(&self.context, self.question(ruling)).await,
-            _ if selected.is_empty() => None,
+            // This silence is remembered too, since a resumed call no longer knows which guard wrote the input.
+            _ if selected.is_empty() => has_hooks.then(Reply::default),
             _ => Some(self.run_hooks(who, selected, &ruling.suggestions).await),
         };
         if let Some((key, reply)) = key.zip(reply.as_ref()) {
