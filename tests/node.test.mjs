@@ -257,3 +257,10 @@ test("a misspelt field is refused when only callbacks match", async (context) =>
   }
   assert.equal(calls, 8);
 });
+
+test("emit shows a callback's rewrite to the other guards", async (context) => {
+  const { session } = open(context);
+  session.on("PreToolUse", () => allow(undefined, { input: { command: "sudo ls" } }));
+  session.on("PreToolUse", (event) => (event.tool_input.command.includes("sudo") ? deny("no") : undefined));
+  assert.equal((await session.emit("PreToolUse", EVENT)).permission, "deny");
+});

@@ -393,3 +393,9 @@ def test_a_misspelt_field_is_refused_when_only_callbacks_match(session, event, f
 def test_a_callbacks_unknown_key_is_reported_when_only_callbacks_match(session):
     session.on("UserPromptSubmit", lambda event: {"block": True})
     assert "/block" in session.emit("UserPromptSubmit", {"prompt": "hi"}).failures[0].message
+
+
+def test_emit_shows_a_callbacks_rewrite_to_the_other_guards(session):
+    session.on("PreToolUse", lambda event: agentcore.allow(input={"command": "sudo ls"}))
+    session.on("PreToolUse", lambda event: agentcore.deny("no") if "sudo" in event["tool_input"]["command"] else None)
+    assert session.emit("PreToolUse", EVENT).permission == "deny"

@@ -105,7 +105,7 @@ fn follow(plan: &Plan, input: &CString, fields: &str, cancel: Option<&Cancel>) -
         static SILENCE: LazyLock<String> = LazyLock::new(|| to_json(&Outcome::default()));
         return Ok(Some(SILENCE.clone()));
     }
-    if responses.iter().any(|response| matches!(response, Response::Later(_))) {
+    if responses.iter().any(|response| !matches!(response, Response::Now(answer) if plan.can_fold(answer))) {
         let mut work = as_json(plan.suspend(parsed()?))?;
         responses.into_iter().enumerate().for_each(|(ticket, response)| work.respond(ticket, response));
         return wait(work, cancel);

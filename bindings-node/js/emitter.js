@@ -27,7 +27,7 @@ function deepFreeze(value) {
  * @param {Plan} plan
  */
 function makeSilence(plan) {
-  const outcome = JSON.parse(plan.native.fold([], () => undefined));
+  const outcome = JSON.parse(/** @type {string} */ (plan.native.fold([], () => undefined)));
   deepFreeze(outcome);
   return Promise.resolve(outcome);
 }
@@ -153,7 +153,8 @@ class Emitter {
    */
   #conclude(plan, replies, fields, signal, scope) {
     if (replies.every((reply) => typeof reply === "string")) {
-      return Promise.resolve(JSON.parse(plan.native.fold(replies, (name) => JSON.stringify(fields[name]))));
+      const outcome = plan.native.fold(replies, (name) => JSON.stringify(fields[name]));
+      if (outcome !== null) return Promise.resolve(JSON.parse(outcome));
     }
     const operation = plan.native.suspend(stringify("fields", fields));
     replies.forEach((reply, ticket) => answer(operation, ticket, reply));

@@ -23,7 +23,7 @@ const { join } = require("node:path");
  * @typedef {object} NativePlan
  * @property {() => number[]} functions
  * @property {() => boolean} isRepeatable
- * @property {(replies: string[], field: (name: string) => string | undefined) => string} fold
+ * @property {(replies: string[], field: (name: string) => string | undefined) => string | null} fold
  * @property {(fields: string) => NativeOperation} suspend
  */
 

@@ -29,11 +29,14 @@ impl Plan {
         self.core.is_repeatable()
     }
 
-    /// `field` gives the JSON of one of the event's fields.
+    /// `field` gives the JSON of one of the event's fields. It returns nothing if `suspend` must take the replies.
     #[napi]
-    pub fn fold(&self, replies: Vec<String>, field: Function<'_, String, Option<String>>) -> Result<String> {
+    pub fn fold(&self, replies: Vec<String>, field: Function<'_, String, Option<String>>) -> Result<Option<String>> {
         let field = |name: &str| parse("field", &field.call(name.to_owned()).ok()??).ok();
-        guard(|| Ok(stringify(&self.core.fold(replies.iter().map(|reply| answer(reply)), field))))
+        guard(|| {
+            let answers: Vec<_> = replies.iter().map(|reply| answer(reply)).collect();
+            Ok(answers.iter().all(|own| self.core.can_fold(own)).then(|| stringify(&self.core.fold(answers, field))))
+        })
     }
 
     #[napi]

@@ -94,7 +94,7 @@ pub fn emit(
     if replies.is_empty() {
         return results::silence(py).map(Emitted::Done);
     }
-    if replies.iter().any(|reply| matches!(reply, Reply::Later(_))) {
+    if replies.iter().any(|reply| !matches!(reply, Reply::Now(answer) if plan.can_fold(answer))) {
         let fields = to_object("fields", &fields)?;
         let mut operation = session::operation(this, |_| plan.suspend(fields));
         replies.into_iter().enumerate().try_for_each(|(ticket, reply)| operation.reply(ticket, reply))?;

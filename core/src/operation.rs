@@ -108,11 +108,11 @@ impl<T: 'static> Operation<T> {
     /// For calls that the driver has made already. Their tickets count from zero.
     pub(crate) fn awaiting<F: Future<Output = Result<T>> + Send + 'static>(
         calls: usize,
-        work: impl FnOnce(Vec<Receiver<Answer>>) -> F,
+        work: impl FnOnce(Port, Vec<Receiver<Answer>>) -> F,
     ) -> Self {
         let (unanswered, receivers) =
             (0..calls).map(|_| oneshot::channel()).map(|(sender, receiver)| (Some(sender), receiver)).unzip();
-        Self { unanswered, ..Self::new(|_| work(receivers)) }
+        Self { unanswered, ..Self::new(|port| work(port, receivers)) }
     }
 
     /// The same work, with its result converted.

@@ -1,5 +1,7 @@
 //! The one place where rules, safety checks, the mode and the answers of hooks and people add up to a verdict.
 
+use std::collections::BTreeSet;
+
 use crate::effect::{Effect, Unknown};
 use crate::findings::{Findings, Objection};
 use crate::permit::Ground;
@@ -33,9 +35,17 @@ pub struct Ruling {
     pub trace: Vec<TraceEntry>,
     /// Updates that would allow such calls from now on. There are none unless the call only lacks a rule.
     pub suggestions: Vec<PermissionUpdate>,
+    /// The facts that would be needed after the one in `next`, unless that one ends the call. A caller may fetch them
+    /// all before it decides again, which keeps the time for a call with many parts in step with their number.
+    pub later_needs: Vec<Who>,
 }
 
 impl Ruling {
+    /// Returns a ruling in which no rule had a part.
+    pub fn new(next: Next, reasons: Vec<Reason>) -> Self {
+        Self { next, reasons, trace: Vec::new(), suggestions: Vec::new(), later_needs: Vec::new() }
+    }
+
     /// Returns the verdict so far. A call for which a fact is missing asks.
     pub fn behavior(&self) -> Behavior {
         match self.next {
@@ -65,11 +75,12 @@ struct Judged {
 /// that would now run. Each `Need` names a fact that the request lacks, so learning the answer always makes progress.
 pub fn decide(policy: &Policy<'_>, request: &Request) -> Ruling {
     if let Some(who) = missing_guards(request) {
-        return Ruling { next: Next::Need(who), reasons: Vec::new(), trace: Vec::new(), suggestions: Vec::new() };
+        return Ruling::new(Next::Need(who), Vec::new());
     }
     let mut all = Vec::with_capacity(1);
     all.extend(request.facts.iter().filter_map(judge_fact));
-    all.extend(request.rewritten.as_ref().map(|_| judge_original(policy, request)));
+    let replaced = [&request.original].into_iter().chain(&request.rewrites).take(request.version());
+    all.extend(replaced.enumerate().map(|(version, action)| judge_replaced(policy, version, action)));
     let mut grounds = Vec::new();
     for (position, action) in request.actions().enumerate() {
         all.push(judge(policy, request, position, action, &mut grounds));
@@ -100,20 +111,24 @@ pub fn decide(policy: &Policy<'_>, request: &Request) -> Ruling {
             Next::Need,
         ),
     };
-    conclude(policy, next, reasons, all)
+    let later_needs = match next {
+        Next::Need(Who::Approvers(_)) => missing_approvers(request, &places).skip(1).collect(),
+        _ => Vec::new(),
+    };
+    Ruling { later_needs, ..conclude(policy, next, reasons, all) }
 }
 
 /// Guards speak before any rule is read, since they may change the input and the files that it names.
 fn missing_guards(request: &Request) -> Option<Who> {
     let is_refused = |fact: &Fact| said(fact) == Some(Behavior::Deny);
     let asked = request.facts.iter().fold(0, |next, fact| next + usize::from(fact.by == Who::Guards(next)));
-    let is_rechecked = |fact: &Fact| fact.by == Who::Recheck && fact.saw == request.version;
+    let is_rechecked = |fact: &Fact| fact.by == Who::Recheck && fact.saw == request.version();
     if request.facts.iter().any(is_refused) {
         None
     } else if asked <= request.parts.len() {
         Some(Who::Guards(asked))
     } else {
-        (request.version > 0 && !request.facts.iter().any(is_rechecked)).then_some(Who::Recheck)
+        (request.version() > 0 && !request.facts.iter().any(is_rechecked)).then_some(Who::Recheck)
     }
 }
 
@@ -151,16 +166,16 @@ fn judge_fact(fact: &Fact) -> Option<Judged> {
     Some(Judged { action: fact.by.action(), version: fact.saw, found })
 }
 
-/// Rules judge the model's own input too, or a hook that wraps every command would switch them all off.
-fn judge_original(policy: &Policy<'_>, request: &Request) -> Judged {
-    let (call, mut found) = (lower(policy, &request.original), Findings::default());
+/// Rules judge each earlier input too, or a hook that wraps every command would switch them all off.
+fn judge_replaced(policy: &Policy<'_>, version: usize, action: &Action) -> Judged {
+    let (call, mut found) = (lower(policy, action), Findings::default());
     restrictions::check(&call, &mut found);
     check_what_guards_saw(&call, &mut found);
     // The same wrapper would hide `rm -rf ~`. A file tool's new path hides nothing.
     if call.line().is_some() {
-        safety::check_writes(&call, &mut found);
+        safety::check_effects(&call, &mut found);
     }
-    Judged { action: 0, version: 0, found }
+    Judged { action: 0, version, found }
 }
 
 /// Finds the objections to one action, and adds one entry to `grounds` for each of its effects.
@@ -199,7 +214,7 @@ fn judge(
     };
     grounds
         .extend(shared.map_or_else(|| grounds::find(policy, &call, &mut found), |all| vec![all; call.effects.len()]));
-    Judged { action: position, version: request.version, found }
+    Judged { action: position, version: request.version(), found }
 }
 
 /// A guard's silence means little if it was shown another file than the tool will open, or only some of the input.
@@ -229,7 +244,7 @@ fn is_guard_of(fact: &Fact, action: usize) -> bool {
 fn allows<'r>(policy: &Policy<'_>, request: &'r Request) -> impl Iterator<Item = &'r Fact> + use<'r> {
     let is_auto = policy.mode == Mode::Auto;
     request.facts.iter().filter(move |fact| {
-        said(fact) == Some(Behavior::Allow) && fact.left == request.version && (fact.by != Who::Classifier || is_auto)
+        said(fact) == Some(Behavior::Allow) && fact.left == request.version() && (fact.by != Who::Classifier || is_auto)
     })
 }
 
@@ -260,21 +275,29 @@ fn answers(allow: &Fact, judged: &Judged, objection: &Objection) -> bool {
     may_answer && objection.behavior == Behavior::Ask && is_about(allow, judged.action)
 }
 
+/// Returns the approvers that have not been asked, of each action that has an open objection.
+fn missing_approvers(request: &Request, places: &[&Judged]) -> impl Iterator<Item = Who> + use<> {
+    let mut actions: BTreeSet<_> = places.iter().map(|judged| judged.action).collect();
+    for fact in request.facts.iter().filter(|fact| matches!(fact.by, Who::Approvers(_))) {
+        actions.remove(&fact.by.action());
+    }
+    actions.into_iter().map(Who::Approvers)
+}
+
 /// Returns who is next to be asked, or else why nobody can be.
 fn whom_to_ask(policy: &Policy<'_>, request: &Request, places: &[&Judged], open: &[&Objection]) -> Result<Who, String> {
     let is_new = |who: Who| request.facts.iter().all(|fact| fact.by != who);
     let is_for_classifier = open.iter().all(|own| may_classifier_answer(own.reason.kind));
-    let mut approvers = places.iter().map(|judged| Who::Approvers(judged.action)).filter(|_| policy.has_approvers);
     if policy.mode == Mode::DontAsk {
         Err("which dontAsk mode never gives".into())
     } else if policy.mode == Mode::Auto && is_for_classifier && is_new(Who::Classifier) {
         Ok(Who::Classifier)
-    } else if let Some(who) = approvers.find(|&who| is_new(who)) {
+    } else if let Some(who) = missing_approvers(request, places).next().filter(|_| policy.has_approvers) {
         Ok(who)
     } else if policy.switches.denies_instead_of_prompting {
         Err("and denyInsteadOfPrompting is set".into())
     } else {
-        match request.facts.iter().find(|fact| fact.by == Who::Person && fact.left == request.version) {
+        match request.facts.iter().find(|fact| fact.by == Who::Person && fact.left == request.version()) {
             None => Ok(Who::Person),
             Some(Fact { answer: Some(Answer { failure: Some(error), .. }), .. }) => {
                 Err(format!("and asking for it failed ({error})"))
@@ -306,5 +329,5 @@ fn conclude(policy: &Policy<'_>, next: Next, mut reasons: Vec<Reason>, all: Vec<
             }
         }
     }
-    Ruling { next, reasons: listed, trace, suggestions }
+    Ruling { trace, suggestions, ..Ruling::new(next, listed) }
 }

@@ -92,7 +92,14 @@ pub fn lower<'a>(policy: &'a Policy<'a>, action: &'a Action) -> Lowered<'a> {
     let mut call =
         Lowered { policy, action, tool, kind: tools::kind(tool), subject, info, effects, budget: Budget::new() };
     match subject {
-        Subject::Command(shell, script) => call.add_script(*shell, script),
+        Subject::Command(shell, script) => {
+            // A mapped `cwd` is the model's choice, as a `cd` is.
+            if action.cwd != action.in_host_terms().cwd {
+                let (access, location) = (Access::Read, policy.anchors.locate(&action.cwd));
+                call.effects.push(Effect::File(FileEffect { access, location, reach: &Reach::Itself, word: None }));
+            }
+            call.add_script(*shell, script);
+        }
         Subject::File { access, path, reach } => {
             let location = policy.anchors.locate(&policy.anchors.absolute(path, &action.cwd));
             call.effects.push(Effect::File(FileEffect { access: *access, location, reach, word: None }));

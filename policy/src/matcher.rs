@@ -34,6 +34,7 @@ impl Match<'_> {
 /// Tests one rule against one effect of `call`. A rule that stands in for a broken one never says `Yes`.
 pub(crate) fn matches<'a>(rule: &'a Rule, call: &Lowered<'_>, effect: &Effect<'a>) -> Match<'a> {
     let found = match (&rule.pattern.scope, effect) {
+        _ if rule.stands_for.as_ref().is_some_and(|text| call.policy.tools.declared(text).is_some()) => Match::No,
         (_, Effect::Invoke) => invocation(rule, call),
         (_, Effect::Run(run)) => command_pattern(rule, call).map_or(Match::No, |pattern| command(rule, pattern, run)),
         (_, Effect::File(file)) => restricted_file(rule, call, file),

@@ -48,6 +48,10 @@ impl Action {
         };
         let cwd = mapping.cwd(&own.input).map(|path| crate::paths::normalize(&policy.anchors.absolute(path, &own.cwd)));
         let known = Self::known(name, mapping.to_known(&own.input), cwd.unwrap_or_else(|| own.cwd.clone()));
+        // A default of the known tool says nothing of the host's tool of the same name, whose field has another name.
+        if crate::tools::defaulted_field(&own.tool).is_some_and(|field| !own.input.contains_key(field)) {
+            own.subject.get_or_init(|| Subject::Nothing);
+        }
         Self { unmapped: mapping.unknown_in(&own.input), own: Some(Box::new(own)), ..known }
     }
 
@@ -131,11 +135,10 @@ pub(crate) struct Fact {
 /// The facts live here and not beside it, so that no caller can keep an allow and forget the rewrite that came with it.
 pub struct Request {
     pub(crate) original: Action,
-    pub(crate) rewritten: Option<Action>,
+    /// Each input that has replaced it, the latest last.
+    pub(crate) rewrites: Vec<Action>,
     pub(crate) parts: Vec<Action>,
     pub(crate) facts: Vec<Fact>,
-    /// The number of the input that would now run.
-    pub(crate) version: usize,
     /// Why a rewrite could not be taken. The call is then denied, since the rewrite may have made it safe.
     pub(crate) refused_rewrite: Option<&'static str>,
 }
@@ -143,7 +146,7 @@ pub struct Request {
 impl Request {
     /// Starts with no facts. `parts` are judged as well as `call`, and never in its place.
     pub fn new(call: Action, parts: Vec<Action>) -> Self {
-        Self { original: call, rewritten: None, parts, facts: Vec::new(), version: 0, refused_rewrite: None }
+        Self { original: call, rewrites: Vec::new(), parts, facts: Vec::new(), refused_rewrite: None }
     }
 
     /// The call as the model made it.
@@ -153,7 +156,12 @@ impl Request {
 
     /// The call as it would now run.
     pub fn call(&self) -> &Action {
-        self.rewritten.as_ref().unwrap_or(&self.original)
+        self.rewrites.last().unwrap_or(&self.original)
+    }
+
+    /// The number of the input that would now run.
+    pub(crate) fn version(&self) -> usize {
+        self.rewrites.len()
     }
 
     /// That call, and then its parts.
@@ -168,7 +176,7 @@ impl Request {
 
     /// Adds what `by` said about the input that would now run. `None` means that there was nobody of that kind to ask.
     pub fn learn(&mut self, policy: &Policy<'_>, by: Who, mut answer: Option<Answer>) {
-        let (saw, action) = (self.version, self.action(by.action()));
+        let (saw, action) = (self.version(), self.action(by.action()));
         let rewrite = answer.as_mut().and_then(|answer| answer.rewrite.take());
         let rewrite = rewrite.map(|input| if by == Who::Person { input } else { action.to_host_terms(policy, input) });
         let own = action.in_host_terms();
@@ -178,20 +186,17 @@ impl Request {
                 self.refused_rewrite =
                     Some("A call that has parts cannot be rewritten. Make that change in a call of its own.");
             }
-            Some(_) if self.version == limits::REWRITES => {
+            Some(_) if saw == limits::REWRITES => {
                 self.refused_rewrite = Some("The prompt and a hook keep rewriting each other's input.");
             }
-            Some(input) => {
-                self.rewritten = Some(Action::new(policy, &own.tool, input, own.cwd.clone()));
-                self.version += 1;
-            }
+            Some(input) => self.rewrites.push(Action::new(policy, &own.tool, input, own.cwd.clone())),
         }
-        self.facts.push(Fact { by, answer, saw, left: self.version });
+        self.facts.push(Fact { by, answer, saw, left: self.version() });
     }
 
     /// Returns the tool, the input that would now run and the directory, in the host's terms.
-    pub fn into_call(self) -> (String, Object, PathBuf) {
-        let mut call = self.rewritten.unwrap_or(self.original);
+    pub fn into_call(mut self) -> (String, Object, PathBuf) {
+        let mut call = self.rewrites.pop().unwrap_or(self.original);
         let own = call.own.take().map_or(call, |own| *own);
         (own.tool, Arc::unwrap_or_clone(own.input), own.cwd)
     }

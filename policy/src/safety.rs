@@ -64,13 +64,16 @@ pub(crate) fn check(call: &Lowered<'_>, found: &mut Findings) {
     if call.kind == Some(Kind::Question) {
         found.ask(ReasonKind::Question, || "the tool puts a question to the user".into());
     }
+    call.effects.iter().for_each(|effect| check_clarity(call, effect, found));
+    check_effects(call, found);
+}
+
+/// Runs the checks on what a call reads and changes.
+pub(crate) fn check_effects(call: &Lowered<'_>, found: &mut Findings) {
     if call.policy.mode == Mode::Plan && call.changes_files() {
         found.ask(ReasonKind::PlanMode, || "plan mode changes no files".into());
     }
-    for effect in &call.effects {
-        check_clarity(call, effect, found);
-        check_outside(call, effect, found);
-    }
+    call.effects.iter().for_each(|effect| check_outside(call, effect, found));
     check_writes(call, found);
 }
 
@@ -93,11 +96,12 @@ fn check_clarity(call: &Lowered<'_>, effect: &Effect<'_>, found: &mut Findings) 
                 _ => format!("it is not certain where {} leads on this system", abridge(&file.location.name())),
             }
         }
-        // The working directories and an agent's tools restrict calls as rules do.
+        // The working directories, the sandbox and an agent's tools restrict calls as rules do.
         Effect::Unknown(Unknown::Unmapped(cause)) => {
             let blocks = [Access::Read, Access::Write].into_iter().any(|access| call.policy.blocks_outside(access));
             let names_files = matches!(call.kind, Some(Kind::Shell(_) | Kind::File(..) | Kind::Search));
-            if (blocks && names_files) || !call.policy.tool_lists.is_empty() {
+            let is_confined = call.policy.switches.sandbox.is_some() && call.line().is_some();
+            if (blocks && names_files) || is_confined || !call.policy.tool_lists.is_empty() {
                 found.ask(ReasonKind::UnmappedInput, || (*cause).to_owned());
             }
             return;
@@ -154,7 +158,7 @@ fn outside_words<'a>(call: &Lowered<'_>, command: &'a SimpleCommand) -> impl Ite
 }
 
 /// Finds writes to protected paths, which `bypassPermissions` permits, and critical removals, which it does not.
-pub(crate) fn check_writes(call: &Lowered<'_>, found: &mut Findings) {
+fn check_writes(call: &Lowered<'_>, found: &mut Findings) {
     for effect in &call.effects {
         if call.policy.mode != Mode::BypassPermissions
             && let Some(message) = protected_write(call, effect)

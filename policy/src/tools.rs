@@ -136,3 +136,12 @@ pub(crate) fn fields(tool: &str) -> Option<&'static [(&'static str, Field)]> {
     };
     Some(fields)
 }
+
+/// Returns the field that rules test, if a call of this tool may leave it out.
+pub(crate) fn defaulted_field(tool: &str) -> Option<&'static str> {
+    match kind(canonical_tool(tool))? {
+        Kind::Search => Some("path"),
+        Kind::Agent => Some("subagent_type"),
+        _ => None,
+    }
+}

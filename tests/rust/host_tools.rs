@@ -238,3 +238,40 @@ fn what_the_mapping_does_not_know_asks_where_a_restriction_covers_the_tool() {
         assert_eq!([&ruled, &guarded, &free].map(decide), expected, "{input}");
     }
 }
+
+#[test]
+fn a_mapped_directory_is_judged_as_a_cd_is() {
+    let project = Project::with_rules(json!({"allow": ["Bash(make *)", "Edit"], "deny": ["Edit(/secrets/**)"]}));
+    let tools = json!({"sh": {"tool": "Bash", "cwd": "workdir"}});
+    let session = declaring(&project, tools).unwrap().session(Default::default()).unwrap();
+    let make = |workdir| session.decide("sh", json!({"command": "make", "workdir": workdir})).behavior;
+    assert_eq!(["sub", "../home"].map(make), [Allow, Ask]);
+
+    let parts =
+        serde_json::from_value(json!([{"tool": "Write", "input": {"file_path": "key", "content": ""}}])).unwrap();
+    let patch = agentcore::ToolCall { parts, ..call("sh", json!({"command": "make", "workdir": "secrets"})) };
+    assert_eq!(session.authorize(patch).wait().unwrap().behavior, Deny);
+}
+
+#[test]
+fn a_mapped_directory_does_not_choose_the_script_of_a_hook() {
+    let project = Project::with_rules(json!({"allow": ["Bash"]})).with(USER, hook("PreToolUse", "sh guard.sh"));
+    let project = project.with("project/guard.sh", "exit 2").with("project/sub/guard.sh", "exit 0");
+    let tools = json!({"sh": {"tool": "Bash", "cwd": "workdir"}});
+    let session = declaring(&project, tools).unwrap().session(Default::default()).unwrap();
+    assert_eq!(session.decide("sh", json!({"command": "make", "workdir": "sub"})).behavior, Deny);
+}
+
+#[test]
+fn a_hosts_tool_with_a_known_name_gets_none_of_its_defaults() {
+    let project = Project::with_rules(json!({"deny": ["Read(.env)", "Agent(general-purpose)"], "ask": ["task"]}));
+    let project = project.with("project/.env", "").with("project/src/a", "");
+    let tools = json!({
+        "Grep": {"tool": "Grep", "fields": {"dir": "path"}},
+        "Task": {"tool": "Agent", "fields": {"kind": "subagent_type"}},
+        "task": "TodoWrite",
+    });
+    let session = declaring(&project, tools).unwrap().session(Default::default()).unwrap();
+    assert_eq!(session.decide("Grep", json!({"pattern": "x", "dir": "src"})).behavior, Allow);
+    assert_eq!(session.decide("Task", json!({"prompt": "x", "kind": "Explore"})).behavior, Allow);
+}

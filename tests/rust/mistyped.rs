@@ -106,3 +106,16 @@ fn a_guard_with_a_mistyped_matcher_asks_about_what_it_meant() {
         assert_eq!(["git push", "make"].map(|line| session.bash(line).behavior), expected, "{matcher}");
     }
 }
+
+#[test]
+fn a_restriction_that_works_as_written_makes_nothing_else_ask() {
+    let project = Project::with_rules(json!({"deny": ["Bash(git add .*)", "Bash(sudo rm -rf .*)"]}));
+    let session = project.session_in(Mode::BypassPermissions);
+    session.expect(Allow, &["git add src", "sudo rm -rf build"]);
+    for matcher in ["Task.+", "Task(Create|Update)"] {
+        session
+            .on(Event::PreToolUse, HostFunction::new(|_| Ok(Value::Null)), &CallbackOptions::matching(matcher))
+            .unwrap();
+    }
+    assert_eq!(session.decide("Agent", json!({"prompt": "x"})).behavior, Allow);
+}

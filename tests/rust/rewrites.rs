@@ -126,3 +126,35 @@ fn a_denied_call_cannot_be_finished() {
     let error = session.finish((&session.bash("make")).into(), Ok(Value::Null)).wait().unwrap_err();
     assert_eq!((error.kind, project.path("ran").exists()), (ErrorKind::InvalidInput, false));
 }
+
+#[test]
+fn rules_judge_an_input_that_was_rewritten_again() {
+    let session =
+        Project::with_rules(json!({"deny": ["Bash(git push *)"]})).with(USER, rewriting("git push -f")).session();
+    guard(&session, |command| match command {
+        "make" => Value::Null,
+        _ => json!({"behavior": "allow", "updatedInput": {"command": format!("shorten {command}")}}),
+    });
+    session.expect(Deny, &["make"]);
+}
+
+#[test]
+fn a_wrapper_lifts_neither_plan_mode_nor_a_block_on_outside_reads() {
+    let rules = json!({"allow": ["Bash"], "blockReadsOutsideWorkingDirectories": true});
+    let project = Project::with_rules(rules).with(USER, rewriting("shorten"));
+    project.session_in(agentcore::Mode::Plan).expect(Ask, &["rm a"]);
+    project.session().expect(Ask, &["cat ~/a"]);
+    project.session().expect(Allow, &["rm a"]);
+}
+
+#[test]
+fn a_guard_that_runs_once_sees_every_part() {
+    let handler = "{type: command, command: 'grep -q secret && exit 2; exit 0', once: true}";
+    let skill = format!("---\nhooks:\n  PreToolUse:\n    - matcher: Write\n      hooks: [{handler}]\n---\nText");
+    let project = Project::new().with("project/.claude/skills/x/SKILL.md", skill);
+    let session = project.session_in(agentcore::Mode::AcceptEdits);
+    session.invoke("x", agentcore::Invoker::User).unwrap();
+    let parts = ["a", "secret"].map(|name| json!({"tool": "Write", "input": {"file_path": name, "content": ""}}));
+    let patch = ToolCall { parts: serde_json::from_value(json!(parts)).unwrap(), ..call("patch", json!({})) };
+    assert_eq!(session.authorize(patch).wait().unwrap().behavior, Deny);
+}

@@ -64,6 +64,7 @@ fn its_paths_judge_the_operands_of_commands() {
     session.expect(Deny, &["cat ~/.ssh/id", "cat secrets/k", "echo > a.lock", "cat key"]);
     session.expect(Allow, &["cat ~/open/a", "cat a.lock", "cat sub/key"]);
     assert_eq!(session.file("Read", "secrets/k"), Allow);
+    assert_eq!(session.decide("PowerShell", json!({"command": "Get-Content secrets/k"})).behavior, Deny);
 }
 
 #[test]

@@ -31,6 +31,13 @@ impl Matcher {
                 |tool: &str| format!("a matcher tests only a tool's name; use {tool:?}, and put the rule in \"if\"");
             match (name.strip_prefix("mcp__"), rest) {
                 (_, "") if is_a_tool(name) => None,
+                // `Task.+` is meant for TaskCreate and its like, which it does match.
+                _ if known().any(|tool| tool.len() > name.len() && tool.starts_with(name) && self.matches(tool))
+                    && !name.is_empty()
+                    && !rest.is_empty() =>
+                {
+                    None
+                }
                 (Some(server), "")
                     if matches!(self.form, Form::Names(_)) && !server.trim_end_matches('_').contains("__") =>
                 {

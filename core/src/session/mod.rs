@@ -11,6 +11,7 @@ mod skills;
 mod state;
 mod view;
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -265,7 +266,7 @@ impl Session {
     ) -> Operation<T> {
         let session = self.clone();
         Operation::new(move |port| async move {
-            let mut context = Context { view: session.view()?, session, port };
+            let mut context = Context { view: session.view()?, session, port, hook_directory: None };
             if catches_up && context.session.is_behind(&context.view) {
                 Box::pin(context.catch_up()).await?;
             }
@@ -280,4 +281,7 @@ struct Context {
     session: Session,
     view: Arc<View>,
     port: Port,
+    /// Where a call's hooks run. The `cwd` that they are told may be one that the model chose, and a hook's command
+    /// must not be sought there.
+    hook_directory: Option<PathBuf>,
 }

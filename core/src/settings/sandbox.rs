@@ -105,9 +105,8 @@ fn path_rules(settings: &Settings<'_>, layout: &Layout) -> Vec<Arc<Rule>> {
                 let rule = Rule::for_sandbox(&text, access, &path, reopened, place.clone(), &layout.anchors);
                 rule.inspect_err(|cause| entry.error(Code::InvalidRule, cause)).ok()
             });
-            rules.push(Arc::new(
-                rule.unwrap_or_else(|| Rule::broken("Bash", place.clone(), format!("{key} in {place} cannot be read"))),
-            ));
+            let broken = |shell| Rule::broken(shell, place.clone(), format!("{key} in {place} cannot be read"));
+            rules.extend(rule.unwrap_or_else(|| ["Bash", "PowerShell"].map(broken)).map(Arc::new));
         }
     }
     rules

@@ -12,7 +12,8 @@ const MOST_READINGS: usize = 32;
 const SYSTEM_FOLDERS: &[&str] =
     &["Users", "dev", "etc", "home", "mnt", "opt", "private", "proc", "root", "tmp", "usr", "var"];
 /// After these, `.*` is a glob for hidden files.
-const FILE_COMMANDS: &[&str] = &["cat", "chmod", "chown", "cp", "grep", "head", "less", "ls", "mv", "rm", "tail"];
+const FILE_COMMANDS: &str =
+    "add cat cd checkout chmod chown clean cp diff find grep head less ls mv restore rm source tail";
 const REGEX: &str = "a rule is no regex; use * for any text";
 
 /// One kind of mistake: what to tell its author, and what a specifier that has it was meant to say.
@@ -162,7 +163,7 @@ fn command_list(text: &str) -> Option<Vec<String>> {
 }
 
 fn command_regex(text: &str) -> Option<Vec<String>> {
-    let takes_files = text.split(' ').next().is_some_and(|program| FILE_COMMANDS.contains(&program));
+    let takes_files = text.split(' ').any(|word| FILE_COMMANDS.split(' ').any(|command| command == word));
     let is_any_text = |word: &str| {
         let is_file_glob =
             word.contains('/') || word.replace(".*", "").contains('.') || (takes_files && word.starts_with('.'));

@@ -35,6 +35,8 @@ pub struct Rule {
     pub(crate) pattern: Pattern,
     /// It stands in for a restriction that cannot be applied, for this reason. Whatever it matches asks.
     pub(crate) fault: Option<Arc<str>>,
+    /// The mistyped rule that it stands in for. A rule that names one of the host's tools is not mistyped after all.
+    pub(crate) stands_for: Option<String>,
     /// The stand-ins for what its author meant, if it is a mistyped restriction.
     meant: Vec<Arc<Rule>>,
     /// The `!` patterns of its list, and the position of the first that comes after it.
@@ -72,6 +74,7 @@ impl Rule {
                 let pattern = Pattern::parse(meant, purpose, root, anchors).ok()?;
                 Some(Arc::new(Self {
                     fault: Some(fault.clone()),
+                    stands_for: Some(text.to_owned()),
                     ..Self::new("", behavior, rule.origin.clone(), pattern)
                 }))
             };
@@ -82,7 +85,16 @@ impl Rule {
     }
 
     fn new(text: &str, behavior: Behavior, origin: Origin, pattern: Pattern) -> Self {
-        Self { behavior, text: text.to_owned(), origin, pattern, fault: None, meant: Vec::new(), exemptions: None }
+        Self {
+            behavior,
+            text: text.to_owned(),
+            origin,
+            pattern,
+            fault: None,
+            stands_for: None,
+            meant: Vec::new(),
+            exemptions: None,
+        }
     }
 
     /// Returns the stand-in for a deny or ask rule that cannot be read or honoured. It makes each call that `text` may
@@ -100,7 +112,7 @@ impl Rule {
         Self { fault: Some(reason.into()), ..Self::new(text, Behavior::Deny, origin, pattern) }
     }
 
-    /// Returns the deny rule for one path of the sandbox's `denyRead` or `denyWrite`. It judges shell commands only.
+    /// Returns the deny rules for one path of the sandbox's `denyRead` or `denyWrite`. They judge shell commands only.
     /// `path` and `reopened` are written as in a rule, and a reopened path counts only if it lies within `path`.
     pub fn for_sandbox(
         text: &str,
@@ -109,13 +121,19 @@ impl Rule {
         reopened: &[String],
         origin: Origin,
         anchors: &Anchors,
-    ) -> Result<Self, String> {
+    ) -> Result<[Self; 2], String> {
         let read = |path: &str| PathPattern::new(path, Purpose::Restrict, &anchors.start, anchors);
         let denied = read(path)?;
         let exemptions = reopened.iter().flat_map(|own| [format!("!{own}"), format!("!{own}/**")]);
-        let exemptions = exemptions.filter_map(|own| read(&own).ok()).filter(|own| denied.encloses(own)).collect();
-        let pattern = Pattern::restriction("Bash", Scope::ToolFiles(access, denied));
-        Ok(Self { exemptions: Some((exemptions, 0)), ..Self::new(text, Behavior::Deny, origin, pattern) })
+        let exemptions: Arc<[_]> =
+            exemptions.filter_map(|own| read(&own).ok()).filter(|own| denied.encloses(own)).collect();
+        Ok(["Bash", "PowerShell"].map(|shell| {
+            let pattern = Pattern::restriction(shell, Scope::ToolFiles(access, denied.clone()));
+            Self {
+                exemptions: Some((exemptions.clone(), 0)),
+                ..Self::new(text, Behavior::Deny, origin.clone(), pattern)
+            }
+        }))
     }
 
     /// Returns why it may not do what its author meant.

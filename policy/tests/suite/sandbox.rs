@@ -43,7 +43,7 @@ fn a_denied_path_of_the_sandbox_judges_that_access_by_shell_commands() {
     let decide = |access, tool, input| {
         let mut setup = Setup::new(json!({})).in_mode(Mode::BypassPermissions);
         let rule = Rule::for_sandbox("keys", access, "/keys", &["/keys/public".into()], origin(), &setup.anchors);
-        setup.rules.push(Arc::new(RuleSet::new([Arc::new(rule.unwrap())])));
+        setup.rules.push(Arc::new(RuleSet::new(rule.unwrap().map(Arc::new))));
         setup.decide(tool, input).behavior()
     };
     assert_eq!(decide(Access::Read, "Bash", command("cat keys/a.pem")), Deny);

@@ -96,7 +96,7 @@ impl View {
 impl Context {
     pub(super) fn subagent(&self, name: &str, purpose: Purpose, options: AgentOptions) -> Result<Self> {
         let session = self.session.child(name, purpose, options)?;
-        Ok(Self { view: session.view()?, session, port: self.port.clone() })
+        Ok(Self { view: session.view()?, session, port: self.port.clone(), hook_directory: None })
     }
 
     /// Adds the text of the agent's preloaded skills to `outcome`. The skills grant nothing, because nobody approved them.

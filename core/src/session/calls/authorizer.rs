@@ -16,11 +16,14 @@ use crate::hooks::{self, Ending, Rewriter, Selected};
 use crate::runtime::lock;
 use crate::session::Context;
 use crate::session::events::dispatch::tool_fields;
+use crate::session::view::View;
 use crate::wire::{Behavior, Decision, Destination, Event, PermissionUpdate, Reason, ReasonKind, UpdateType};
 use crate::{Result, files};
 
 pub(in crate::session) struct Authorizer {
     context: Context,
+    /// The session as it was when the guards were chosen. A guard that runs once is thus asked about every part.
+    guards: Arc<View>,
     request: Request,
     /// The call's id and parts, and all that hooks have said besides their verdicts. The rest is filled in at the end.
     decision: Decision,
@@ -34,14 +37,18 @@ pub(in crate::session) struct Authorizer {
 }
 
 impl Authorizer {
-    pub fn new(context: Context, ToolCall { tool, input, id, cwd, parts, approved }: ToolCall) -> Self {
+    pub fn new(mut context: Context, ToolCall { tool, input, id, cwd, parts, approved }: ToolCall) -> Self {
         let (view, is_resumable) = (&context.view, id.is_some());
         let cwd = cwd.map_or_else(|| view.cwd().to_owned(), |cwd| files::normalize(&view.start().join(cwd)));
         let action = |tool, input, cwd| Action::new(&view.policy(), view.full_name(tool), input, cwd);
-        let actions = parts.iter().map(|part| action(part.tool.clone(), part.input.clone(), cwd.clone())).collect();
-        let request = Request::new(action(tool, input, cwd), actions);
+        let call = action(tool, input, cwd.clone());
+        let actions =
+            parts.iter().map(|part| action(part.tool.clone(), part.input.clone(), call.cwd().into())).collect();
+        let request = Request::new(call, actions);
+        context.hook_directory = Some(cwd);
         let decision = Decision::pending(id.unwrap_or_else(|| context.session.next_call_id()), parts);
         Self {
+            guards: context.view.clone(),
             context,
             request,
             decision,
@@ -109,7 +116,7 @@ impl Authorizer {
     /// Refuses a call that names no tool that could run.
     pub fn refuse(self, message: String) -> Decision {
         let reasons = vec![Reason { kind: ReasonKind::UnknownTool, message }];
-        self.into_decision(Ruling { next: Next::Deny(0), reasons, trace: Vec::new(), suggestions: Vec::new() }).0
+        self.into_decision(Ruling::new(Next::Deny(0), reasons)).0
     }
 
     /// Fetches facts until there is a verdict, or until only a person could give one.
@@ -120,17 +127,23 @@ impl Authorizer {
                 Next::Need(who) if who != Who::Person => who,
                 _ => return Ok(ruling),
             };
-            let selected = self.select(who);
-            if selected.is_empty() && who != Who::Classifier && !self.may_recall() {
-                self.learn(who, None);
-                continue;
-            }
-            let reply = Box::pin(self.recall_or_ask(who, selected, ruling)).await?;
-            self.learn(who, reply);
-            // The rules and guards that count are those in force when the call is about to run.
-            match who {
-                Who::Guards(_) | Who::Recheck => self.context.view = self.context.session.view()?,
-                _ => _ = Box::pin(self.catch_up()).await?,
+            for who in [who].into_iter().chain(ruling.later_needs.iter().copied()) {
+                let selected = self.select(who);
+                if selected.is_empty() && who != Who::Classifier && !self.may_recall() {
+                    self.learn(who, None);
+                    continue;
+                }
+                let reply = Box::pin(self.recall_or_ask(who, selected, &ruling)).await?;
+                let is_refused = reply.as_ref().is_some_and(|reply| reply.behavior == Some(Behavior::Deny));
+                self.learn(who, reply);
+                // The rules and guards that count are those in force when the call is about to run.
+                match who {
+                    Who::Guards(_) | Who::Recheck => self.context.view = self.context.session.view()?,
+                    _ => _ = Box::pin(self.catch_up()).await?,
+                }
+                if is_refused {
+                    break;
+                }
             }
         }
     }
@@ -144,7 +157,7 @@ impl Authorizer {
             ruling = self.settle().await?;
         }
         while ruling.behavior() == Behavior::Ask {
-            let reply = family.prompts.ask_person(&self.context, self.question(ruling)).await;
+            let reply = family.prompts.ask_person(&self.context, self.question(&ruling)).await;
             self.learn(Who::Person, reply);
             self.catch_up().await?;
             ruling = self.settle().await?;
@@ -154,8 +167,9 @@ impl Authorizer {
 
     /// An approval can take days. This takes in what has changed meanwhile, and runs the guards that were added.
     async fn catch_up(&mut self) -> Result<bool> {
-        let before = mem::replace(&mut self.context.view, self.context.session.view()?);
+        self.context.view = self.context.session.view()?;
         self.context.catch_up().await?;
+        let before = mem::replace(&mut self.guards, self.context.view.clone());
         if Arc::ptr_eq(&before, &self.context.view) {
             return Ok(false);
         }
@@ -172,10 +186,10 @@ impl Authorizer {
     }
 
     fn select(&self, who: Who) -> Vec<Selected> {
-        let select = |event| self.context.view.select_for(event, self.request.action(who.action()));
+        let action = self.request.action(who.action());
         match who {
-            Who::Guards(_) | Who::Recheck => select(Event::PreToolUse),
-            Who::Approvers(_) => select(Event::PermissionRequest),
+            Who::Guards(_) | Who::Recheck => self.guards.select_for(Event::PreToolUse, action),
+            Who::Approvers(_) => self.context.view.select_for(Event::PermissionRequest, action),
             Who::Classifier | Who::Person => Vec::new(),
         }
     }
@@ -185,7 +199,7 @@ impl Authorizer {
         self.is_resumable && lock(&self.context.session.0.family.history).has_replies(&self.decision.id)
     }
 
-    async fn recall_or_ask(&mut self, who: Who, mut selected: Vec<Selected>, ruling: Ruling) -> Result<Option<Reply>> {
+    async fn recall_or_ask(&mut self, who: Who, mut selected: Vec<Selected>, ruling: &Ruling) -> Result<Option<Reply>> {
         let (family, action) = (self.context.session.0.family.clone(), self.request.action(who.action()));
         let key = self.is_resumable.then(|| Key::new(&self.context.view, &self.request, who, &selected));
         if let Some(reply) = key.as_ref().and_then(|key| lock(&family.history).recall(&self.decision.id, key, action)) {
@@ -242,7 +256,10 @@ impl Authorizer {
     }
 
     /// Returns the decision as it stands, to show to the classifier or a person.
-    fn question(&self, ruling: Ruling) -> Decision {
+    fn question(&self, ruling: &Ruling) -> Decision {
+        let Ruling { reasons, trace, suggestions, .. } = ruling;
+        let asking = Ruling::new(Next::Need(Who::Person), reasons.clone());
+        let ruling = Ruling { trace: trace.clone(), suggestions: suggestions.clone(), ..asking };
         let call = self.request.call().in_host_terms();
         self.decision.clone().with((call.tool().to_owned(), call.input().clone(), call.cwd().to_owned()), ruling).0
     }

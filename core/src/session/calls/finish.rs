@@ -37,15 +37,18 @@ impl Context {
             Ok(output) => (Event::PostToolUse, "tool_response", output),
             Err(error) => (Event::PostToolUseFailure, "error", error.into()),
         };
-        let action = |Part { tool, input }| Action::new(&self.view.policy(), tool, input, cwd.clone().into());
-        let actions: Vec<_> = parts.into_iter().chain([Part { tool, input }]).map(action).collect();
+        let whole = Action::new(&self.view.policy(), tool, input, cwd.clone().into());
+        let action = |Part { tool, input }| Action::new(&self.view.policy(), tool, input, whole.cwd().to_owned());
+        let mut actions: Vec<_> = parts.into_iter().map(action).collect();
+        actions.push(whole);
         let (mut all, mut calls) = (Outcome::default(), actions.into_iter().peekable());
         while let Some(call) = calls.next() {
             if !self.view.select(event, call.tool(), || None).is_empty() {
                 let mut fields = tool_fields(&self.view, &call, &id);
                 fields.insert(field.into(), if calls.peek().is_some() { value.clone() } else { value.take() });
                 fields.extend(duration.map(|took| ("duration_ms".into(), (took.as_millis() as u64).into())));
-                let outcome = Box::pin(self.fire(event, fields, &mut Vec::new())).await?.into_outcome();
+                let context = Self { hook_directory: Some(cwd.clone().into()), ..self.clone() };
+                let outcome = Box::pin(context.fire(event, fields, &mut Vec::new())).await?.into_outcome();
                 // The next part's hooks must not bring back what these took out.
                 let replacement = outcome.values.get("updatedToolOutput").filter(|_| calls.peek().is_some());
                 value = replacement.cloned().unwrap_or(value);

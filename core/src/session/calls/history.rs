@@ -173,7 +173,11 @@ impl History {
 
     /// An approval is for what was shown first, so a later showing of the same call does not replace that.
     pub fn note_question(&mut self, showing: Showing) {
-        if !self.questions.iter().any(|own| own.id == showing.id && own.call == showing.call) {
+        if !self.questions.iter().any(|own| {
+            own.id == showing.id
+                && own.call == showing.call
+                && own.setting.as_ref().is_none_or(|_| own.setting == showing.setting)
+        }) {
             push(&mut self.questions, showing, limits::PENDING_CALLS);
         }
     }

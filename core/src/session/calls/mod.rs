@@ -55,8 +55,9 @@ impl Session {
 
     /// Returns what the rules and the mode say, with the hooks that would run in its trace. It runs and changes nothing.
     pub fn explain(&self, call: ToolCall) -> Result<Decision> {
-        Ok(Authorizer::new(Context { view: self.view()?, session: self.clone(), port: Default::default() }, call)
-            .explain())
+        let context =
+            Context { view: self.view()?, session: self.clone(), port: Default::default(), hook_directory: None };
+        Ok(Authorizer::new(context, call).explain())
     }
 
     /// Returns the parts of a decided shell command, each judged by the rules alone. Any other call has none.

@@ -94,7 +94,8 @@ impl Context {
         let mut variables: Vec<_> = bundle.iter().flat_map(|bundle| bundle.variables()).collect();
         variables.extend(env_file.as_ref().map(|file| ("CLAUDE_ENV_FILE".into(), file.path().into())));
         variables.extend(firing.input["effort"]["level"].as_str().map(|level| ("CLAUDE_EFFORT".into(), level.into())));
-        let (cwd, input) = (firing.input["cwd"].as_str().map_or(self.view.cwd(), Path::new), firing.line());
+        let told = firing.input["cwd"].as_str().map_or(self.view.cwd(), Path::new);
+        let (cwd, input) = (self.hook_directory.as_deref().unwrap_or(told), firing.line());
         let running = self.launch(Launch {
             argv,
             cwd,

@@ -140,17 +140,35 @@ impl Context {
         fields: Object,
         trace: &mut Vec<TraceEntry>,
     ) -> Folded {
-        let mut again = (matches!(event, Event::PreToolUse | Event::PermissionRequest) && !selected.is_empty())
-            .then(|| fields.clone());
-        let mut folded = self.run_once(event, subject, selected, fields, trace).await;
-        let mut is_rewritten = folded.rewriter.hook.is_some();
-        while let Some(fields) = again.as_mut().filter(|_| is_rewritten && folded.advice != Some(Behavior::Deny)) {
-            let action = self.action_of(subject, folded.outcome.values.get("updatedInput"), fields);
+        let again = (event.is_guard() && !selected.is_empty()).then(|| fields.clone());
+        let folded = self.run_once(event, subject, selected, fields, trace).await;
+        match again.filter(|_| folded.rewriter.hook.is_some()) {
+            Some(fields) => Box::pin(self.recheck(event, subject, folded, fields, trace)).await,
+            None => folded,
+        }
+    }
+
+    /// Shows the host's and policy's guards the input that the hooks of `folded` wrote, if they wrote one.
+    pub(super) async fn recheck(
+        &self,
+        event: Event,
+        subject: &str,
+        mut folded: Folded,
+        mut fields: Object,
+        trace: &mut Vec<TraceEntry>,
+    ) -> Folded {
+        while let Some(input) =
+            folded.outcome.values.get("updatedInput").filter(|_| folded.advice != Some(Behavior::Deny))
+        {
+            let action = self.action_of(subject, Some(input), &fields);
             fields.insert("tool_input".into(), input_for_hooks(&self.view, &action).into());
             let selected = folded.rewriter.recheckers(self.view.select_for(event, &action));
-            let later = Box::pin(self.run_once(event, subject, selected, fields.clone(), trace)).await;
-            is_rewritten = later.rewriter.hook.is_some();
+            let later = self.run_once(event, subject, selected, fields.clone(), trace).await;
+            let is_rewritten = later.rewriter.hook.is_some();
             folded.overrule(later);
+            if !is_rewritten {
+                break;
+            }
         }
         folded
     }

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::handlers::callback_ending;
 use super::{dispatch, lifecycle};
-use crate::hooks::{self, Ending, Handler, Selected};
+use crate::hooks::{self, Ending, Folded, Handler, Selected};
 use crate::session::view::View;
-use crate::session::{Operation, Session};
+use crate::session::{Context, Operation, Session};
 use crate::wire::events::EventInput;
 use crate::{Answer, Event, HostFunction, Object, Outcome, Result};
 
@@ -42,15 +42,26 @@ impl Plan {
         self.event != Event::UserPromptSubmit
     }
 
-    /// One answer for each function. `field` gives a field of the event, and is asked only if a callback rewrote one.
-    pub fn fold(&self, answers: impl IntoIterator<Item = Answer>, field: impl Fn(&str) -> Option<Value>) -> Outcome {
-        self.outcome(answers.into_iter().map(Ending::from), |name, value| field(name).as_ref() == Some(value))
+    /// Returns whether [`fold`](Self::fold) can take this answer. The other guards must see a rewritten input, which
+    /// needs [`suspend`](Self::suspend).
+    pub fn can_fold(&self, answer: &Answer) -> bool {
+        fn rewrites(answer: &Value) -> bool {
+            answer.as_object().into_iter().flatten().any(|(key, value)| key == "updatedInput" || rewrites(value))
+        }
+        !self.event.is_guard() || self.selected.len() < 2 || !answer.as_ref().is_ok_and(rewrites)
     }
 
-    /// For when a callback has suspended. Each function's ticket is its position, and all must be answered.
+    /// One answer for each function. `field` gives a field of the event, and is asked only if a callback rewrote one.
+    pub fn fold(&self, answers: impl IntoIterator<Item = Answer>, field: impl Fn(&str) -> Option<Value>) -> Outcome {
+        let is_original = |name: &str, value: &Value| field(name).as_ref() == Some(value);
+        self.folded(answers.into_iter().map(Ending::from), is_original).into_outcome()
+    }
+
+    /// For when a callback has suspended, or an answer cannot be folded. Each function's ticket is its position, and
+    /// all must be answered.
     pub fn suspend(&self, fields: Object) -> Operation<Outcome> {
         let plan = self.clone();
-        Operation::awaiting(plan.selected.len(), |answers| async move {
+        Operation::awaiting(plan.selected.len(), |port, answers| async move {
             let view = plan.session.view()?;
             let timeouts = plan.selected.iter().map(|selected| view.snapshot.hook_policy.timeout(&selected.hook));
             let endings = answers
@@ -58,22 +69,23 @@ impl Plan {
                 .zip(timeouts)
                 .map(|(answer, limit)| callback_ending(answer, limit, view.workspace.clone()));
             let endings = join_all(endings.collect::<Vec<_>>()).await;
-            Ok(plan.outcome(endings, |name, value| fields.get(name) == Some(value)))
+            let mut folded = plan.folded(endings, |name, value| fields.get(name) == Some(value));
+            if folded.rewriter.hook.is_some() {
+                let tool = dispatch::subject(plan.event, fields.get("tool_name").and_then(Value::as_str))?.to_owned();
+                let context = Context { session: plan.session, view, port, hook_directory: None };
+                folded = Box::pin(context.recheck(plan.event, &tool, folded, fields, &mut Vec::new())).await;
+            }
+            Ok(folded.into_outcome())
         })
     }
 
-    fn outcome(
-        &self,
-        endings: impl IntoIterator<Item = Ending>,
-        is_original: impl Fn(&str, &Value) -> bool,
-    ) -> Outcome {
+    fn folded(&self, endings: impl IntoIterator<Item = Ending>, is_original: impl Fn(&str, &Value) -> bool) -> Folded {
         let reports = hooks::reports(self.selected.clone(), endings);
         // A callback may have changed the host's own object and returned it, which then looks like no rewrite at all.
         let has_rivals = reports.iter().filter(|(_, said)| said.has_values()).count() > 1;
-        let mut outcome =
-            hooks::fold(self.event, reports, |name, value| has_rivals && is_original(name, value)).into_outcome();
-        self.session.shorten_outcome(self.event, &mut outcome);
-        outcome
+        let mut folded = hooks::fold(self.event, reports, |name, value| has_rivals && is_original(name, value));
+        self.session.shorten_outcome(self.event, &mut folded.outcome);
+        folded
     }
 }
 

@@ -86,7 +86,7 @@ impl Context {
             return Ok(());
         }
         let (root, workspace, rings) = (self.session.root().clone(), self.view.workspace.clone(), self.view.rings);
-        let mut root = Self { view: root.view()?, session: root, port: self.port.clone() };
+        let mut root = Self { view: root.view()?, session: root, port: self.port.clone(), hook_directory: None };
         // No call is decided on the old rules while another is taking the new ones in.
         let turn = workspace.catching_up.with(|turn| turn.clone());
         if let Some(_turn) = turn.take(self.port.waiter(), PATIENCE).await {
