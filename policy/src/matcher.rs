@@ -165,7 +165,8 @@ fn hidden(rule: &Rule, call: &Lowered<'_>, unknown: Unknown<'_>) -> Match<'stati
         Unknown::Program => Match::maybe_if(governs_tool(), "a program that this system also runs under another name"),
         Unknown::Path(file) => Match::maybe_if(is_about(file.access), "a path that is known only at run time"),
         Unknown::Field(_) | Unknown::Unmapped(_) => {
-            Match::maybe_if(governs_tool() || names_tool(rule, call), "an input that cannot be read in full")
+            let is_for_tool = governs_tool() || names_tool(rule, call) || rule.covers_tool(call.tool, None);
+            Match::maybe_if(is_for_tool, "an input that cannot be read in full")
         }
         Unknown::Construct | Unknown::Word(_) => Match::No,
     }

@@ -52,7 +52,9 @@ impl Action {
         if crate::tools::defaulted_field(&own.tool).is_some_and(|field| !own.input.contains_key(field)) {
             own.subject.get_or_init(|| Subject::Nothing);
         }
-        Self { unmapped: mapping.unknown_in(&own.input), own: Some(Box::new(own)), ..known }
+        // A restriction under either name covers the tool, so neither can be sure of what the mapping does not know.
+        let unmapped = mapping.unknown_in(&own.input);
+        Self { own: Some(Box::new(Self { unmapped: unmapped.clone(), ..own })), unmapped, ..known }
     }
 
     /// The tool's known name.

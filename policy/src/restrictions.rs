@@ -25,7 +25,7 @@ fn check_effect(call: &Lowered<'_>, effect: &Effect<'_>, found: &mut Findings) {
     let mut test = |rule: &Rule| rule.is_restriction() && apply(rule, call, effect, found);
     for set in call.policy.rules {
         likely_rules(set, call, effect, &mut test);
-        possible_rules(set, effect, &mut test);
+        possible_rules(set, call, effect, &mut test);
     }
     // Claude Code takes such files out of a search's results, which only the host could do here.
     if let Effect::File(file) = effect
@@ -63,7 +63,12 @@ fn likely_rules(set: &RuleSet, call: &Lowered<'_>, effect: &Effect<'_>, test: &m
 }
 
 /// Visits the other rules until one says `Maybe`. Hundreds may, and one is reason enough to ask.
-fn possible_rules(set: &RuleSet, effect: &Effect<'_>, test: &mut impl FnMut(&Rule) -> bool) -> bool {
+fn possible_rules(
+    set: &RuleSet,
+    call: &Lowered<'_>,
+    effect: &Effect<'_>,
+    test: &mut impl FnMut(&Rule) -> bool,
+) -> bool {
     match effect {
         Effect::Run(run) if !SYSTEM.ignores_case() => {
             // An exact rule is compared without the blanks around the text before the hole.
@@ -73,11 +78,14 @@ fn possible_rules(set: &RuleSet, effect: &Effect<'_>, test: &mut impl FnMut(&Rul
         }
         Effect::File(file) if file.access == Access::Read || *file.reach == Reach::Itself => false,
         Effect::Invoke | Effect::Fetch(_) | Effect::Unknown(Unknown::Construct) => false,
+        Effect::Unknown(Unknown::Unmapped(_)) => set.for_tool(call.tool).chain(set.restrictions()).any(test),
         _ => set.restrictions().any(test),
     }
 }
 
-/// Adds what `rule` says of the effect, and returns whether it says anything.
+/// Adds what `rule` says of the effect, and returns whether it says `Maybe`.
+///
+/// A `Yes` must not end the search for a `Maybe`: a hook may approve the first, and only a person the second.
 fn apply(rule: &Rule, call: &Lowered<'_>, effect: &Effect<'_>, found: &mut Findings) -> bool {
     let Rule { behavior, text, origin, .. } = rule;
     match (matcher::matches(rule, call, effect), effect) {
@@ -106,6 +114,7 @@ fn apply(rule: &Rule, call: &Lowered<'_>, effect: &Effect<'_>, found: &mut Findi
             } else {
                 found.ask(ReasonKind::AskRule, || format!("the rule {text} in {origin} asks first"));
             }
+            return false;
         }
     }
     true
