@@ -153,10 +153,17 @@ class TestPackages:
         assert user("node", "main_job.mjs") == EXPECTED
 
     def test_the_crate(self, tmp_path, pack, cargo):
-        script = 'cargo package --locked --no-verify --package agentcore && mv "$CARGO_TARGET_DIR"/package/*.crate dist'
-        with tarfile.open(pack("sh", "-c", script)) as crate:
-            assert f"agentcore-{VERSION}/LICENSE-MIT" in crate.getnames()
-            crate.extractall(tmp_path, filter="data")
+        package = "cargo package --locked --no-verify --package agentcore-policy --package agentcore"
+        script = f'{package} && cd "$CARGO_TARGET_DIR"/package && tar -cf "$OLDPWD"/dist/crates.tar *.crate'
+        with tarfile.open(pack("sh", "-c", script)) as both:
+            for name in ("agentcore-policy", "agentcore"):
+                with tarfile.open(fileobj=both.extractfile(f"{name}-{VERSION}.crate")) as crate:
+                    assert f"{name}-{VERSION}/LICENSE-MIT" in crate.getnames()
+                    crate.extractall(tmp_path, filter="data")
+        # The packaged policy crate stands in for the one that a registry would serve.
+        (tmp_path / ".cargo").mkdir()
+        patch = f'[patch.crates-io]\nagentcore-policy.path = "agentcore-policy-{VERSION}"\n'
+        (tmp_path / ".cargo/config.toml").write_text(patch)
         cargo("--path", tmp_path / f"agentcore-{VERSION}")
 
     def test_the_crate_from_git(self, cargo):

@@ -21,8 +21,8 @@ struct Action {
     objections: Vec<Says>,
     /// The allows for the present input. A rewrite clears them.
     allows: Allows,
-    /// How often the input has been replaced.
-    rewrites: usize,
+    /// The inputs that have been replaced.
+    earlier: Vec<Author>,
 }
 
 #[derive(Default)]
@@ -56,14 +56,15 @@ impl Action {
     fn rewrite(&mut self, by: Author, reply: Reply) -> bool {
         let is_new = reply.rewrites && self.input != by;
         if is_new {
-            (self.input, self.allows, self.rewrites) = (by, Allows::default(), self.rewrites + 1);
+            self.earlier.push(self.input);
+            (self.input, self.allows) = (by, Allows::default());
         }
         is_new
     }
 
     /// Runs the guards: all of them at first, and later the host's and policy's on what something else wrote.
     fn guard(&mut self, world: &World) {
-        let (seen, is_first) = (self.input, self.rewrites == 0);
+        let (seen, is_first) = (self.input, self.earlier.is_empty());
         let asked = world.guards().filter(|(by, _)| is_first || (rank(*by) > 0 && *by != seen));
         let replies: Vec<_> = asked.map(|(by, replies)| (by, replies.about(seen))).collect();
         let writers = replies.iter().filter(|(by, reply)| reply.rewrites && (is_first || rank(*by) > rank(seen)));
@@ -83,10 +84,10 @@ impl Action {
         }
     }
 
-    /// Returns whether a rule of this sort matches the input that would run, the original, or the host's own name.
+    /// Returns whether a rule of this sort matches the input that would run, an earlier one, or the host's own name.
     fn meets(&self, world: &World, rule: Rule) -> bool {
-        let is_call = self.input != Author::Part;
-        world.rule(self.input) == rule || (is_call && [world.rule(Author::Model), world.rule_on_name].contains(&rule))
+        let is_named = self.input != Author::Part && world.rule_on_name == rule;
+        is_named || self.earlier.iter().chain([&self.input]).any(|&input| world.rule(input) == rule)
     }
 
     fn has_ground(&self, world: &World, mode: Mode) -> bool {
@@ -102,9 +103,12 @@ impl Action {
     fn needs(&self, world: &World, mode: Mode) -> Needs {
         let (kind, is_call) = (world.kind(self.input), self.input != Author::Part);
         let is_unsafe = |kind| kind == Kind::Critical || (kind == Kind::Protected && mode != Mode::BypassPermissions);
-        let was_unsafe = is_call && world.tool != Tool::Write && is_unsafe(world.kind(Author::Model));
-        let is_unmapped = is_call && world.tool == Tool::PartlyMapped && (world.has_restriction() || self.rewrites > 0);
-        let is_planned = mode == Mode::Plan && matches!(kind, Kind::Edits | Kind::Protected | Kind::Critical);
+        let earlier = || self.earlier.iter().filter(|_| world.tool != Tool::Write).map(|&input| world.kind(input));
+        let was_unsafe = earlier().any(is_unsafe);
+        let is_unmapped =
+            is_call && world.tool == Tool::PartlyMapped && (world.has_restriction() || !self.earlier.is_empty());
+        let changes_files = |kind| matches!(kind, Kind::Edits | Kind::Protected | Kind::Critical);
+        let is_planned = mode == Mode::Plan && earlier().chain([kind]).any(changes_files);
         // A PermissionRequest hook settles what it was shown, and not what its own rewrite runs into.
         let (shown, heard) = self.allows.approver.unzip();
         let (is_unanswered, is_unseen) = (shown.is_none(), shown != Some(self.input));
@@ -136,7 +140,7 @@ pub fn decide(world: &World) -> Outcome {
     let (mut route, mut prompts) = (world.route, Vec::new());
     let behavior = loop {
         let said = |says| actions.iter().any(|action| action.objections.contains(&says));
-        let rewrites_left = |action: &Action| action.rewrites <= if world.has_part { 0 } else { 8 };
+        let rewrites_left = |action: &Action| action.earlier.len() <= if world.has_part { 0 } else { 8 };
         if said(Says::Deny) || actions.iter().any(|action| action.meets(world, Rule::Deny) || !rewrites_left(action)) {
             break Behavior::Deny;
         } else if said(Says::Defer) {
