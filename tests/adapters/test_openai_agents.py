@@ -80,7 +80,8 @@ def test_an_attached_agent_is_gated_as_a_tool(world):
 
     assert asyncio.run(turn()) == END[-1]
     assert world.ran == ["git push --dry-run"]
-    assert (world.events()["PreToolUse"], world.events()["PostToolUse"]) == (3, 2)
+    # The logging hook is the host's, so it also sees the input that the other hook wrote.
+    assert (world.events()["PreToolUse"], world.events()["PostToolUse"]) == (4, 2)
 
 
 @pytest.mark.parametrize("is_clone", [False, True], ids=["changed", "cloned"])
