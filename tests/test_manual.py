@@ -58,7 +58,10 @@ def test_every_fragment_has_a_test():
         if (count := sum(not output for _, output in snippets(page, language)))
     }
     assert counts == {
-        *(f"{page} python 1" for page in ("agents", "decisions", "hook-types", "mcp-auth", "mcp-calls", "tools", "trust")),
+        *(
+            f"{page} python 1"
+            for page in ("agents", "decisions", "hook-types", "mcp-auth", "mcp-calls", "tools", "trust")
+        ),
         *(f"{page} json 1" for page in ("hooks", "mcp", "mcp-auth", "rules")),
         "mcp-hosted python 2",
         # These are in tests/adapters.

@@ -15,7 +15,7 @@ export type NativeOperation = {
 export type NativePlan = {
     functions: () => number[];
     isRepeatable: () => boolean;
-    fold: (replies: string[], field: (name: string) => string | undefined) => string;
+    fold: (replies: string[], field: (name: string) => string | undefined) => string | null;
     suspend: (fields: string) => NativeOperation;
 };
 export type NativeTransport = {

@@ -84,7 +84,8 @@ fn command_hook(world: &World, by: Author, replies: Replies) -> Value {
         };
         format!("*{0}*) echo {1} {0} >> $ROOT/runs; {reply};; ", mark(seen), mark(by))
     };
-    let command = format!("read -r event; case ${{event%permission_suggestions*}} in {} esac", AUTHORS.map(arm).concat());
+    let command =
+        format!("read -r event; case ${{event%permission_suggestions*}} in {} esac", AUTHORS.map(arm).concat());
     json!([{"hooks": [{"type": "command", "command": command}]}])
 }
 

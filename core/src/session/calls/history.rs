@@ -116,7 +116,7 @@ pub(in crate::session) struct Showing {
 impl Showing {
     pub fn new(view: &View, request: &Request, Decision { id, parts, .. }: &Decision) -> Self {
         let (original, own) = (request.original(), request.call().in_host_terms());
-        let parts = (!parts.is_empty()).then(|| wire::digest(serde_json::json!(parts))).unwrap_or_default();
+        let parts = if parts.is_empty() { String::new() } else { wire::digest(serde_json::json!(parts)) };
         Self {
             id: id.clone(),
             call: call_digest(original),
