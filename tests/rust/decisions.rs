@@ -63,8 +63,7 @@ fn shell_table(tool: &str, table: &str) {
     check(table, |row| {
         let decide =
             |session: &Session| session.decide(tool, json!({"command": row.replace('⏎', "\n").replace('⇥', "\t")}));
-        let decisions = sessions.each_ref().map(decide);
-        String::from_iter(decisions.iter().map(sign)) + &suggested(&project, &decisions[0])
+        sessions.iter().map(|session| sign(&decide(session))).collect()
     });
 }
 
@@ -76,6 +75,15 @@ fn bash_syntax() {
 #[test]
 fn bash_programs() {
     shell_table("Bash", include_str!("../tables/bash-programs.txt"));
+}
+
+#[test]
+fn suggestions() {
+    let project = files();
+    let session = session(&project, json!({}), Mode::Default);
+    check(include_str!("../tables/suggestions.txt"), |row| {
+        suggested(&project, &session.bash(&row.replace('⏎', "\n"))).trim_start().to_owned()
+    });
 }
 
 #[test]
