@@ -214,6 +214,7 @@ fn judge(
     };
     grounds
         .extend(shared.map_or_else(|| grounds::find(policy, &call, &mut found), |all| vec![all; call.effects.len()]));
+    found.suggestions.finish(&call);
     Judged { action: position, version: request.version(), found }
 }
 
@@ -319,7 +320,8 @@ fn conclude(policy: &Policy<'_>, next: Next, mut reasons: Vec<Reason>, all: Vec<
     }
     let suggests = matches!(next, Next::Need(_))
         && !policy.switches.managed_rules_only
-        && listed.iter().all(|reason| reason.kind == ReasonKind::NoRule);
+        && listed.iter().all(|reason| reason.kind == ReasonKind::NoRule)
+        && all.iter().all(|judged| !judged.found.suggestions.fall_short);
     let (mut trace, mut suggestions) = (Vec::new(), Vec::new());
     for Judged { mut found, .. } in all {
         trace.append(&mut found.trace);

@@ -47,9 +47,11 @@ impl Findings {
     }
 }
 
+/// The most of a call's text that a person is shown in one place.
+pub(crate) const SHOWN_BYTES: usize = 500;
+
 /// Shortens a text from the call to fit in one line of a reason. A command can be a whole file.
 pub(crate) fn abridge(text: &str) -> String {
-    const SHOWN: usize = 500;
-    let shown = text[..text.floor_char_boundary(SHOWN)].replace('\n', r"\n");
-    if text.len() <= SHOWN { shown } else { shown + "…" }
+    let shown = text[..text.floor_char_boundary(SHOWN_BYTES)].replace('\n', r"\n");
+    if text.len() <= SHOWN_BYTES { shown } else { shown + "…" }
 }

@@ -11,6 +11,7 @@ use crate::rules::Scope;
 use crate::scan::{Scan, scan};
 use crate::shell::{FileUse, Impact, SimpleCommand};
 use crate::subject::Subject;
+use crate::suggest::{self, Remedy};
 use crate::tools::Kind;
 use crate::{Lowered, Mode, Policy, ReasonKind, Rule};
 
@@ -51,7 +52,14 @@ struct Search<'s> {
 }
 
 impl Search<'_> {
+    /// Notes an effect that only a rule for the whole line or tool could allow.
     fn lack(&mut self, message: impl FnOnce() -> String) -> Option<Ground> {
+        self.lack_with(|| None, message)
+    }
+
+    /// Notes an effect that has no ground, and what would give it one.
+    fn lack_with(&mut self, remedy: impl FnOnce() -> Remedy, message: impl FnOnce() -> String) -> Option<Ground> {
+        self.found.suggestions.add(remedy);
         self.found.ask(ReasonKind::NoRule, message);
         None
     }
@@ -101,10 +109,9 @@ impl Search<'_> {
 
     fn lack_tool(&mut self) -> Option<Ground> {
         let call = self.call;
-        self.found.suggestions.for_tool(call);
         let is_undeclared = call.kind.is_none() && !call.tool.starts_with("mcp__");
         let advice = if is_undeclared { ", and the host's option `tools` does not say what it is" } else { "" };
-        self.lack(|| format!("no rule allows {}{advice}", abridge(call.tool)))
+        self.lack_with(|| suggest::for_tool(call), || format!("no rule allows {}{advice}", abridge(call.tool)))
     }
 
     /// Allow rules must cover a path both as it is named and where it leads.
@@ -129,13 +136,12 @@ impl Search<'_> {
             Access::Write => is_inside && policy.accepts_edits(),
         };
         self.path_rule(file).or(is_free.then_some(Ground::Mode)).or_else(|| {
-            self.found.suggestions.for_file(policy, location, *access, is_inside);
             let cause = if is_inside {
                 "would be changed, and no rule allows that"
             } else {
                 "is outside the working directories"
             };
-            self.lack(|| format!("{} {cause}", abridge(&location.name())))
+            self.lack_with(|| suggest::for_file(policy, file), || format!("{} {cause}", abridge(&location.name())))
         })
     }
 
@@ -163,7 +169,14 @@ impl Search<'_> {
             },
             _ => "a path that is known only at run time",
         };
-        self.lack(|| format!("the command uses {cause}: {}", abridge(&file.word.raw)))
+        let grantable = match effect {
+            Effect::File(known) if !is_tool_restricted() => Some(known),
+            _ => None,
+        };
+        self.lack_with(
+            || suggest::for_shell_file(policy, grantable?, may_write),
+            || format!("the command uses {cause}: {}", abridge(&file.word.raw)),
+        )
     }
 
     /// Adds the grounds of a command and of the effects that follow it.
@@ -185,16 +198,12 @@ impl Search<'_> {
             texts.flat_map(|text| policy.rules.iter().flat_map(move |set| set.allowed_commands.candidates(text)));
         let rule = self.rule_for(effect, rules).inspect(|rule| self.found.record(rule, Some(unwrapped)));
         let ground = rule.map(|_| Ground::Rule).or_else(|| self.table(command, operands));
-        grounds.push(ground.or_else(|| self.lack(|| format!("no rule allows `{}`", abridge(written)))));
-
-        let first_operand = grounds.len();
+        let (call, message) = (self.call, || format!("no rule allows `{}`", abridge(written)));
+        grounds.push(ground.or_else(|| self.lack_with(|| suggest::for_command(call, command), message)));
         grounds.extend(operands.iter().map(|operand| match operand.word() {
             Some(file) if !file.is_a_guess => self.shell_file(operand, file, true),
             _ => Some(Ground::OtherEffects),
         }));
-        if ground.is_none() && grounds[first_operand..].iter().all(Option::is_some) {
-            self.found.suggestions.for_command(self.call.tool, command);
-        }
     }
 
     /// The tables allow a command only if its operands hide no option and no restricted file.

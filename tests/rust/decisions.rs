@@ -79,10 +79,12 @@ fn bash_programs() {
 
 #[test]
 fn suggestions() {
-    let project = files();
+    let outside = ["other/a", "beside", "home/notes/a", "home/.ssh/config"];
+    let project = outside.iter().fold(files(), |project, name| project.with(name, ""));
     let session = session(&project, json!({}), Mode::Default);
     check(include_str!("../tables/suggestions.txt"), |row| {
-        suggested(&project, &session.bash(&row.replace('⏎', "\n"))).trim_start().to_owned()
+        let words = suggested(&project, &session.bash(&row.replace('⏎', "\n")));
+        words.strip_prefix(' ').unwrap_or("none").replace('\n', "⏎")
     });
 }
 

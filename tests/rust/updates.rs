@@ -36,16 +36,64 @@ fn suggested(project: &Project, command: &str) -> Vec<String> {
 #[test]
 fn suggestions_name_each_unapproved_part_and_never_more_than_they_say() {
     let project = Project::with_rules(json!({"ask": ["Bash(deploy *)"]}));
-    assert_eq!(suggested(&project, "npm run build --x | tail && ./x.sh a.b"), ["Bash(npm run *)", "Bash(./x.sh a.b)"]);
-    assert_eq!(
-        suggested(&project, "sudo make; rm old; DEBUG=1 make all"),
-        ["Bash(sudo make)", "Bash(rm old)", "Bash(DEBUG=1 make all)"]
-    );
-    for command in
-        ["tool '*'", "tool a:*", "tool $X", "deploy now", "cat /etc/passwd", "ls | xargs tool", "python3 - <<E\nx\nE"]
-    {
+    assert_eq!(suggested(&project, "npm run build --x | tail && rm old"), ["Bash(npm run build *)", "Bash(rm old)"]);
+    let too_long = format!("python3 -c '{}'", "pass;".repeat(200));
+    for command in ["deploy now", "make all; deploy now", "tool '\u{1b}[2K'", &too_long] {
         assert_eq!(suggested(&project, command), [""; 0], "{command}");
     }
+}
+
+#[test]
+fn a_suggestion_does_not_reach_what_the_person_did_not_see() {
+    for (seen, unseen) in [
+        ("gh repo view", "gh repo delete"),
+        ("git stash", "git stash clear"),
+        ("npm run build", "npm run other"),
+        ("python3 -c pass", "python3 -c other"),
+        ("tool '*'", "tool 'x'"),
+        (r"tool \; other", r"tool \\; other"),
+        (r"tool $\(other\)", "tool $(other)"),
+        ("f=a; rm \"$f\"", "f=b; rm \"$f\""),
+        ("cat ~/.zshrc", "cat ~/.netrc"),
+        ("ls ~/.ssh", "cat ~/.ssh/key"),
+        ("echo x > log", "rm a"),
+    ] {
+        let project = Project::new().with("home/.zshrc", "").with("home/.ssh/key", "");
+        let session = project.session();
+        session.apply(&session.bash(seen).suggestions).unwrap();
+        session.expect(Allow, &[seen]);
+        session.expect(Ask, &[unseen]);
+    }
+}
+
+#[test]
+fn applying_a_decisions_suggestions_allows_its_call() {
+    const PROGRAMS: &str =
+        "tool|tool x|cat|cp|rm|cd|git stash|gh pr view|npx tsc|python3|sh -c|sudo tool|A=1 make|xargs";
+    const WORDS: &str =
+        r#"a|-x|'*'|*|\*|\\|\(|'a)'|a:*|"$v"|$(tool)|~/a|~|../other/a|../other/[x]|out|> b|> ~/b|< ../c| "#;
+    let project = Project::new().with("home/a", "").with("other/a", "").link("project/out", "other/a");
+    let (workspace, mut random, mut offered) = (project.open(), fastrand::Rng::with_seed(1), 0);
+    for _ in 0..1500 {
+        let mut any = |list: &'static str| random.choice(list.split('|').collect::<Vec<_>>()).unwrap();
+        let mode = any("default|acceptEdits|auto").parse().unwrap();
+        let (tool, input) = match any("Bash|Bash|Bash|Bash|Read|Write") {
+            "Bash" => {
+                let parts = [PROGRAMS, WORDS, WORDS, ";|&&|\n|#|#", PROGRAMS, WORDS].map(&mut any);
+                ("Bash", json!({"command": parts.join(" ").replace("&&", any("&&|&")).replace(';', "|")}))
+            }
+            tool => (tool, json!({"file_path": any("a|out|~/a|~/.x/y|../c|../other/a|../o[t]her/*|../new/a ")})),
+        };
+        let session = workspace.session(agentcore::SessionOptions { mode: Some(mode), ..Default::default() }).unwrap();
+        let mut updates = session.decide(tool, input.clone()).suggestions;
+        updates.iter_mut().for_each(|update| update.destination = agentcore::Destination::Session);
+        if !updates.is_empty() {
+            offered += 1;
+            session.apply(&updates).unwrap();
+            assert_eq!(session.decide(tool, input.clone()).behavior, Allow, "{mode} {tool} {input} {updates:?}");
+        }
+    }
+    assert!(offered > 500, "only {offered} calls had a suggestion");
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn a_rule_is_suggested_once_and_only_if_it_would_allow_the_call() {
         ruling.suggestions.iter().map(|update| json!(update)["rules"].clone()).collect()
     };
     let mut setup = Setup::new(json!({}));
-    assert_eq!(suggested(&setup), [json!([{"toolName": "Bash", "ruleContent": "npm run *"}])]);
+    assert_eq!(suggested(&setup), [json!([{"toolName": "Bash", "ruleContent": "npm run build *"}])]);
     assert!(suggested(&Setup::new(json!({"ask": ["Bash(npm *)"]}))).is_empty());
     setup.switches.managed_rules_only = true;
     assert!(suggested(&setup).is_empty());
