@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
 use super::programs::{Names, Operands, Program};
-use super::{FileUse, Impact, Setting, Site, Word, operands, special};
+use super::{FileUse, Impact, Setting, Site, Word, find, git, operands, special};
 
 /// The table entry with the most subcommands that fits, and the words after them.
 fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Option<(&'a Program, &'a [Word])> {
@@ -22,9 +22,9 @@ pub(super) fn of(words: &[Word], subcommand: Option<usize>, site: &Site<'_>) -> 
     let name = base_name(&words[0].text);
     let (global, arguments) = words[1..].split_at(subcommand.map_or(0, |at| at - 1));
     let (effect, files) = match global {
-        _ if name == "find" => special::find(arguments, site.directories),
+        _ if name == "find" => find::effects(arguments, site),
         [] => of_listed(name, arguments, site),
-        [option] if name == "git" && matches!(&*option.text, "--no-pager" | "-P") => of_listed(name, arguments, site),
+        _ if name == "git" && git::are_harmless(global) => of_listed(name, arguments, site),
         _ => {
             let folders = global.windows(2).filter(|pair| pair[0].text == "-C").map(|pair| &pair[1]);
             let directories = folders.fold(site.directories.clone(), |from, folder| {
@@ -59,7 +59,7 @@ fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Impact, Vec<FileUs
         && !(program.fears_globs && words.iter().any(Word::is_glob))
         && !words.iter().any(|word| word.in_home && word.raw.contains('$'))
         && special::is_harmless(name, words, &arguments, program)
-        && (name != "git" || has_stayed(site));
+        && (name != "git" || git::has_stayed(site));
     let effect = match program.operands {
         _ if !is_understood || name == "tee" => Impact::Other,
         Operands::Write | Operands::Remove | Operands::Copy | Operands::Move => Impact::Edits,
@@ -67,9 +67,4 @@ fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Impact, Vec<FileUs
         _ => Impact::ReadOnly,
     };
     (effect, operands::files(name, program, &arguments, site))
-}
-
-/// Another directory may be another repository, with a configuration that nobody has vouched for.
-fn has_stayed(site: &Site<'_>) -> bool {
-    site.directories.as_ref().is_some_and(|all| all.iter().all(|directory| directory == site.setting.cwd))
 }

@@ -3,8 +3,7 @@
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
 use super::programs::{Names, Programs};
-use super::special::{self, FIND_RUNS, FIND_WRITES};
-use super::{HOLE, SimpleCommand, Word};
+use super::{HOLE, SimpleCommand, Word, find, special};
 use crate::limits;
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash", "rbash"];
@@ -159,9 +158,8 @@ fn inner(part: &mut SimpleCommand, start: usize, name: &str, programs: &Programs
             word.has_hole() || word.text == "keyword" || (word.text.starts_with('-') && word.text.contains(['k', 'H']))
         })),
         "find" => {
-            let may_act = |word: &Word| FIND_RUNS.iter().chain(FIND_WRITES).any(|action| word.may_be(action));
-            part.needs_exact_rule |= words.iter().any(may_act);
-            return find_commands(words);
+            part.needs_exact_rule |= find::may_act(words);
+            return find::commands(words);
         }
         _ if SHELLS.contains(&name) => shell_script(words),
         _ if NAME_TAKERS.contains(&name) => {
@@ -222,42 +220,4 @@ pub(super) fn count_global_options(words: &[Word], valued: &Names) -> usize {
         count += 1 + usize::from(valued.has(&word.text));
     }
     count
-}
-
-/// Whether an expansion may become an action of `find` that runs something, as in `find . "$X" rm a \;`.
-fn may_hide_action(words: &[Word]) -> bool {
-    let may_run = |word: &Word| FIND_RUNS.iter().any(|action| word.may_be(action));
-    let may_end = |word: &Word| word.may_be(";") || word.may_be("+");
-    let is_operator = |text: &str| text.starts_with(['-', '(', ')', '!']) && !text.contains('/');
-    // Within a command of its own, a word is an action only if an earlier one may have ended that.
-    let mut is_within = false;
-    let starts_command = |pair: &[Word]| {
-        let starts = !is_within && pair[0].has_hole() && may_run(&pair[0]) && !pair[1].fixed().is_some_and(is_operator);
-        is_within = FIND_RUNS.contains(&&*pair[0].text) || (is_within && !may_end(&pair[0]));
-        starts
-    };
-    let last_end = words.iter().rposition(may_end).unwrap_or(0);
-    words.iter().any(|word| word.splits || (word.is_glob() && may_run(word)))
-        || words[..last_end].windows(2).any(starts_command)
-}
-
-fn find_commands(mut words: &[Word]) -> Vec<Inner> {
-    let is_action = |word: &Word| FIND_RUNS.contains(&&*word.text);
-    let mut is_unclear = may_hide_action(words);
-    let mut commands = Vec::new();
-    while let Some(index) = words.iter().position(is_action) {
-        let (action, rest) = (&words[index], &words[index + 1..]);
-        let ends =
-            |at: &usize| rest[*at].text == ";" || (rest[*at].text == "+" && *at > 0 && rest[at - 1].text == "{}");
-        let command;
-        (command, words) = rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
-        // The first of two may be only the value of a test such as `-name`.
-        is_unclear |= command.iter().any(is_action);
-        commands.push(Inner::Command(
-            command.iter().map(|word| word.with_placeholder("{}")).collect(),
-            action.text.ends_with("dir"),
-        ));
-    }
-    commands.extend(is_unclear.then_some(Inner::Unknown("a `find` whose actions cannot be told")));
-    commands
 }

@@ -4,6 +4,8 @@
 
 mod arguments;
 mod effects;
+mod find;
+mod git;
 mod heredoc;
 mod layers;
 mod operands;
@@ -11,6 +13,7 @@ mod parse;
 mod part;
 mod powershell;
 mod programs;
+mod search;
 mod special;
 mod walk;
 mod word;

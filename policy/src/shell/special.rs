@@ -1,9 +1,8 @@
 //! Programs whose arguments are a language of their own, which a table cannot describe.
 
+use super::Word;
 use super::arguments::Arguments;
 use super::programs::Program;
-use super::{Directories, FileUse, Impact, Word};
-use crate::paths::Access;
 
 /// Whether a listed program stays within what the table says of it.
 pub(super) fn is_harmless(name: &str, words: &[Word], arguments: &Arguments<'_>, program: &Program) -> bool {
@@ -123,80 +122,4 @@ fn sed_delimited(text: &str, delimiter: char, is_regex: bool) -> Option<&str> {
         }
     }
     None
-}
-
-const FIND_FLAGS: &[&str] = &[
-    "!",
-    "(",
-    ")",
-    "-a",
-    "-and",
-    "-depth",
-    "-empty",
-    "-executable",
-    "-false",
-    "-ls",
-    "-mount",
-    "-not",
-    "-o",
-    "-or",
-    "-print",
-    "-print0",
-    "-prune",
-    "-quit",
-    "-readable",
-    "-true",
-    "-writable",
-    "-xdev",
-];
-const FIND_TESTS: &[&str] = &[
-    "-amin",
-    "-atime",
-    "-cmin",
-    "-ctime",
-    "-group",
-    "-iname",
-    "-ipath",
-    "-iregex",
-    "-links",
-    "-lname",
-    "-maxdepth",
-    "-mindepth",
-    "-mmin",
-    "-mtime",
-    "-name",
-    "-newer",
-    "-newermt",
-    "-path",
-    "-perm",
-    "-printf",
-    "-regex",
-    "-regextype",
-    "-size",
-    "-type",
-    "-user",
-    "-wholename",
-];
-pub(super) const FIND_RUNS: &[&str] = &["-exec", "-execdir", "-ok", "-okdir"];
-pub(super) const FIND_WRITES: &[&str] = &["-delete", "-fls", "-fprint", "-fprint0", "-fprintf"];
-
-pub(super) fn find(words: &[Word], directories: &Directories) -> (Impact, Vec<FileUse>) {
-    let options = words.iter().take_while(|word| matches!(&*word.text, "-H" | "-L" | "-P" | "--")).count();
-    let words = &words[options..];
-    let roots = words.iter().take_while(|word| !word.text.starts_with('-') && !FIND_FLAGS.contains(&&*word.text));
-    let (roots, expression) = words.split_at(roots.count());
-    let mut is_read_only = options == 0 && words.iter().all(|word| word.fixed().is_some());
-    let mut primaries = expression.iter().map(|word| word.text.as_str());
-    while let Some(primary) = primaries.next() {
-        is_read_only &= FIND_FLAGS.contains(&primary) || (FIND_TESTS.contains(&primary) && primaries.next().is_some());
-    }
-    let here = [Word::literal(".")];
-    let roots = if roots.is_empty() { &here } else { roots };
-    let mut files: Vec<_> = roots.iter().map(|root| FileUse::new(root.clone(), Access::Read, directories)).collect();
-    for (index, word) in expression.iter().enumerate().filter(|(_, word)| FIND_WRITES.contains(&&*word.text)) {
-        let targets =
-            if word.text == "-delete" { roots } else { expression.get(index + 1..index + 2).unwrap_or_default() };
-        files.extend(targets.iter().map(|target| FileUse::new(target.clone(), Access::Write, directories)));
-    }
-    (if is_read_only { Impact::ReadOnly } else { Impact::Other }, files)
 }
