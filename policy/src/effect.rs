@@ -136,6 +136,9 @@ impl<'a> Lowered<'a> {
     }
 
     fn add_file(&mut self, file: &'a FileUse) {
+        if let Some(mention) = file.mention {
+            return self.effects.extend(crate::mentions::effects(self, file, mention));
+        }
         let is_uncertain = operands::is_uncertain(self, file);
         match (!is_uncertain).then(|| operands::locations(self, file)).flatten() {
             Some(all) => self.effects.extend(all.into_iter().map(|location| {

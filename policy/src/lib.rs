@@ -20,6 +20,7 @@ mod grounds;
 mod host_tool;
 pub mod limits;
 mod matcher;
+mod mentions;
 mod operands;
 mod origin;
 pub mod paths;

@@ -288,7 +288,7 @@ fn operands_get_the_checks_of_file_tools() {
             "cat *env",
             "echo .env",
             "grep .env sub/x",
-            "grep --unlisted .env sub/x",
+            "grep --unlisted KEY sub/x",
             "mkdir -p src/{a,b}",
             "sed -i -e s/a/.env/ sub/x",
         ],

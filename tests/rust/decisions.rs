@@ -78,6 +78,11 @@ fn bash_programs() {
 }
 
 #[test]
+fn bash_manuals() {
+    shell_table("Bash", include_str!("../tables/bash-manuals.txt"));
+}
+
+#[test]
 fn suggestions() {
     let outside = ["other/a", "beside", "home/notes/a", "home/.ssh/config"];
     let project = outside.iter().fold(files(), |project, name| project.with(name, ""));

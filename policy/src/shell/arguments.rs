@@ -1,5 +1,6 @@
 //! Sorts a program's words into options and operands, as `getopt` would.
 
+use super::mentions::path_within;
 use super::programs::Names;
 use super::{HOLE, Word};
 
@@ -12,11 +13,18 @@ pub(super) struct Arguments<'a> {
     pub are_fixed: bool,
 }
 
+#[derive(Clone, Copy, Default)]
 pub(super) struct Syntax<'a> {
     pub flags: &'a [&'a Names],
     pub valued: &'a [&'a Names],
     /// Those of `valued` that take a second value.
     pub pairs: Option<&'a Names>,
+    /// Those of `flags` that take the rest of their word as a value, as in `-Iseconds`.
+    pub joined: Option<&'a Names>,
+    /// Each letter of a cluster takes its value from the words that follow, and never from the cluster.
+    pub values_follow: bool,
+    /// The start of a long option in `valued` takes a value as the whole does.
+    pub abbreviates: bool,
     /// The first operand ends the options, as with a wrapper.
     pub stops_at_operand: bool,
 }
@@ -48,11 +56,12 @@ impl<'a> Arguments<'a> {
         let is_in = |lists: &[&Names], name: &str| lists.iter().any(|names| names.has(name));
         // Gives whether the option took a value.
         let mut add = |name: &str, joined: Option<&str>| {
-            let takes_value = is_in(syntax.valued, name);
+            let takes_value = is_in(syntax.valued, name)
+                || (syntax.abbreviates && syntax.valued.iter().any(|names| names.has_abbreviated(name)));
             let value = match joined {
                 _ if !takes_value && !name.starts_with("--") => None,
                 None if !takes_value => None,
-                Some(value) => Some(Word::literal(if word.is_glob() { "\0" } else { value })),
+                Some(value) => Some(path_within(word, if word.is_glob() { "\0" } else { value })),
                 None => rest.next().cloned().inspect(|value| {
                     let is_option_like = value.text.starts_with("--") || value.text.starts_with(HOLE);
                     self.are_fixed &= !value.splits && !value.is_glob();
@@ -77,7 +86,9 @@ impl<'a> Arguments<'a> {
         for (at, letter) in word.text.char_indices().skip(1) {
             let counts = letter.is_ascii_digit() && is_in(syntax.flags, "-#");
             let joined = Some(&word.text[at + letter.len_utf8()..]).filter(|joined| !joined.is_empty());
-            if !counts && add(&format!("-{letter}"), joined) {
+            let (name, joined) = (format!("-{letter}"), joined.filter(|_| !syntax.values_follow));
+            let ends_word = syntax.joined.is_some_and(|names| names.has(&name)) && !word.has_hole();
+            if !counts && (add(&name, joined) || ends_word) && !syntax.values_follow {
                 break;
             }
         }

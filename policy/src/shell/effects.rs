@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
 use super::programs::{Names, Operands, Program};
-use super::{FileUse, Impact, Setting, Site, Word, find, git, operands, special};
+use super::{FileUse, Impact, Setting, Site, Word, find, git, mentions, operands, special, writers};
 
 /// The table entry with the most subcommands that fits, and the words after them.
 fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Option<(&'a Program, &'a [Word])> {
@@ -21,7 +21,7 @@ fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Optio
 pub(super) fn of(words: &[Word], subcommand: Option<usize>, site: &Site<'_>) -> (Impact, Vec<FileUse>) {
     let name = base_name(&words[0].text);
     let (global, arguments) = words[1..].split_at(subcommand.map_or(0, |at| at - 1));
-    let (effect, files) = match global {
+    let (effect, mut files) = match global {
         _ if name == "find" => find::effects(arguments, site),
         [] => of_listed(name, arguments, site),
         _ if name == "git" && git::are_harmless(global) => of_listed(name, arguments, site),
@@ -35,19 +35,62 @@ pub(super) fn of(words: &[Word], subcommand: Option<usize>, site: &Site<'_>) -> 
             (Impact::Other, files.into_iter().map(|file| FileUse { is_a_guess: true, ..file }).collect())
         }
     };
+    files.extend(mentions::reads(name, global, None, site));
     let subcommand = arguments.first().map_or("", |word| &word.text);
     let changes_files = effect == Impact::Other && site.setting.programs.changes_files(name, subcommand);
     (if changes_files { Impact::ChangesFiles } else { effect }, files)
 }
 
 fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Impact, Vec<FileUse>) {
-    let Some((program, words)) = look_up(name, words, site.setting) else { return (Impact::Other, Vec::new()) };
+    if matches!(words, [only] if matches!(&*only.text, "--version" | "--help"))
+        && site.setting.programs.is_versioned(name)
+    {
+        return (Impact::ReadOnly, Vec::new());
+    }
+    let listed = look_up(name, words, site.setting);
+    let (impact, mut files) = listed.map_or_else(Default::default, |(program, words)| {
+        let (impact, mut files) = of_reading(name, program, words, false, site);
+        let is_option = |word: &Word| word.text.starts_with('-');
+        if program.may_stop_at_operand && words.iter().skip_while(|word| is_option(word)).any(is_option) {
+            let (other_impact, other_files) = of_reading(name, program, words, true, site);
+            files.extend(other_files);
+            return (if other_impact == Impact::Other { other_impact } else { impact }, files);
+        }
+        (impact, files)
+    });
+    if listed.is_some_and(|(program, _)| program.falls_back)
+        && (impact == Impact::Other || words.iter().any(Word::has_hole))
+    {
+        return (Impact::Other, guessed_files(name, words, None, site));
+    }
+    if impact == Impact::Other {
+        files.extend(guessed_files(name, words, listed.map(|(program, _)| &program.options), site));
+    }
+    (impact, files)
+}
+
+/// Returns the files that a program may use when its words are not understood.
+fn guessed_files(name: &str, words: &[Word], valued: Option<&Names>, site: &Site<'_>) -> Vec<FileUse> {
+    [mentions::reads(name, words, valued, site), writers::writes(name, words, site)].concat()
+}
+
+/// Reads the words as GNU does, or as BSD does if `stops_at_operand`.
+fn of_reading(
+    name: &str,
+    program: &Program,
+    words: &[Word],
+    stops_at_operand: bool,
+    site: &Site<'_>,
+) -> (Impact, Vec<FileUse>) {
     let valued = [&program.options, &program.file_options, &program.output_options, &program.pair_options];
     let syntax = Syntax {
         flags: &[&program.flags],
         valued: &valued,
         pairs: Some(&program.pair_options),
-        stops_at_operand: false,
+        joined: Some(&program.joined_options),
+        values_follow: program.values_follow,
+        abbreviates: false,
+        stops_at_operand,
     };
     let arguments = Arguments::read(words, &syntax);
     let has = |names: &Option<Names>| names.as_ref().is_none_or(|required| arguments.has_any(required));
@@ -61,7 +104,7 @@ fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Impact, Vec<FileUs
         && special::is_harmless(name, words, &arguments, program)
         && (name != "git" || git::has_stayed(site));
     let effect = match program.operands {
-        _ if !is_understood || name == "tee" => Impact::Other,
+        _ if !is_understood => Impact::Other,
         Operands::Write | Operands::Remove | Operands::Copy | Operands::Move => Impact::Edits,
         _ if special::edits_in_place(name, &arguments) => Impact::Edits,
         _ => Impact::ReadOnly,

@@ -86,8 +86,8 @@ pub(super) fn peel(part: &mut SimpleCommand, assignments: usize, programs: &Prog
         }
         let Some(wrapper) = programs.wrapper(&name) else { return inner(part, start, &name, programs) };
         part.needs_exact_rule |= wrapper.needs_exact_rule;
-        let syntax =
-            Syntax { flags: &[&wrapper.flags], valued: &[&wrapper.options], pairs: None, stops_at_operand: true };
+        let (flags, valued) = (&[&wrapper.flags], &[&wrapper.options]);
+        let syntax = Syntax { flags, valued, stops_at_operand: true, ..Syntax::default() };
         let arguments = Arguments::read(&part.words[start + 1..], &syntax);
         if arguments.has_any(&wrapper.inert) {
             return Vec::new();
@@ -127,7 +127,7 @@ pub(super) fn peel(part: &mut SimpleCommand, assignments: usize, programs: &Prog
     vec![Inner::Unknown("too many wrappers")]
 }
 
-fn script_of<'a>(words: impl Iterator<Item = &'a Word>) -> Inner {
+pub(super) fn script_of<'a>(words: impl Iterator<Item = &'a Word>) -> Inner {
     let texts: Option<Vec<_>> = words.map(Word::fixed).collect();
     texts.map_or(RUN_TIME_SCRIPT, |texts| Inner::Script(texts.join(" ")))
 }
@@ -175,7 +175,8 @@ fn inner(part: &mut SimpleCommand, start: usize, name: &str, programs: &Programs
             words.iter().take(index).any(is_unclear).then_some(Inner::Unknown("options that may change the subcommand"))
         }),
     };
-    found.into_iter().collect()
+    let subcommand = part.subcommand.map_or(0, |at| at - start - 1);
+    found.into_iter().chain(super::runners::started(name, words, subcommand, programs)).collect()
 }
 
 /// Whether a script's name may stand for text that is made while the command runs.

@@ -7,24 +7,29 @@ mod effects;
 mod find;
 mod git;
 mod heredoc;
+mod languages;
 mod layers;
+mod mentions;
 mod operands;
 mod parse;
 mod part;
 mod powershell;
 mod programs;
+mod ps;
+mod runners;
 mod search;
 mod special;
 mod walk;
 mod word;
+mod writers;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use parse::UNPARSED;
-pub use part::{FileUse, Impact, SimpleCommand, base_name};
+pub use part::{FileUse, Impact, Mention, SimpleCommand, base_name};
 pub(crate) use powershell::canonical_name as powershell_name;
-pub use programs::{Names, Operands, Program, Programs, Wrapper};
+pub use programs::{Names, Operands, Program, Programs, Runner, Wrapper, Writer, Written};
 pub use word::Word;
 
 use crate::Anchors;

@@ -50,7 +50,7 @@ pub(super) fn files(name: &str, program: &Program, arguments: &Arguments<'_>, si
                 each(operands, Access::Read),
                 each(operands, Access::Write),
                 guesses
-                    .filter(|guess| guess.word.fixed().is_some_and(|text| special::sed_script(text).is_none()))
+                    .filter(|guess| guess.word.fixed().is_some_and(|text| super::languages::sed_script(text).is_none()))
                     .collect(),
             ]
             .concat()

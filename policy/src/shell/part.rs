@@ -15,6 +15,15 @@ pub enum Impact {
     Other,
 }
 
+/// What a word must be to count as a path, when the program's use of it is not known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mention {
+    /// It counts if it names a file. A folder of that name is taken for a coincidence.
+    Name,
+    /// It counts if it names a file or a folder.
+    Path,
+}
+
 /// A path that a command names.
 #[derive(Clone, Debug)]
 pub struct FileUse {
@@ -25,6 +34,8 @@ pub struct FileUse {
     pub is_removal: bool,
     /// Deny and ask rules apply to it, but it needs no approval of its own.
     pub is_a_guess: bool,
+    /// The word may be no path at all. It is read only if it exists, and it is ignored if its value is unknown.
+    pub mention: Option<Mention>,
     /// What is copied or moved here. If this is a folder, they land in it under their own names.
     pub sources: Vec<Word>,
 }
@@ -39,8 +50,13 @@ impl FileUse {
             reach: Reach::Itself,
             is_removal: false,
             is_a_guess: false,
+            mention: None,
             sources: Vec::new(),
         }
+    }
+
+    pub(super) fn mentioned(word: Word, access: Access, mention: Mention, directories: &Directories) -> Self {
+        Self { is_a_guess: true, mention: Some(mention), ..Self::new(word, access, directories) }
     }
 }
 

@@ -64,6 +64,8 @@ pub struct Program {
     pub flags: Names,
     /// Options that take a value.
     pub options: Names,
+    /// Those of `flags` that take the rest of their word as a value, as `-I` does in `date -Iseconds`.
+    pub joined_options: Names,
     /// Options whose value is a file that it reads.
     pub file_options: Names,
     /// Options whose value is a file that it writes.
@@ -84,6 +86,12 @@ pub struct Program {
     pub max_operands: Option<usize>,
     /// A file name could act as a harmful option, so an unquoted glob needs approval.
     pub fears_globs: bool,
+    /// On some systems the first operand ends the options, so its words must be harmless when read either way.
+    pub may_stop_at_operand: bool,
+    /// Each letter of `-ab` takes its value from the words that follow, as with `tree`.
+    pub values_follow: bool,
+    /// Unless all of its words are understood and literal, it is treated as a program that is not listed.
+    pub falls_back: bool,
 }
 
 /// A program that runs the command given after its own options.
@@ -106,6 +114,62 @@ pub struct Wrapper {
     pub needs_exact_rule: bool,
 }
 
+/// A program that starts another, as `npx` does. Deny and ask rules see that command, and allow rules do not.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Runner {
+    /// Options that take no value. After an option that is not listed, any later word may be the program.
+    pub flags: Names,
+    /// Options that take a value.
+    pub options: Names,
+    /// Options whose value is shell text.
+    pub script_options: Names,
+    /// The command starts only after one of these words.
+    pub after: Option<Names>,
+    /// How many operands come before the command.
+    pub operands: usize,
+    /// `NAME=value` may come before the command.
+    pub assigns: bool,
+}
+
+/// Which of its operands a program may write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Written {
+    /// It writes none of them.
+    #[default]
+    None,
+    /// It may write each of them.
+    All,
+    /// It writes the first.
+    First,
+    /// It writes the last, or puts the others into it.
+    Last,
+}
+
+/// One way in which a program writes files. Restrictions and protected paths apply to them, and nothing is allowed.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Writer {
+    pub writes: Written,
+    /// How many leading operands `writes` does not count, such as the mode of `chmod`.
+    pub skips: usize,
+    /// Options that take a value which it does not write.
+    pub options: Names,
+    /// Options whose value it writes. `of=` stands for an operand that starts so.
+    pub output_options: Names,
+    /// It writes in this way only with one of these options.
+    pub requires: Option<Names>,
+    /// It does not write in this way with one of these options.
+    pub unless: Names,
+    /// Flags that make it change everything in a folder.
+    pub recursive: Names,
+    /// Its first word may hold options without a dash, as with `tar`.
+    pub bundles: bool,
+    /// Its options start with a slash, as on Windows.
+    pub has_switches: bool,
+}
+
 /// What is known of shell programs.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -113,6 +177,20 @@ pub struct Programs {
     /// By name, with up to two subcommands: `git stash list`.
     pub commands: HashMap<String, Program>,
     pub wrappers: HashMap<String, Wrapper>,
+    /// By name, with up to two subcommands: `uv tool run`.
+    pub runners: HashMap<String, Runner>,
+    /// By name, with up to one subcommand, the ways in which a program writes files.
+    pub writers: HashMap<String, Vec<Writer>>,
+    /// The usual name of a program that is installed under another, as `sed` is for `gsed`. Allow rules ignore it.
+    pub aliases: HashMap<String, String>,
+    /// Programs that only print when `--version` or `--help` is their one argument.
+    pub versioned: Names,
+    /// Programs whose words never name a file that they read.
+    pub text_programs: Names,
+    /// By program, the options whose value is not a file that it reads. The key `*` is for every program.
+    pub text_options: HashMap<String, Names>,
+    /// Programs that read all of a folder that is named, as archivers do.
+    pub folder_readers: Names,
     /// By program, the options with a value that may come before its subcommand.
     pub global_options: HashMap<String, Names>,
     /// Variables that may be set before an allowed command.
@@ -131,6 +209,35 @@ impl Programs {
 
     pub(super) fn wrapper(&self, name: &str) -> Option<&Wrapper> {
         self.wrappers.get(name).or_else(|| BUILT_IN.wrappers.get(name))
+    }
+
+    pub(super) fn runner(&self, name: &str) -> Option<&Runner> {
+        self.runners.get(name).or_else(|| BUILT_IN.runners.get(name))
+    }
+
+    pub(super) fn writer(&self, name: &str) -> Option<&[Writer]> {
+        self.writers.get(name).or_else(|| BUILT_IN.writers.get(name)).map(Vec::as_slice)
+    }
+
+    pub(super) fn usual_name(&self, alias: &str) -> Option<&str> {
+        self.aliases.get(alias).or_else(|| BUILT_IN.aliases.get(alias)).map(String::as_str)
+    }
+
+    pub(super) fn is_versioned(&self, name: &str) -> bool {
+        self.versioned.has(name) || BUILT_IN.versioned.has(name)
+    }
+
+    pub(super) fn takes_only_text(&self, name: &str) -> bool {
+        self.text_programs.has(name) || BUILT_IN.text_programs.has(name)
+    }
+
+    pub(super) fn is_text_option(&self, name: &str, option: &str) -> bool {
+        let lists = [self, &BUILT_IN].into_iter().flat_map(|own| [name, "*"].map(|key| own.text_options.get(key)));
+        lists.flatten().any(|names| names.has(option))
+    }
+
+    pub(super) fn reads_folders(&self, name: &str) -> bool {
+        self.folder_readers.has(name) || BUILT_IN.folder_readers.has(name)
     }
 
     pub(super) fn global_options_of(&self, name: &str) -> Option<&Names> {

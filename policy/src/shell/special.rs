@@ -1,32 +1,84 @@
 //! Programs whose arguments are a language of their own, which a table cannot describe.
 
-use super::Word;
 use super::arguments::Arguments;
+use super::languages::{is_harmless_awk, is_harmless_jq, sed_script};
 use super::programs::Program;
+use super::{HOLE, Word};
+
+/// A setting of git whose name has one of these parts may hold a credential.
+const SECRET_SETTINGS: &[&str] = &["auth", "cookie", "credential", "header", "key", "pass", "proxy", "secret", "token"];
+const CONTAINER_STATE: &[&str] = &["Created", "Id", "Image", "Name", "NetworkSettings", "RestartCount", "State"];
 
 /// Whether a listed program stays within what the table says of it.
 pub(super) fn is_harmless(name: &str, words: &[Word], arguments: &Arguments<'_>, program: &Program) -> bool {
     let first = arguments.operands.first().and_then(|word| word.fixed());
     match name {
         "cd" => first.is_some_and(|directory| directory != "-"),
-        // With `e` among them, it prints every process's environment.
-        "ps" => arguments.operands.iter().all(|word| word.fixed().is_some_and(|letters| !letters.contains('e'))),
+        "ps" => super::ps::hides_environments(words),
+        "awk" => first.is_some_and(is_harmless_awk),
+        // With `+m` it reads a file, and with `@` it looks up a host.
+        "lsof" => words.iter().all(|word| !word.text.starts_with('+') && !word.text.contains('@')),
+        "git" => is_harmless_git(words, arguments),
+        "docker" if program.requires.as_ref().is_some_and(|names| names.has("--format")) => {
+            arguments.values_of(&program.options).all(|format| format.fixed().is_some_and(shows_only_state))
+        }
         "set" => {
             arguments.values_of(&program.options).all(|name| matches!(&*name.text, "errexit" | "nounset" | "pipefail"))
         }
-        // Any other operand sets the clock.
-        "date" => arguments.operands.iter().all(|word| word.text.starts_with('+')),
+        // Any other operand sets the clock, and BSD's `-d` with a number sets daylight saving time.
+        "date" => {
+            let sets_zone = |(option, value): &(String, Option<Word>)| {
+                option == "-d" && value.as_ref().is_some_and(|value| value.text.parse::<i64>().is_ok())
+            };
+            arguments.operands.iter().all(|word| word.text.starts_with('+')) && !arguments.options.iter().any(sets_zone)
+        }
         // `-v` and `%n` assign to a name, and a subscript in the name runs code.
         "printf" => {
             words.first().and_then(Word::fixed).is_some_and(|format| !format.starts_with('-') && !assigns(format))
         }
         "test" => words.iter().all(|word| word.fixed().is_some_and(|text| text != "-v" && text != "-R")),
-        "jq" => first.is_none_or(is_harmless_filter) && (first.is_some() || arguments.operands.is_empty()),
+        "jq" => first.is_none_or(is_harmless_jq) && (first.is_some() || arguments.operands.is_empty()),
         "sed" => is_harmless_sed(words, arguments, program),
         // `cp -r x/. y` writes names that appear in no operand.
         "cp" => arguments.operands.iter().rev().skip(1).all(|source| !source.text.ends_with(['.', '/'])),
         _ => true,
     }
+}
+
+/// A format that shows a signature runs `gpg`, and some settings hold credentials.
+fn is_harmless_git(words: &[Word], arguments: &Arguments<'_>) -> bool {
+    let checks_signature = |format: &str| {
+        let mut placeholders = format.split('%').skip(1).map(|rest| rest.trim_start_matches(['+', '-', ' ', '(', '*']));
+        placeholders.any(|rest| rest.starts_with(['G', HOLE]) || rest.starts_with("signature"))
+    };
+    let is_format = |option: &str| matches!(option, "--format" | "--pretty" | "--sort");
+    let mut formats = arguments.options.iter().filter(|(option, _)| is_format(option));
+    let is_harmless_format = |(option, value): &(String, Option<Word>)| {
+        value.as_ref().is_none_or(|own| {
+            own.fixed()
+                .is_some_and(|text| !checks_signature(text) && !(option == "--sort" && text.contains("signature")))
+        })
+    };
+    let gets_setting = arguments.options.iter().any(|(option, _)| option.starts_with("--get"));
+    let may_be_secret = |key: &Word| {
+        key.fixed().map(str::to_lowercase).is_none_or(|key| SECRET_SETTINGS.iter().any(|part| key.contains(part)))
+    };
+    formats.all(is_harmless_format) && !(gets_setting && words.iter().any(may_be_secret))
+}
+
+/// Whether a template of `docker inspect` names only fields that hold no variables, labels or arguments.
+fn shows_only_state(template: &str) -> bool {
+    let is_field = |field: &str| {
+        let mut names = field.split('.');
+        names.next() == Some("")
+            && names.next().is_some_and(|name| CONTAINER_STATE.contains(&name))
+            && names.all(|name| name.chars().all(char::is_alphanumeric))
+    };
+    let mut actions = template.split("{{").skip(1).peekable();
+    actions.peek().is_some()
+        && actions.all(|rest| {
+            rest.split_once("}}").is_some_and(|(action, _)| is_field(action.trim().trim_start_matches("json ")))
+        })
 }
 
 /// Whether a `printf` format has a `%n`.
@@ -41,12 +93,6 @@ pub(super) fn assigns(format: &str) -> bool {
 pub(super) fn paths_among_text<'a>(name: &str, operands: &[&'a Word]) -> impl Iterator<Item = &'a Word> {
     let tests_files = name == "test";
     operands.iter().copied().filter(move |word| word.is_glob() || (tests_files && word.text.contains(['/', '~'])))
-}
-
-/// A filter can read the environment, and load files as modules.
-fn is_harmless_filter(filter: &str) -> bool {
-    let mut names = filter.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
-    !names.any(|name| matches!(name.split('.').next(), Some("env" | "ENV" | "import" | "include" | "modulemeta")))
 }
 
 pub(super) fn edits_in_place(program: &str, arguments: &Arguments<'_>) -> bool {
@@ -71,55 +117,4 @@ fn is_harmless_sed(words: &[Word], arguments: &Arguments<'_>, program: &Program)
         scripts.extend(arguments.operands.first());
     }
     scripts.iter().all(|script| script.fixed().and_then(sed_script).is_some())
-}
-
-/// Accepts printing, deleting and substituting. Other commands can read, write or run.
-pub(super) fn sed_script(mut script: &str) -> Option<()> {
-    loop {
-        script = sed_address(script.trim_start_matches(' '))?;
-        if let Some(second) = script.strip_prefix(',') {
-            script = sed_address(second)?;
-        }
-        script = script.trim_start_matches([' ', '!']);
-        script = match script.strip_prefix('s') {
-            Some(rest) => {
-                let delimiter = rest.chars().next().filter(|delimiter| "/|#,@:".contains(*delimiter))?;
-                let replacement = sed_delimited(&rest[1..], delimiter, true)?;
-                sed_delimited(replacement, delimiter, false)?
-                    .trim_start_matches(|c: char| "gIip".contains(c) || c.is_ascii_digit())
-            }
-            None => script.strip_prefix(['p', 'd', 'q', '='])?,
-        };
-        match script.trim_start_matches(' ') {
-            "" | ";" => return Some(()),
-            rest => script = rest.strip_prefix(';')?,
-        }
-    }
-}
-
-fn sed_address(script: &str) -> Option<&str> {
-    match script.strip_prefix('/') {
-        Some(regex) => sed_delimited(regex, '/', true),
-        None => Some(script.trim_start_matches(|c: char| c.is_ascii_digit() || "$+~".contains(c))),
-    }
-}
-
-/// What follows the closing delimiter. Seds disagree on a delimiter inside brackets, so that is refused.
-fn sed_delimited(text: &str, delimiter: char, is_regex: bool) -> Option<&str> {
-    let mut characters = text.char_indices();
-    let (mut depth, mut opened_at) = (0, 0);
-    while let Some((at, character)) = characters.next() {
-        match character {
-            '\n' => return None,
-            _ if character == delimiter => return (depth == 0).then(|| &text[at + 1..]),
-            '\\' if depth == 0 => drop(characters.next().filter(|(_, escaped)| *escaped != '\n')?),
-            '[' if is_regex && (depth == 0 || text[at + 1..].starts_with([':', '.', '='])) => {
-                (depth, opened_at) = (depth + 1, at);
-            }
-            ']' if depth > 0 && matches!(&text[opened_at..at], "[" | "[^" | "[." | "[=") => return None,
-            ']' if depth > 0 => depth -= 1,
-            _ => {}
-        }
-    }
-    None
 }
