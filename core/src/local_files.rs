@@ -1,7 +1,7 @@
 //! The real disk, as a decision sees it.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, thread};
 
 use agentcore_policy::paths::Reach;
 use agentcore_policy::{FileKind, Files};
@@ -54,11 +54,5 @@ impl Files for LocalFiles {
             Ok(entry) => visit(entry.path(), entry.file_type().map_or(FileKind::Other, kind_of)),
             Err(error) => error.io_error().is_none_or(files::is_out_of_reach),
         })
-    }
-
-    fn with_stack(&self, bytes: usize, work: &mut (dyn FnMut() + Send)) {
-        thread::scope(|scope| {
-            drop(thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work).map(|own| own.join()))
-        });
     }
 }

@@ -23,7 +23,7 @@ pub struct CommandPart {
 /// Judges each part of a shell command alone, in the directory that the `cd`s before it lead to. Any other call has none.
 pub fn command_parts(policy: &Policy<'_>, action: &Action) -> Vec<CommandPart> {
     let Subject::Command(shell, script) = action.subject(policy) else { return Vec::new() };
-    let commands = script.parts.iter().map(|command| {
+    let commands = script.parts.iter().filter(|command| !command.is_guess).map(|command| {
         (command.written(0), command.is_indirect, Script { parts: vec![command.clone()], ..Script::default() })
     });
     let redirects = script.redirects.iter().map(|file| {

@@ -193,7 +193,9 @@ impl Search<'_> {
         };
         let (policy, written) = (self.policy, &run.readings[0]);
         let unwrapped = written.get(command.offset_of(command.harmless)..).unwrap_or_default();
+        let plain = command.with_plain_names().map(|plain| [plain.harmless, 0].map(|start| plain.written(start)));
         let texts = [unwrapped].into_iter().chain((command.harmless > 0).then_some(&**written));
+        let texts = texts.chain(plain.iter().flatten().map(String::as_str));
         let rules =
             texts.flat_map(|text| policy.rules.iter().flat_map(move |set| set.allowed_commands.candidates(text)));
         let rule = self.rule_for(effect, rules).inspect(|rule| self.found.record(rule, Some(unwrapped)));

@@ -2,14 +2,16 @@
 
 /// The length of a shell command.
 pub const SHELL_BYTES: usize = 1 << 20;
-/// The brackets and operators of a command, outside heredoc bodies.
-pub const SHELL_MARKS: usize = 8192;
-/// The words of a command. Those of each `sh -c` or `eval` in it count again.
-pub const SHELL_WORDS: usize = 100_000;
-/// The substitutions in a command.
-pub const SHELL_SUBSTITUTIONS: usize = 64;
-/// The depth of `sh -c` within `sh -c`, and of wrappers within wrappers.
-pub const SHELL_NESTING: usize = 16;
+/// The words and commands of a command line. Those in a loop, `sh -c` or `eval` count each time that they are followed.
+pub const SHELL_WORDS: usize = 200_000;
+/// The depth of constructs within constructs, `sh -c` included, and of wrappers within wrappers.
+pub const SHELL_NESTING: usize = 24;
+/// The rounds of a `for` loop, and the words of a brace expansion, that are followed one by one.
+pub const SHELL_ROUNDS: usize = 64;
+/// The variables whose values are followed at one time.
+pub const SHELL_VARIABLES: usize = 64;
+/// The directories that a shell may be in after some `cd`s have failed.
+pub const SHELL_DIRECTORIES: usize = 32;
 /// The length of a path, in a call or in a rule.
 pub const PATH_BYTES: usize = 4096;
 /// The entries that one call may look at, to expand globs and to search folders for a denied file.

@@ -88,7 +88,10 @@ fn command_pattern<'r>(rule: &'r Rule, call: &Lowered<'_>) -> Option<&'r Command
 
 fn command(rule: &Rule, pattern: &CommandPattern, run: &Run<'_>) -> Match<'static> {
     if !rule.is_restriction() {
-        return Match::yes_if(run.command.is_some_and(|command| allows_command(pattern, command, &run.readings[0])));
+        return Match::yes_if(run.command.is_some_and(|command| {
+            allows_command(pattern, command, &run.readings[0])
+                || command.with_plain_names().is_some_and(|plain| allows_command(pattern, &plain, &plain.written(0)))
+        }));
     }
     if run.readings.iter().any(|reading| pattern.matches(reading)) {
         Match::Yes

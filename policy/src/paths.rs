@@ -41,9 +41,6 @@ pub trait Files: Debug + Send + Sync {
     /// Visits `folder` and what `reach` covers below it, for as long as `visit` returns true. Returns whether it came
     /// to the end.
     fn walk(&self, folder: &Path, reach: &Reach, visit: &mut dyn FnMut(&Path, FileKind) -> bool) -> bool;
-
-    /// Runs `work` on a stack of at least `bytes`, or not at all if there is no room for one.
-    fn with_stack(&self, bytes: usize, work: &mut (dyn FnMut() + Send));
 }
 
 /// What is done with a file.

@@ -283,8 +283,9 @@ fn may_remove_anything(line: &str) -> bool {
             || path.starts_with(".[")
             || path.trim_matches(['.', '*', '/']).is_empty()
     };
+    let may_be_rm = |word: &str| base_name(word) == "rm" || word.starts_with('$');
     line.replace(['(', ')'], " ").replace('`', " $ ").split([';', '&', '|', '\n']).any(|command| {
-        let arguments = command.split_whitespace().skip_while(|word| base_name(word) != "rm").skip(1);
+        let arguments = command.split_whitespace().skip_while(|word| !may_be_rm(word)).skip(1);
         let (flags, operands): (Vec<_>, Vec<_>) = arguments.partition(|word| word.starts_with('-'));
         flags.iter().any(is_recursive) && (operands.is_empty() || operands.iter().any(is_wide))
     })

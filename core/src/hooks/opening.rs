@@ -142,7 +142,8 @@ impl Surroundings<'_> {
 
     fn shell_opening(&mut self, command: &str) -> Opening {
         let setting = Setting { cwd: &self.anchors.start, anchors: self.anchors, programs: &Programs::default() };
-        let script = Script::bash(command, setting);
+        let mut script = Script::bash(command, setting);
+        script.parts.retain(|part| !part.is_guess);
         if script.parts.is_empty() {
             return Opening { is_unparsed: script.unknown == Some(UNPARSED), ..Opening::default() };
         }
@@ -152,8 +153,8 @@ impl Surroundings<'_> {
         if let Some(words) = first.filter(|words| !PRELUDE.contains(&&*words[0].text)) {
             return self.opening(words);
         }
-        // These tests are no parts, so what they guard would seem to run in any case.
-        if command.contains("[[") || command.contains("esac") {
+        // The test of a `case` is no part, so what it guards would seem to run in any case.
+        if command.contains("esac") {
             return Opening::default();
         }
         for words in script.parts.iter().filter_map(|part| part.words.get(*part.programs.last()?..)) {

@@ -1,54 +1,14 @@
-//! Sees through programs that run other programs: wrappers, shells, `eval` and `find -exec`.
+//! Sees through programs that run other programs: wrappers, shells and `find -exec`.
 
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
 use super::programs::{Names, Programs};
-use super::{HOLE, SimpleCommand, Word, find, special};
+use super::{HOLE, SimpleCommand, Word, find, variables};
 use crate::limits;
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash", "rbash"];
-/// They run text that we cannot follow, or change what later words mean.
-const EVALUATORS: &[&str] = &[
-    "alias",
-    "bind",
-    "compgen",
-    "complete",
-    "csh",
-    "enable",
-    "fc",
-    "fish",
-    "hash",
-    "let",
-    "mapfile",
-    "parallel",
-    "powershell",
-    "pwsh",
-    "readarray",
-    "runuser",
-    "script",
-    "shopt",
-    "su",
-    "tcsh",
-];
-/// They take variable names, and a subscript in a name runs code.
-const NAME_TAKERS: &[&str] = &["declare", "export", "getopts", "local", "read", "readonly", "typeset", "unset", "wait"];
-/// Setting one of these changes what later words mean, or runs its value.
-const POWERFUL_VARIABLES: &[&str] = &[
-    "CDPATH",
-    "ENV",
-    "GLOBIGNORE",
-    "HISTCMD",
-    "HOME",
-    "OPTIND",
-    "POSIXLY_CORRECT",
-    "PROMPT_COMMAND",
-    "PS4",
-    "PWD",
-    "RANDOM",
-    "SECONDS",
-    "SHELLOPTS",
-    "SRANDOM",
-];
+/// They run text in a language that is not analysed.
+const EVALUATORS: &[&str] = &["csh", "fish", "parallel", "powershell", "pwsh", "runuser", "script", "su", "tcsh"];
 
 /// What the innermost program starts in turn.
 pub(super) enum Inner {
@@ -60,10 +20,9 @@ pub(super) enum Inner {
 
 const RUN_TIME_SCRIPT: Inner = Inner::Unknown("shell text that is known only at run time");
 
-/// Whether using this word as a variable's name, or as `NAME=value`, has effects that we cannot follow.
-pub(super) fn is_powerful_name(word: &Word) -> bool {
-    let name = word.text.split('=').next().unwrap_or_default().trim_end_matches('+');
-    name.contains(['[', '*', '?', HOLE]) || name.starts_with("BASH") || POWERFUL_VARIABLES.contains(&name)
+/// Returns whether a word of the form `NAME=value` changes how a shell would work.
+fn is_special_assignment(word: &Word) -> bool {
+    word.text.split_once('=').is_some_and(|(name, value)| variables::is_special(name, word.fixed().and(Some(value))))
 }
 
 /// Finds the programs in `part.words`, which start with `assignments` assignments.
@@ -97,7 +56,10 @@ pub(super) fn peel(part: &mut SimpleCommand, assignments: usize, programs: &Prog
         let own = wrapper.operands + arguments.operands.iter().take_while(is_assignment).count();
         let (own, command) = arguments.operands.split_at(own.min(arguments.operands.len()));
         let is_unclear = |word: &&Word| {
-            word.splits || word.is_glob() || word.text.starts_with(HOLE) || (wrapper.assigns && is_powerful_name(word))
+            word.splits
+                || word.is_glob()
+                || word.text.starts_with(HOLE)
+                || (wrapper.assigns && is_special_assignment(word))
         };
         if !arguments.are_understood
             || own.iter().any(is_unclear)
@@ -111,7 +73,7 @@ pub(super) fn peel(part: &mut SimpleCommand, assignments: usize, programs: &Prog
         if name == "watch" {
             return vec![script_of(command.iter().copied())];
         }
-        is_harmless &= wrapper.harmless && program.raw == name && (name != "xargs" || arguments.options.is_empty());
+        is_harmless &= wrapper.harmless && program.text == name && (name != "xargs" || arguments.options.is_empty());
         let placeholder =
             arguments.options.iter().find(|(option, _)| option == "-I").and_then(|(_, value)| value.clone());
         start = part.words.len() - command.len();
@@ -128,46 +90,20 @@ pub(super) fn peel(part: &mut SimpleCommand, assignments: usize, programs: &Prog
 }
 
 pub(super) fn script_of<'a>(words: impl Iterator<Item = &'a Word>) -> Inner {
-    let texts: Option<Vec<_>> = words.map(Word::fixed).collect();
+    let texts: Option<Vec<_>> = words.map(|word| word.fixed().filter(|_| !word.in_home)).collect();
     texts.map_or(RUN_TIME_SCRIPT, |texts| Inner::Script(texts.join(" ")))
 }
 
 fn inner(part: &mut SimpleCommand, start: usize, name: &str, programs: &Programs) -> Vec<Inner> {
     let words = &part.words[start + 1..];
-    let after_dashes = || words.iter().skip_while(|word| word.text == "--");
-    let evaluates = |does: bool| does.then_some(Inner::Unknown("a builtin that evaluates its arguments"));
     let found = match name {
         _ if name.starts_with('-') => Some(Inner::Unknown("an option where a program should be")),
-        "eval" => Some(script_of(after_dashes())),
-        "trap" => Some(script_of(after_dashes().take(1))),
-        "source" | "." => after_dashes().next().filter(|file| is_stream(file)).map(|_| RUN_TIME_SCRIPT),
-        "printf" => evaluates(words.first().is_some_and(|first| {
-            first.fixed().is_none_or(|format| format.starts_with("-v"))
-                || words.iter().take(2).any(|word| special::assigns(&word.text))
-        })),
-        "test" | "[" => {
-            let may_name_variable = |pair: &[Word]| {
-                pair[0].text.starts_with(['-', HOLE]) && pair[0].has_hole() && pair[1].text.contains(['[', HOLE])
-            };
-            evaluates(
-                words.iter().any(|word| word.text == "-v" || word.splits) || words.windows(2).any(may_name_variable),
-            )
-        }
-        // Keyword mode makes any argument an assignment.
-        "set" => evaluates(words.iter().any(|word| {
-            word.has_hole() || word.text == "keyword" || (word.text.starts_with('-') && word.text.contains(['k', 'H']))
-        })),
         "find" => {
             part.needs_exact_rule |= find::may_act(words);
             return find::commands(words);
         }
         _ if SHELLS.contains(&name) => shell_script(words),
-        _ if NAME_TAKERS.contains(&name) => {
-            let sets_attribute =
-                |word: &Word| name != "read" && word.text.starts_with('-') && word.text.contains(['a', 'A', 'i', 'n']);
-            evaluates(words.iter().any(|word| is_powerful_name(word) || sets_attribute(word)))
-        }
-        _ if EVALUATORS.contains(&name) => evaluates(true),
+        _ if EVALUATORS.contains(&name) => Some(Inner::Unknown("a program that runs its arguments")),
         _ => programs.global_options_of(name).and_then(|valued| {
             let index = count_global_options(words, valued);
             part.subcommand = (index > 0 && index < words.len()).then_some(start + 1 + index);
@@ -177,11 +113,6 @@ fn inner(part: &mut SimpleCommand, start: usize, name: &str, programs: &Programs
     };
     let subcommand = part.subcommand.map_or(0, |at| at - start - 1);
     found.into_iter().chain(super::runners::started(name, words, subcommand, programs)).collect()
-}
-
-/// Whether a script's name may stand for text that is made while the command runs.
-fn is_stream(file: &Word) -> bool {
-    file.fixed().is_none_or(|path| path == "-" || path.ends_with("stdin") || path.contains("fd/"))
 }
 
 fn shell_script(words: &[Word]) -> Option<Inner> {
@@ -209,7 +140,7 @@ fn shell_script(words: &[Word]) -> Option<Inner> {
 fn shell_operand(operand: Option<&Word>, is_text: bool) -> Option<Inner> {
     match operand {
         Some(text) if is_text && text.text != "-" => Some(script_of([text].into_iter())),
-        Some(file) if !is_stream(file) => None,
+        Some(file) if !file.may_be_stream() => None,
         _ => Some(Inner::Unknown("a shell that reads its commands from a stream")),
     }
 }

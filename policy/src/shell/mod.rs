@@ -1,24 +1,28 @@
 //! What a shell command would run and which files it would touch, as far as its text tells.
 //!
-//! Nothing here looks at the disk or at a rule.
+//! The strict reader in `syntax` parses the line, and `walk` follows it. Only they can say what a line does. The reader in
+//! `loose` looks for restrictions in the text that they refuse. Nothing here looks at a rule.
 
 mod arguments;
+mod conditions;
 mod effects;
 mod find;
 mod git;
-mod heredoc;
 mod languages;
 mod layers;
+mod loose;
 mod mentions;
 mod operands;
-mod parse;
 mod part;
 mod powershell;
+mod printf;
 mod programs;
 mod ps;
 mod runners;
 mod search;
 mod special;
+mod syntax;
+mod variables;
 mod walk;
 mod word;
 mod writers;
@@ -26,10 +30,11 @@ mod writers;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use parse::UNPARSED;
+pub(crate) use loose::rough_parts;
 pub use part::{FileUse, Impact, Mention, SimpleCommand, base_name};
 pub(crate) use powershell::canonical_name as powershell_name;
 pub use programs::{Names, Operands, Program, Programs, Runner, Wrapper, Writer, Written};
+pub use syntax::UNPARSED;
 pub use word::Word;
 
 use crate::Anchors;
@@ -95,11 +100,4 @@ impl Script {
     pub fn obstacle(&self) -> Option<&'static str> {
         self.unknown.or(self.opaque)
     }
-}
-
-/// The stretches between operators and quotes, each of which might be a command: all that can be done with text
-/// that has no analysis.
-pub(crate) fn rough_parts(command: &str) -> impl Iterator<Item = &str> {
-    let pieces = command.split([';', '&', '|', '\n', '(', ')', '{', '}', '`', '\'', '"']);
-    pieces.map(str::trim).filter(|piece| !piece.is_empty())
 }

@@ -25,7 +25,9 @@ pub(super) fn files(name: &str, program: &Program, arguments: &Arguments<'_>, si
     }
     let mut files = match (program.operands, operands) {
         (Operands::None, _) => Vec::new(),
-        (Operands::Text, _) => special::paths_among_text(name, operands).map(|word| file(word, Access::Read)).collect(),
+        (Operands::Text, _) => {
+            operands.iter().filter(|word| word.is_glob()).map(|word| file(word, Access::Read)).collect()
+        }
         (Operands::Copy | Operands::Move, [leading @ .., last]) => {
             let (sources, destination) = outputs.last().map_or((leading, last), |folder| (operands, folder));
             // An option that is not known may make any operand the destination.

@@ -55,6 +55,14 @@ impl FileUse {
         }
     }
 
+    /// Gives up the path of a write to `"$match.bak"`. Its glob would find only the files that exist already.
+    pub(super) fn narrowed(mut self) -> Self {
+        if self.access == Access::Write && self.word.extends_match {
+            self.word = Word { text: self.word.outline(), wildcards: Vec::new(), ..self.word };
+        }
+        self
+    }
+
     pub(super) fn mentioned(word: Word, access: Access, mention: Mention, directories: &Directories) -> Self {
         Self { is_a_guess: true, mention: Some(mention), ..Self::new(word, access, directories) }
     }
@@ -72,6 +80,8 @@ pub struct SimpleCommand {
     pub harmless: usize,
     /// It is started by another part, as with `sh -c`. Approving that one approves this.
     pub is_indirect: bool,
+    /// The loose reader found it, so it may be no command at all.
+    pub is_guess: bool,
     /// It runs or deletes whatever its arguments say, so a wildcard must not approve it.
     pub needs_exact_rule: bool,
     pub is_single_spaced: bool,
@@ -107,6 +117,16 @@ impl SimpleCommand {
     /// Returns where the word at `position` starts in the text of the whole command.
     pub fn offset_of(&self, position: usize) -> usize {
         self.words[..position].iter().map(|word| word.raw.len() + 1).sum()
+    }
+
+    /// Returns the command without the quotes around its programs' names, if it has any that make no difference.
+    pub fn with_plain_names(&self) -> Option<Self> {
+        let is_quoted = |at: &&usize| self.words[**at].raw != self.words[**at].text && self.words[**at].is_plain();
+        let mut quoted = self.programs.iter().filter(is_quoted).peekable();
+        quoted.peek()?;
+        let mut plain = self.clone();
+        quoted.for_each(|&at| plain.words[at].raw.clone_from(&self.words[at].text));
+        Some(plain)
     }
 
     /// Every text that a deny or ask rule is tested against: with and without wrappers, quotes, the program's

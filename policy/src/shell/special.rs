@@ -13,7 +13,6 @@ const CONTAINER_STATE: &[&str] = &["Created", "Id", "Image", "Name", "NetworkSet
 pub(super) fn is_harmless(name: &str, words: &[Word], arguments: &Arguments<'_>, program: &Program) -> bool {
     let first = arguments.operands.first().and_then(|word| word.fixed());
     match name {
-        "cd" => first.is_some_and(|directory| directory != "-"),
         "ps" => super::ps::hides_environments(words),
         "awk" => first.is_some_and(is_harmless_awk),
         // With `+m` it reads a file, and with `@` it looks up a host.
@@ -22,9 +21,6 @@ pub(super) fn is_harmless(name: &str, words: &[Word], arguments: &Arguments<'_>,
         "docker" if program.requires.as_ref().is_some_and(|names| names.has("--format")) => {
             arguments.values_of(&program.options).all(|format| format.fixed().is_some_and(shows_only_state))
         }
-        "set" => {
-            arguments.values_of(&program.options).all(|name| matches!(&*name.text, "errexit" | "nounset" | "pipefail"))
-        }
         // Any other operand sets the clock, and BSD's `-d` with a number sets daylight saving time.
         "date" => {
             let sets_zone = |(option, value): &(String, Option<Word>)| {
@@ -32,11 +28,6 @@ pub(super) fn is_harmless(name: &str, words: &[Word], arguments: &Arguments<'_>,
             };
             arguments.operands.iter().all(|word| word.text.starts_with('+')) && !arguments.options.iter().any(sets_zone)
         }
-        // `-v` and `%n` assign to a name, and a subscript in the name runs code.
-        "printf" => {
-            words.first().and_then(Word::fixed).is_some_and(|format| !format.starts_with('-') && !assigns(format))
-        }
-        "test" => words.iter().all(|word| word.fixed().is_some_and(|text| text != "-v" && text != "-R")),
         "jq" => first.is_none_or(is_harmless_jq) && (first.is_some() || arguments.operands.is_empty()),
         "sed" => is_harmless_sed(words, arguments, program),
         // `cp -r x/. y` writes names that appear in no operand.
@@ -79,20 +70,6 @@ fn shows_only_state(template: &str) -> bool {
         && actions.all(|rest| {
             rest.split_once("}}").is_some_and(|(action, _)| is_field(action.trim().trim_start_matches("json ")))
         })
-}
-
-/// Whether a `printf` format has a `%n`.
-pub(super) fn assigns(format: &str) -> bool {
-    let conversions = format.split('%').skip(1);
-    conversions
-        .map(|rest| rest.trim_start_matches(|c: char| !c.is_alphabetic() || "hjlLtz".contains(c)))
-        .any(|rest| rest.starts_with('n'))
-}
-
-/// The operands of a program that takes text which still tell about files.
-pub(super) fn paths_among_text<'a>(name: &str, operands: &[&'a Word]) -> impl Iterator<Item = &'a Word> {
-    let tests_files = name == "test";
-    operands.iter().copied().filter(move |word| word.is_glob() || (tests_files && word.text.contains(['/', '~'])))
 }
 
 pub(super) fn edits_in_place(program: &str, arguments: &Arguments<'_>) -> bool {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::SYSTEM;
 use crate::rules::{HOLE, Wildcard};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Word {
     /// As written.
     pub raw: String,
@@ -17,6 +17,12 @@ pub struct Word {
     pub splits: bool,
     /// `text` starts with a `~` that means the home directory.
     pub in_home: bool,
+    /// Its holes stand for numbers, and the rest of it is digits.
+    pub(super) is_number: bool,
+    /// Its wildcards came from a loop's variable, so it stands for one match and not for all of them.
+    pub(super) is_one_match: bool,
+    /// Text was added to that match, so it may name a file that the glob would not find yet.
+    pub(super) extends_match: bool,
 }
 
 impl Word {
@@ -36,6 +42,42 @@ impl Word {
         }
         let text = self.text.replace(placeholder, "\0");
         Self { text, wildcards: Vec::new(), splits: self.splits || self.is_glob(), ..self.clone() }
+    }
+
+    pub(super) fn push_unquoted(&mut self, text: &str) {
+        let wildcards = text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'*' | b'?' | b'[' | b']'));
+        self.wildcards.extend(wildcards.map(|(at, _)| self.text.len() + at));
+        self.text.push_str(text);
+    }
+
+    /// Returns whether its text needs no quotes.
+    pub(super) fn is_plain(&self) -> bool {
+        !self.text.is_empty() && self.text.chars().all(|c| c.is_alphanumeric() || "+,-./:@_".contains(c))
+    }
+
+    /// Returns its value, as a person would write it in a command.
+    pub(super) fn spelling(&self) -> String {
+        match self.is_plain() || self.is_glob() || self.in_home {
+            true => self.text.clone(),
+            false => format!("'{}'", self.text.replace('\'', r"'\''")),
+        }
+    }
+
+    pub(super) fn is_numeric(&self) -> bool {
+        let digits = self.text.strip_prefix('-').unwrap_or(&self.text);
+        self.is_number
+            || (digits.starts_with(|c: char| c.is_ascii_digit())
+                && digits.chars().all(|c| c.is_ascii_digit() || c == '.'))
+    }
+
+    /// Returns whether a program may get it as more or fewer words than one.
+    pub(super) fn may_be_several(&self) -> bool {
+        self.splits || (self.is_glob() && !self.is_one_match)
+    }
+
+    /// Returns whether, as a script's name, it may stand for text that is made while the command runs.
+    pub(super) fn may_be_stream(&self) -> bool {
+        self.fixed().is_none_or(|path| path == "-" || path.ends_with("stdin") || path.contains("fd/"))
     }
 
     pub fn has_hole(&self) -> bool {
@@ -107,117 +149,5 @@ impl Word {
             (segment, has_wildcard.then_some(pattern))
         });
         segments.collect()
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Quote {
-    #[default]
-    None,
-    Single,
-    Double,
-}
-
-/// Builds a word from the pieces that the parser gives.
-#[derive(Default)]
-pub(super) struct WordBuilder {
-    word: Word,
-    quote: Quote,
-    /// The parser left something that expands as plain text.
-    missed: bool,
-    /// How many unquoted `{` are open. To bash the first stays open until it has a `,` or `..`, as in `{a},b}`.
-    braces: usize,
-    /// The most that were open at a `,` or `..`.
-    listed_at: usize,
-    /// The text starts with the `~` or `.` that `push_folder` put there.
-    starts_with_folder: bool,
-}
-
-impl WordBuilder {
-    pub fn new(raw: &str) -> Self {
-        let word = Word { raw: raw.to_owned(), text: String::with_capacity(raw.len()), ..Word::default() };
-        Self { word, ..Self::default() }
-    }
-
-    /// Adds text in which quotes and backslashes still stand.
-    pub fn push_source(&mut self, source: &str) {
-        let mut characters = source.chars().peekable();
-        while let Some(character) = characters.next() {
-            match (self.quote, character) {
-                (Quote::Single, '\'') | (Quote::Double, '"') => self.quote = Quote::None,
-                (Quote::Single, _) => self.word.text.push(character),
-                (Quote::None, '\'') => self.quote = Quote::Single,
-                (Quote::None, '"') => self.quote = Quote::Double,
-                (quote, '\\') => match characters.next_if(|next| quote == Quote::None || "$`\"\\\n".contains(*next)) {
-                    Some('\n') => {}
-                    escaped => self.word.text.push(escaped.unwrap_or('\\')),
-                },
-                (quote, '$') => {
-                    let starts_expansion = |next: &char| {
-                        next.is_alphanumeric()
-                            || "_({[@*#?$!-".contains(*next)
-                            || (quote == Quote::None && "'\"".contains(*next))
-                    };
-                    self.missed |= characters.peek().is_some_and(starts_expansion);
-                    self.word.text.push('$');
-                }
-                (_, '`') | (Quote::None, '(' | ')' | '<' | '>' | ';' | '&' | '|' | ' ' | '\t' | '\n') => {
-                    self.missed = true;
-                    self.word.text.push(character);
-                }
-                (Quote::None, _) => self.push_unquoted(character),
-                (Quote::Double, _) => self.word.text.push(character),
-            }
-        }
-    }
-
-    fn push_unquoted(&mut self, character: char) {
-        let word = &mut self.word;
-        match character {
-            '*' | '?' | '[' | ']' => word.wildcards.push(word.text.len()),
-            '{' => self.braces += 1,
-            ',' | '.' if character == ',' || word.text.ends_with('.') => {
-                self.listed_at = self.listed_at.max(self.braces)
-            }
-            '}' if self.listed_at >= self.braces.clamp(1, 2) => self.missed = true,
-            '}' if self.braces > 1 => self.braces -= 1,
-            _ => {}
-        }
-        word.text.push(character);
-    }
-
-    /// Adds text that is already its value.
-    pub fn push_value(&mut self, value: &str) {
-        self.missed |= self.quote != Quote::None;
-        self.word.text.push_str(value);
-    }
-
-    /// Adds an expansion. `is_list` is for those that give several words even in quotes, such as `"$@"`.
-    pub fn push_hole(&mut self, is_list: bool) {
-        self.missed |= self.quote == Quote::Single;
-        self.word.splits |= is_list || self.quote == Quote::None;
-        self.word.text.push(HOLE);
-    }
-
-    /// Adds `$HOME` as `~` or `$PWD` as `.`, if it starts the word; else a hole.
-    pub fn push_folder(&mut self, symbol: char, would_split: bool) {
-        if !self.word.text.is_empty() || self.quote == Quote::Single || (would_split && self.quote == Quote::None) {
-            return self.push_hole(false);
-        }
-        self.word.text.push(symbol);
-        self.starts_with_folder = true;
-    }
-
-    /// The word, and whether all of it was understood.
-    pub fn finish(mut self) -> (Word, bool) {
-        let word = &mut self.word;
-        if self.starts_with_folder || word.raw.starts_with('~') {
-            let start = if self.starts_with_folder { &word.text } else { &word.raw };
-            if start.len() > 1 && !start[1..].starts_with('/') {
-                word.text.replace_range(..1, "\0");
-            }
-            word.in_home = word.text.starts_with('~');
-        }
-        (self.word, !self.missed && self.quote == Quote::None)
     }
 }

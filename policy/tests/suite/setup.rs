@@ -43,10 +43,6 @@ impl Files for Disk {
         let below = if *reach == Reach::Itself { Vec::new() } else { self.list(folder).unwrap_or_default() };
         self.kind(folder).is_none_or(|kind| visit(folder, kind)) && below.iter().all(|own| self.walk(own, reach, visit))
     }
-
-    fn with_stack(&self, _: usize, work: &mut (dyn FnMut() + Send)) {
-        work();
-    }
 }
 
 pub struct Setup {

@@ -1,19 +1,18 @@
-//! Redirects and heredocs.
+//! The files that redirects open.
 
-use std::mem;
-
-use rable::{Node, NodeKind};
-
-use super::{PIPE, UNREAD_EXPANSION, Walker};
+use super::Walker;
+use super::expansions::PIPE;
 use crate::paths::Access;
-use crate::shell::{FileUse, Word, heredoc, parse};
+use crate::shell::syntax::{Redirect, Token};
+use crate::shell::{FileUse, Word};
 
 impl Walker<'_> {
-    /// Whether `word` names no file, and so needs no check.
+    /// Returns whether `word` names no file, and so needs no check.
     pub(super) fn is_stream(&mut self, word: &Word, access: Access) -> bool {
-        let is_output = matches!(word.fixed(), Some("/dev/stdout" | "/dev/stderr"));
-        self.reopens_output |= is_output && access == Access::Write;
-        is_output || matches!(word.fixed(), Some("/dev/null" | PIPE))
+        let names_descriptor = word.text.starts_with("/dev/std") || (word.text.contains("/fd/") && word.text != PIPE);
+        self.reopens_output |= names_descriptor && access == Access::Write;
+        let is_pipe = word.text == PIPE && word.raw.starts_with(['<', '>']);
+        is_pipe || matches!(word.fixed(), Some("/dev/null" | "/dev/stdout" | "/dev/stderr"))
     }
 
     /// In `1<file >/dev/stdout`, Linux opens the file again for writing.
@@ -23,75 +22,32 @@ impl Walker<'_> {
         self.script.redirects.extend(outputs);
     }
 
-    pub(super) fn redirects(&mut self, nodes: &[Node]) {
-        for node in nodes {
-            match &node.kind {
-                NodeKind::Redirect { varfd: Some(_), .. } => {
-                    self.script.mark_unknown("a redirect that sets a variable")
-                }
-                NodeKind::Redirect { op, target, .. } => self.redirect(op, target),
-                NodeKind::HereDoc { delimiter, content, quoted, strip_tabs, .. } => {
-                    self.heredoc(delimiter, content, *quoted, *strip_tabs)
-                }
-                _ => self.script.mark_unknown("a redirect that is not known"),
+    pub(super) fn redirects(&mut self, redirects: &[Redirect<'_>]) {
+        for redirect in redirects {
+            match redirect {
+                _ if !self.spend(1, 0) => return,
+                Redirect::File { operator, target, .. } => self.open(operator, target),
+                Redirect::Descriptor { .. } => {}
+                Redirect::HereString(token) => drop(self.text(token)),
+                Redirect::Heredoc(body) => body.get().into_iter().for_each(|pieces| self.pieces(pieces)),
             }
         }
     }
 
-    fn redirect(&mut self, operator: &str, target: &Node) {
-        let word = self.word(target);
-        let is_descriptor =
-            operator.contains('&') && !operator.starts_with('&') && word.text.bytes().all(|byte| byte.is_ascii_digit());
-        if operator == "<<<"
-            || is_descriptor
-            || self.is_stream(&word, if operator.contains('>') { Access::Write } else { Access::Read })
-        {
-            return;
+    /// Zsh opens every file that braces or a glob name, and dash opens the word as it is written.
+    fn open(&mut self, operator: &str, target: &Token<'_>) {
+        let mut words = vec![self.word(target)];
+        if target.has_alternatives() {
+            self.add_words(target, &mut words);
         }
-        // Bash expands the target of `>&` twice.
-        if operator == ">&"
-            && word.fixed().is_none_or(|path| path.contains(['$', '`', '(', '\\', '\'', '"', '*', '?', '[', '~', '{']))
-        {
-            self.script.mark_unknown(UNREAD_EXPANSION);
-        }
-        if operator.contains('<') {
-            self.script.redirects.push(FileUse::new(word.clone(), Access::Read, &self.current));
-        }
-        if operator.contains('>') {
-            self.script.redirects.push(FileUse::new(word, Access::Write, &self.current));
-        }
-    }
-
-    fn heredoc(&mut self, delimiter: &str, content: &str, quoted: bool, strips_tabs: bool) {
-        let body = heredoc::index(content).and_then(|index| self.bodies.get_mut(index));
-        // What looked like its opener may have been quoted text, beside a real one that reads the body otherwise.
-        let opener = (delimiter, quoted, strips_tabs);
-        let Some(body) =
-            body.filter(|body| (&*body.delimiter, body.quoted, body.strips_tabs) == opener && !body.confirmed)
-        else {
-            return self.script.mark_unknown("a heredoc whose end is unclear");
-        };
-        body.confirmed = true;
-        let text = mem::take(&mut body.expandable);
-        if !text.contains(['$', '`']) {
-            return;
-        }
-        // It expands as double-quoted text does, except that a quote is plain outside substitutions.
-        let has_substitution = ["$(", "$[", "`"].iter().any(|opener| text.contains(opener));
-        if has_substitution && text.contains('"') {
-            return self.script.mark_unknown("a heredoc that mixes quotes and substitutions");
-        }
-        let parsed =
-            parse::with_tree(&format!(": \"{}\"", text.replace('"', "x")), &*self.setting.anchors.files, |nodes| {
-                match nodes {
-                    [Node { kind: NodeKind::Command { words, redirects, .. }, .. }]
-                        if words.len() == 2 && redirects.is_empty() =>
-                    {
-                        self.word(&words[1]);
-                    }
-                    _ => self.script.mark_unknown(UNREAD_EXPANSION),
+        let accesses = [('<', Access::Read), ('>', Access::Write)];
+        for (_, access) in accesses.into_iter().filter(|(sign, _)| operator.contains(*sign)) {
+            for word in &words {
+                if !self.is_stream(word, access) {
+                    self.may_have_changed_files |= access == Access::Write;
+                    self.script.redirects.push(FileUse::new(word.clone(), access, &self.state.directories).narrowed());
                 }
-            });
-        parsed.unwrap_or_else(|cause| self.script.mark_unknown(cause));
+            }
+        }
     }
 }
