@@ -11,6 +11,10 @@ use crate::{Mode, Policy, SYSTEM, System};
 const SYSTEM_FOLDERS: &[&str] = &["boot", "dev", "etc", "proc", "run", "sys", "windows"];
 /// The top folders that hold installed programs, which are harmless to read.
 const PROGRAM_FOLDERS: &[&str] = &["applications", "bin", "lib", "library", "opt", "program files", "sbin", "usr"];
+/// The dot folders of home that hold installed code or an agent's instructions, and no credentials.
+const INSTALLED_IN_HOME: &str = ".cargo/git .cargo/registry .claude/agents .claude/commands .claude/plans \
+    .claude/plugins/cache .claude/plugins/marketplaces .claude/skills .gradle/caches .local/lib .m2/repository \
+    .nvm/versions .pyenv/versions .rustup/toolchains .vscode/extensions";
 
 /// Returns whether a grant of all of `folder` would cover much more than any one call shows.
 fn is_too_wide(policy: &Policy<'_>, folder: &Path, access: Access) -> bool {
@@ -20,8 +24,12 @@ fn is_too_wide(policy: &Policy<'_>, folder: &Path, access: Access) -> bool {
     if home.starts_with(&folder) || start.starts_with(&folder) {
         return true;
     }
+    if folder.starts_with(&start) && !home.starts_with(&start) {
+        return false;
+    }
     if let Ok(below) = folder.strip_prefix(&home) {
-        return holds_settings(&names(below)[0]);
+        let is_installed = access == Access::Read && INSTALLED_IN_HOME.split(' ').any(|own| below.starts_with(own));
+        return holds_settings(&names(below)[0]) && !is_installed;
     }
     // The root and a Windows drive are no names, and macOS keeps `/etc`, `/tmp` and `/var` in `/private`.
     let all = names(&folder);
@@ -46,7 +54,7 @@ fn path_rule(access: Access, path: &str, suffix: &str) -> Option<Grant> {
     rule(tool, Some(pattern)).filter(|_| is_expressible).map(Grant::SessionRule)
 }
 
-/// Returns a rule for one form of the file. Such a rule also covers what is below, so the path must not be a wide folder.
+/// Returns a rule for one form of the file. It also covers what is below, so the path must not be a wide folder.
 fn file_rule(policy: &Policy<'_>, file: &FileEffect<'_>, path: &Path) -> Option<Grant> {
     let is_one_file = match policy.anchors.files.kind(path) {
         Some(kind) => kind != paths::FileKind::Folder,

@@ -12,12 +12,12 @@ const EXACT_PROGRAMS: &str = ". alias at awk builtin busybox cd chgrp chmod chow
     shutdown socat sqlite3 ssh start su sudo tar tee telnet tmux trap truncate umount unlink unset watch wget xargs \
     xdg-open";
 /// As a subcommand of any program, these destroy, publish, fetch code, show secrets or run their arguments.
-const EXACT_VERBS: &str = "add api apply clean clear cp del delete deploy destroy down drop dlx erase eval exec flush get-token \
-    i install kill login merge prune publish purge push release remove reset rm rmi run-script secret secrets set shell \
-    ssh stop sync terminate token uninstall unpublish upload wipe";
+const EXACT_VERBS: &str = "add api apply clean clear cp del delete deploy destroy develop down drop dlx erase eval \
+    exec flush get-token i install kill login merge prune publish purge push release remove reset rm rmi run-script \
+    secret secrets set shell ssh stop sync terminate token uninstall unpublish upload wipe";
 /// These subcommands of git discard work or run a command, given the right option.
-const EXACT_IN_GIT: &str = "branch checkout clean clone config credential difftool filter-branch gc mergetool push rebase \
-    reset restore rm send-email switch tag update-ref";
+const EXACT_IN_GIT: &str = "branch checkout clean clone config credential difftool filter-branch filter-repo gc \
+    mergetool prune push rebase reset restore rm send-email switch tag update-ref";
 /// These subcommands of git have subcommands of their own.
 const GIT_GROUPS: &str = "bisect lfs notes reflog remote sparse-checkout stash submodule subtree worktree";
 /// These subcommands of other programs have subcommands of their own.
@@ -31,7 +31,8 @@ const FLAT_PROGRAMS: &str = "brew bun bundle cargo composer deno docker docker-c
 /// These programs do one job, whatever their arguments.
 const SINGLE_PURPOSE: &str = "ava black c++ cc clang clang++ clang-format clang-tidy ctest eslint flake8 g++ gcc gofmt \
     isort javac jest json.tool markdownlint mocha mypy oxlint pdfinfo pdftotext phpstan phpunit prettier py_compile \
-    pylint pyright pytest rspec rubocop rustc rustfmt shellcheck stylelint swiftlint tsc unittest vitest vue-tsc yamllint";
+    pylint pyright pytest rspec rubocop rustc rustfmt shellcheck stylelint swiftlint tsc unittest vitest vue-tsc \
+    yamllint";
 const SHELLS: &str = ". bash dash eval fish iex invoke-expression ksh powershell pwsh sh source zsh";
 const INTERPRETERS: &str = "Rscript bun deno lua node perl php py python ruby ts-node tsx";
 /// These programs run the program that their first operand names.
@@ -53,7 +54,7 @@ fn name_of(program: &str) -> &str {
 
 fn is_subcommand(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_lowercase())
-        && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_:".contains(c))
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
 }
 
 /// The verb may be part of a longer name, as in `delete-bucket` and `db:drop`.
@@ -67,7 +68,8 @@ pub(super) fn length(command: &SimpleCommand) -> Option<usize> {
     let words: Vec<_> = command.words[start..].iter().map(|word| &*word.text).collect();
     let is_last = command.programs.last() == Some(&start);
     // The tables know this program, and have refused these options.
-    let takes_files = is_last && name_of(words[0]) != "git" && command.files.iter().any(|file| !file.is_a_guess);
+    let takes_files =
+        is_last && !matches!(name_of(words[0]), "chmod" | "git") && command.files.iter().any(|file| !file.is_a_guess);
     // The help of a group, such as `tool repo --help`, must not allow all of the group.
     if command.needs_exact_rule || takes_files || words.iter().any(|word| matches!(*word, "--help" | "-h")) {
         return None;
@@ -97,21 +99,21 @@ fn of_program(words: &[&str]) -> Option<usize> {
     };
     match (name, arguments.first().copied().unwrap_or_default()) {
         ("source" | ".", _) => after(1, of_script),
+        ("chmod", "+x") => Some(2),
         _ if has(EXACT_PROGRAMS, name) => None,
         _ if has(SINGLE_PURPOSE, name) => Some(1),
         _ if has(RUNNERS, name) => after(1, of_package),
         ("uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "pipx", "run")
         | ("npm" | "pnpm" | "yarn" | "bundle" | "bun", "exec" | "dlx" | "x") => after(2, of_package),
-        ("npm" | "pnpm" | "yarn" | "bun" | "deno" | "go", "run") | ("deno", "task") => after(2, of_script),
+        ("docker" | "podman" | "docker-compose" | "kubectl", _) if arguments[..subcommands].contains(&"run") => None,
+        (_, "run") | ("deno", "task") if !has(GROUPED_PROGRAMS, name) => after(2, of_script),
         ("bun" | "deno", _) if subcommands > 0 => named(1),
         _ if has(INTERPRETERS, name) || has(SHELLS, name) => after(1, of_script),
-        ("git", "add" | "merge") => Some(2),
         ("git", verb) if has(EXACT_IN_GIT, verb) => None,
         ("git", verb) if has(GIT_GROUPS, verb) => {
             named(2).filter(|_| !matches!(words[2], "run" | "foreach" | "expire"))
         }
-        ("git", _) => named(1),
-        ("docker" | "podman" | "docker-compose" | "kubectl", _) if arguments[..subcommands].contains(&"run") => None,
+        ("git", _) => (subcommands > 0).then_some(2),
         ("gcloud" | "az", _) => named(subcommands.max(3)),
         _ if has(GROUPED_PROGRAMS, name) => named(2),
         (_, group) if has(GROUPS, group) => named(2),
