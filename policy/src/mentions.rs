@@ -11,6 +11,11 @@ use crate::{Lowered, Rule, matcher, operands, safety};
 /// a protected path.
 pub(crate) fn effects<'a>(call: &Lowered<'_>, file: &'a FileUse, mention: Mention) -> Vec<Effect<'a>> {
     let (policy, word, access) = (call.policy, &file.word, file.access);
+    if mention == Mention::Revision {
+        let is_file = file.directories.is_none() || may_exist(call, file);
+        let unknowns = [Unknown::Path(file), Unknown::Word(&word.raw)];
+        return unknowns.into_iter().filter(|_| is_file).map(Effect::Unknown).collect();
+    }
     let bears_on_it = |rule: &Rule| matcher::path_pattern(rule, call, access).is_some();
     if access == Access::Read && !policy.rules.iter().any(|set| set.restrictions().any(bears_on_it)) {
         return Vec::new();
@@ -20,7 +25,7 @@ pub(crate) fn effects<'a>(call: &Lowered<'_>, file: &'a FileUse, mention: Mentio
         return unknown_if(access == Access::Write && safety::is_protected(Path::new(&word.text), &[]));
     }
     if operands::is_uncertain(call, file) {
-        return unknown_if(access == Access::Write || may_exist(call, file));
+        return unknown_if((access == Access::Write && mention == Mention::Path) || may_exist(call, file));
     }
     if access == Access::Read && !word.is_glob() && !may_exist(call, file) {
         return Vec::new();
@@ -36,7 +41,11 @@ pub(crate) fn effects<'a>(call: &Lowered<'_>, file: &'a FileUse, mention: Mentio
         kind => kind.is_some(),
     };
     let counts = |location: &Location| {
-        access == Access::Write || (location.forms().any(is_restricted) && location.forms().any(exists))
+        let is_guarded = |path: &Path| is_restricted(path) || safety::is_protected(path, policy.configuration);
+        match access {
+            Access::Read => location.forms().any(is_restricted) && location.forms().any(exists),
+            Access::Write => mention == Mention::Path || location.forms().any(is_guarded),
+        }
     };
     let effect = |location| Effect::File(FileEffect { access, location, reach: &file.reach, word: Some(file) });
     locations.into_iter().filter(counts).map(effect).collect()

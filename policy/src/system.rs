@@ -65,6 +65,13 @@ impl System {
         }
     }
 
+    /// Returns whether a word of a git command is uncertain as a path, but is harmless if no file has its name.
+    /// To Windows, `HEAD~1` looks like a short name and `HEAD:a` like a stream.
+    pub fn may_be_revision(self, word: &str) -> bool {
+        let is_rooted = word.starts_with(['/', '\\', '~']) || word.find(':') == Some(1);
+        self == Self::Windows && !is_rooted && self.is_uncertain(word)
+    }
+
     /// Whether a word of a command, or its value after `=`, may name a share on another machine.
     pub fn names_a_share(self, word: &str) -> bool {
         let is_share = |text: &str| {
@@ -145,6 +152,16 @@ mod tests {
             ["", ".", r"..\a", r"C:\Program Files\a.b", "c:/a/", "~/a", "a~", "console", "com10", "*.rs", "日本"]
         {
             assert!(!Windows.is_uncertain(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_revision_is_told_from_a_path_that_has_a_root() {
+        for word in ["HEAD~1", "origin/main~2..HEAD", "HEAD:src/a", "main..."] {
+            assert!(Windows.may_be_revision(word) && !Linux.may_be_revision(word), "{word}");
+        }
+        for word in ["HEAD", "src/a", r"C:\PROGRA~1", "C:a", "/PROGRA~1", r"\\server\a", "~/SSH~1"] {
+            assert!(!Windows.may_be_revision(word), "{word}");
         }
     }
 

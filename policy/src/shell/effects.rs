@@ -3,18 +3,30 @@
 use super::arguments::{Arguments, Syntax};
 use super::part::base_name;
 use super::programs::{Names, Operands, Program};
-use super::{FileUse, Impact, Setting, Site, Word, find, git, mentions, operands, special, writers};
+use super::{FileUse, Impact, Mention, Setting, Site, Word, find, git, mentions, operands, special, writers};
+use crate::SYSTEM;
 
-/// The table entry with the most subcommands that fits, and the words after them.
-fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Option<(&'a Program, &'a [Word])> {
+/// An entry of the table of commands.
+struct Entry<'a> {
+    /// The program's name and its subcommands.
+    key: String,
+    program: &'a Program,
+    /// The words that follow those.
+    words: &'a [Word],
+}
+
+/// Returns the entry with the most subcommands that fits.
+fn look_up<'a>(name: &str, arguments: &'a [Word], setting: Setting<'a>) -> Option<Entry<'a>> {
     let mut key = String::with_capacity(64) + name;
-    let mut found = setting.programs.command(name).map(|program| (program, arguments));
+    let mut found = setting.programs.command(name).map(|program| (key.len(), program, arguments));
     for (index, word) in arguments.iter().take(2).enumerate() {
         let Some(subcommand) = word.fixed().filter(|text| text.len() < 32 && !text.contains(' ')) else { break };
         key.extend([" ", subcommand]);
-        found = setting.programs.command(&key).map(|program| (program, &arguments[index + 1..])).or(found);
+        found = setting.programs.command(&key).map(|program| (key.len(), program, &arguments[index + 1..])).or(found);
     }
-    found
+    let (length, program, words) = found?;
+    key.truncate(length);
+    Some(Entry { key, program, words })
 }
 
 /// `words` starts with the program. `subcommand` is where that stands, if global options come before it.
@@ -36,6 +48,11 @@ pub(super) fn of(words: &[Word], subcommand: Option<usize>, site: &Site<'_>) -> 
         }
     };
     files.extend(mentions::reads(name, global, None, site));
+    if name == "git" {
+        let revisions =
+            files.iter_mut().filter(|file| file.word.fixed().is_some_and(|own| SYSTEM.may_be_revision(own)));
+        revisions.for_each(|file| file.mention = Some(Mention::Revision));
+    }
     let subcommand = arguments.first().map_or("", |word| &word.text);
     let changes_files = effect == Impact::Other && site.setting.programs.changes_files(name, subcommand);
     (if changes_files { Impact::ChangesFiles } else { effect }, files)
@@ -47,41 +64,34 @@ fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Impact, Vec<FileUs
     {
         return (Impact::ReadOnly, Vec::new());
     }
-    let listed = look_up(name, words, site.setting);
-    let (impact, mut files) = listed.map_or_else(Default::default, |(program, words)| {
-        let (impact, mut files) = of_reading(name, program, words, false, site);
-        let is_option = |word: &Word| word.text.starts_with('-');
-        if program.may_stop_at_operand && words.iter().skip_while(|word| is_option(word)).any(is_option) {
-            let (other_impact, other_files) = of_reading(name, program, words, true, site);
-            files.extend(other_files);
-            return (if other_impact == Impact::Other { other_impact } else { impact }, files);
-        }
-        (impact, files)
-    });
-    if listed.is_some_and(|(program, _)| program.falls_back)
-        && (impact == Impact::Other || words.iter().any(Word::has_hole))
-    {
-        return (Impact::Other, guessed_files(name, words, None, site));
+    let portable = special::without_empty_suffix(name, words);
+    let words = portable.as_deref().unwrap_or(words);
+    let guesses = |valued| mentions::reads(name, words, valued, site);
+    let Some(entry) = look_up(name, words, site.setting) else {
+        return (Impact::Other, [guesses(None), writers::writes(name, words, true, site)].concat());
+    };
+    let (mut impact, mut files) = of_reading(name, &entry, false, site);
+    let (program, is_option) = (entry.program, |word: &Word| word.text.starts_with('-'));
+    if program.may_stop_at_operand && entry.words.iter().skip_while(|word| is_option(word)).any(is_option) {
+        let (other_impact, other_files) = of_reading(name, &entry, true, site);
+        impact = if other_impact == Impact::Other { other_impact } else { impact };
+        files.extend(other_files);
+    }
+    if program.falls_back && (impact == Impact::Other || words.iter().any(Word::has_hole)) {
+        (impact, files) = (Impact::Other, Vec::new());
     }
     if impact == Impact::Other {
-        files.extend(guessed_files(name, words, listed.map(|(program, _)| &program.options), site));
+        // An entry such as the one for `node --version` says nothing of the program's other uses.
+        let is_unlisted = program.operands == Operands::None;
+        files.extend(guesses(Some(&program.options)));
+        files.extend(writers::writes(name, words, is_unlisted, site));
     }
     (impact, files)
 }
 
-/// Returns the files that a program may use when its words are not understood.
-fn guessed_files(name: &str, words: &[Word], valued: Option<&Names>, site: &Site<'_>) -> Vec<FileUse> {
-    [mentions::reads(name, words, valued, site), writers::writes(name, words, site)].concat()
-}
-
 /// Reads the words as GNU does, or as BSD does if `stops_at_operand`.
-fn of_reading(
-    name: &str,
-    program: &Program,
-    words: &[Word],
-    stops_at_operand: bool,
-    site: &Site<'_>,
-) -> (Impact, Vec<FileUse>) {
+fn of_reading(name: &str, entry: &Entry<'_>, stops_at_operand: bool, site: &Site<'_>) -> (Impact, Vec<FileUse>) {
+    let Entry { key, program, words } = entry;
     let valued = [&program.options, &program.file_options, &program.output_options, &program.pair_options];
     let syntax = Syntax {
         flags: &[&program.flags],
@@ -101,7 +111,7 @@ fn of_reading(
         && (arguments.operands.is_empty() || (program.operands != Operands::None && has(&program.operands_require)))
         && !(program.fears_globs && words.iter().any(Word::is_glob))
         && !words.iter().any(|word| word.in_home && word.raw.contains('$'))
-        && special::is_harmless(name, words, &arguments, program)
+        && special::is_harmless(key, words, &arguments, program)
         && (name != "git" || git::has_stayed(site));
     let effect = match program.operands {
         _ if !is_understood => Impact::Other,

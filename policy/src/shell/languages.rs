@@ -18,14 +18,23 @@ pub(super) fn is_harmless_jq(filter: &str) -> bool {
     !names.any(|name| matches!(name.split('.').next(), Some("env" | "ENV" | "import" | "include" | "modulemeta")))
 }
 
-/// Accepts printing, deleting and substituting. Other commands can read, write or run.
+/// Accepts printing, deleting, substituting and adding text, also in blocks. Other commands can read, write or run.
 pub(super) fn sed_script(mut script: &str) -> Option<()> {
     loop {
-        script = sed_address(script.trim_start_matches(' '))?;
+        script = sed_address(script.trim_start_matches([' ', '\n']))?;
         if let Some(second) = script.strip_prefix(',') {
             script = sed_address(second)?;
         }
         script = script.trim_start_matches([' ', '!']);
+        if let Some(block) = script.strip_prefix('{') {
+            script = block;
+            continue;
+        }
+        if let Some(text) = script.strip_prefix(['a', 'i', 'c']) {
+            // The text ends at the first line break that is not escaped, and seds disagree on what follows that.
+            let is_continued = |(at, _)| text[..at].ends_with('\\') && !text[..at].ends_with("\\\\");
+            return text.match_indices('\n').all(is_continued).then_some(());
+        }
         script = match script.strip_prefix('s') {
             Some(rest) => {
                 let delimiter = rest.chars().next().filter(|delimiter| "/|#,@:".contains(*delimiter))?;
@@ -33,11 +42,11 @@ pub(super) fn sed_script(mut script: &str) -> Option<()> {
                 sed_delimited(replacement, delimiter, false)?
                     .trim_start_matches(|c: char| "gIip".contains(c) || c.is_ascii_digit())
             }
-            None => script.strip_prefix(['p', 'd', 'q', '='])?,
+            None => script.strip_prefix(|command| "dDgGhHnNpPqx=}".contains(command))?,
         };
-        match script.trim_start_matches(' ') {
-            "" | ";" => return Some(()),
-            rest => script = rest.strip_prefix(';')?,
+        match script.trim_start_matches([' ', '}']) {
+            rest if rest.trim_matches([';', ' ', '\n']).is_empty() => return Some(()),
+            rest => script = rest.strip_prefix([';', '\n'])?,
         }
     }
 }

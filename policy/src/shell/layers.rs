@@ -111,8 +111,7 @@ fn inner(part: &mut SimpleCommand, start: usize, name: &str, programs: &Programs
             words.iter().take(index).any(is_unclear).then_some(Inner::Unknown("options that may change the subcommand"))
         }),
     };
-    let subcommand = part.subcommand.map_or(0, |at| at - start - 1);
-    found.into_iter().chain(super::runners::started(name, words, subcommand, programs)).collect()
+    found.into_iter().chain(super::runners::started(name, words, programs)).collect()
 }
 
 fn shell_script(words: &[Word]) -> Option<Inner> {

@@ -32,12 +32,17 @@ pub(super) fn files(name: &str, program: &Program, arguments: &Arguments<'_>, si
             let (sources, destination) = outputs.last().map_or((leading, last), |folder| (operands, folder));
             // An option that is not known may make any operand the destination.
             let changes_sources = program.operands == Operands::Move || !arguments.are_understood;
+            // `cp -r x/. y`, and on BSD `cp -r x/ y`, writes names that appear in no operand.
+            let spills =
+                sources.iter().any(|source| source.text.ends_with(['.', '/'])) && program.operands == Operands::Copy;
+            let whole = Vec::from_iter(spills.then(|| file(destination, Access::Write)));
             let destination =
                 FileUse { sources: sources.iter().copied().cloned().collect(), ..file(destination, Access::Write) };
             [
                 each(sources, Access::Read),
                 each(if changes_sources { sources } else { &[] }, Access::Write),
                 vec![destination],
+                whole,
             ]
             .concat()
         }

@@ -18,10 +18,12 @@ pub enum Impact {
 /// What a word must be to count as a path, when the program's use of it is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mention {
-    /// It counts if it names a file. A folder of that name is taken for a coincidence.
+    /// The evidence is weak. It counts only if it is restricted or protected, and a folder is never read by it.
     Name,
-    /// It counts if it names a file or a folder.
+    /// It may name a file or a folder.
     Path,
+    /// It is a revision of git, unless this system takes it for another name of a file.
+    Revision,
 }
 
 /// A path that a command names.

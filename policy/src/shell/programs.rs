@@ -164,6 +164,8 @@ pub struct Writer {
     pub unless: Names,
     /// Flags that make it change everything in a folder.
     pub recursive: Names,
+    /// The first operand ends its options, as the script does for an interpreter.
+    pub stops_at_operand: bool,
     /// Its first word may hold options without a dash, as with `tar`.
     pub bundles: bool,
     /// Its options start with a slash, as on Windows.

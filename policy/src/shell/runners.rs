@@ -9,15 +9,21 @@ use super::{SimpleCommand, Word};
 const WHOLE_GUESSES: usize = 4;
 const WORDS_OF_A_LATER_GUESS: usize = 16;
 
-/// Returns what the program `name` starts. `words` follow it, and their subcommand is at `subcommand`.
-pub(super) fn started(name: &str, words: &[Word], subcommand: usize, programs: &Programs) -> Vec<Inner> {
+/// Returns what the program `name` starts. `words` follow it.
+pub(super) fn started(name: &str, words: &[Word], programs: &Programs) -> Vec<Inner> {
     if let Some(usual) = programs.usual_name(name) {
         return vec![Inner::Command([&[Word::literal(usual)], words].concat(), false)];
     }
-    find(name, words, subcommand, programs).map_or_else(Vec::new, |(runner, words)| commands(runner, words, programs))
+    find(name, words, programs).map_or_else(Vec::new, |(runner, words)| commands(runner, words, programs))
 }
 
-fn find<'a>(name: &str, words: &'a [Word], at: usize, programs: &'a Programs) -> Option<(&'a Runner, &'a [Word])> {
+pub(super) fn is_runner(name: &str, words: &[Word], programs: &Programs) -> bool {
+    find(name, words, programs).is_some()
+}
+
+/// Returns the entry with the most subcommands that fits, and the words after them.
+fn find<'a>(name: &str, words: &'a [Word], programs: &'a Programs) -> Option<(&'a Runner, &'a [Word])> {
+    let at = programs.global_options_of(name).map_or(0, |valued| layers::count_global_options(words, valued));
     let mut key = name.to_owned();
     let mut found = programs.runner(name).map(|runner| (runner, words));
     for (index, word) in words.iter().enumerate().skip(at).take(2).take_while(|(_, word)| word.text.len() < 32) {
@@ -75,9 +81,7 @@ fn without_version(command: &[Word]) -> Vec<Word> {
 /// A guess must not make the line unreadable. Nor need it be a wrapper or a runner, whose words are each guessed too.
 fn is_worth_guessing(command: &[Word], programs: &Programs) -> bool {
     let name = base_name(&command[0].text);
-    let subcommand =
-        programs.global_options_of(name).map_or(0, |valued| layers::count_global_options(&command[1..], valued));
-    programs.wrapper(name).is_none() && find(name, &command[1..], subcommand, programs).is_none() && {
+    programs.wrapper(name).is_none() && !is_runner(name, &command[1..], programs) && {
         let mut part = SimpleCommand { words: command.to_vec(), ..SimpleCommand::default() };
         !layers::peel(&mut part, 0, programs).iter().any(|inner| matches!(inner, Inner::Unknown(_)))
     }

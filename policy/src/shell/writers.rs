@@ -3,24 +3,67 @@
 use super::arguments::{Arguments, Syntax};
 use super::mentions::path_within;
 use super::programs::{Names, Writer, Written};
-use super::{FileUse, Mention, Site, Word};
+use super::{FileUse, Mention, Site, Word, runners};
 use crate::limits;
 use crate::paths::{Access, Reach};
+use crate::rules::runs_any_code;
 
-/// Returns the possible writes of the program `name`. `words` follow it.
-pub(super) fn writes(name: &str, words: &[Word], site: &Site<'_>) -> Vec<FileUse> {
+const OUTPUT_OPTIONS: &[&str] = &[
+    "--out",
+    "--out-dir",
+    "--out-file",
+    "--outDir",
+    "--outFile",
+    "--outdir",
+    "--outfile",
+    "--output",
+    "--output-dir",
+    "--output-file",
+    "-o",
+    "-out",
+];
+const REWRITING_FLAGS: &[&str] = &["--fix", "--in-place", "--write"];
+
+/// Returns the possible writes of the program `name`. `words` follow it. If no table describes the program
+/// (`is_unlisted`), it is taken to follow the usual conventions.
+pub(super) fn writes(name: &str, words: &[Word], is_unlisted: bool, site: &Site<'_>) -> Vec<FileUse> {
     let programs = site.setting.programs;
     let by_subcommand =
         words.split_first().and_then(|(first, rest)| Some((programs.writer(&format!("{name} {}", first.text))?, rest)));
-    let Some((forms, words)) = by_subcommand.or_else(|| Some((programs.writer(name)?, words))) else {
-        return Vec::new();
+    let mut files: Vec<_> = match by_subcommand.or_else(|| Some((programs.writer(name)?, words))) {
+        Some((forms, words)) => forms.iter().flat_map(|form| writes_in_form(form, words, site)).collect(),
+        None if is_unlisted && !programs.takes_only_text(name) && !runners::is_runner(name, words, programs) => {
+            writes_by_convention(name, words, site)
+        }
+        None => return Vec::new(),
     };
-    let mut files: Vec<_> = forms.iter().flat_map(|form| writes_in_form(form, words, site)).collect();
     files.retain(|file| {
         let text = &file.word.text;
         !matches!(&**text, "" | "-") && !text.starts_with("/dev/") && text.len() <= limits::PATH_BYTES
     });
     files
+}
+
+/// Most programs write the value of `--output`, and rewrite their operands under `--write` or `--fix`.
+fn writes_by_convention(name: &str, words: &[Word], site: &Site<'_>) -> Vec<FileUse> {
+    let is_output = |option: &str| OUTPUT_OPTIONS.contains(&option);
+    // An interpreter's operand is its script, and the flags after that are the script's own.
+    let rewrites = words.iter().any(|word| REWRITING_FLAGS.contains(&&*word.text))
+        && !matches!(name, "source" | ".")
+        && !runs_any_code(name);
+    let mut paths = Vec::new();
+    for (at, word) in words.iter().enumerate() {
+        let before = at.checked_sub(1).map_or("", |before| &words[before].text);
+        let is_value = before.starts_with('-') && !REWRITING_FLAGS.contains(&before) && before != "--";
+        match word.text.split_once('=') {
+            Some((option, path)) => paths.extend(is_output(option).then(|| path_within(word, path))),
+            None if word.text.starts_with('-') => {}
+            None => paths.extend((is_output(before) || (rewrites && !is_value)).then(|| word.clone())),
+        }
+    }
+    // In `-o json`, the value is a format.
+    paths.retain(|path| path.text.contains(['/', '.']));
+    paths.into_iter().map(|path| FileUse::mentioned(path, Access::Write, Mention::Name, site.directories)).collect()
 }
 
 fn writes_in_form(form: &Writer, words: &[Word], site: &Site<'_>) -> Vec<FileUse> {
@@ -29,7 +72,13 @@ fn writes_in_form(form: &Writer, words: &[Word], site: &Site<'_>) -> Vec<FileUse
     let dashed = is_bundled.then(|| [&[Word::literal(&format!("-{}", words[0].text))], &words[1..]].concat());
     let words = dashed.as_deref().unwrap_or(words);
     let valued = [&form.options, &form.output_options];
-    let syntax = Syntax { valued: &valued, values_follow: is_bundled, abbreviates: true, ..Syntax::default() };
+    let syntax = Syntax {
+        valued: &valued,
+        values_follow: is_bundled,
+        abbreviates: true,
+        stops_at_operand: form.stops_at_operand,
+        ..Syntax::default()
+    };
     let arguments = Arguments::read(words, &syntax);
     let has = |names: &Names| arguments.has_any(names);
     if !form.requires.as_ref().is_none_or(has) || has(&form.unless) {
