@@ -18,6 +18,9 @@ const VOLATILE: &str = "_ COPROC EPOCHREALTIME EPOCHSECONDS FIGNORE FPATH MAILPA
     reswords signals status termcap terminfo userdirs usergroups watch widgets";
 /// Programs read these, although their names are in lower case. Zsh ties the first three to names in upper case.
 const READ_BY_PROGRAMS: &str = "mailpath manpath path prompt";
+/// Scripts commonly use these for themselves, although their names are in upper case.
+const SCRATCH: &str = "BASE BRANCH COUNT DATE DEST DIR DST END FILE FILES FOLDER LINE LOG NAME OUT OUTPUT PID PROJECT REPO \
+    RESULT ROOT SRC START TARGET TOTAL URL";
 
 fn is_among(names: &str, name: &str) -> bool {
     names.match_indices(name).any(|(at, _)| {
@@ -50,7 +53,7 @@ pub(super) fn keeps_its_value(name: &str) -> bool {
 
 /// Returns whether the variable belongs to the command line alone. By convention, programs read only names in upper case.
 pub(super) fn is_private(name: &str) -> bool {
-    !name.contains(|c: char| c.is_ascii_uppercase())
+    (!name.contains(|c: char| c.is_ascii_uppercase()) || is_among(SCRATCH, name))
         && !name.ends_with("_proxy")
         && !["npm_", "pnpm_", "yarn_"].iter().any(|prefix| name.starts_with(prefix))
         && !is_among(READ_BY_PROGRAMS, name)

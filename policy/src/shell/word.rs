@@ -77,7 +77,10 @@ impl Word {
 
     /// Returns whether, as a script's name, it may stand for text that is made while the command runs.
     pub(super) fn may_be_stream(&self) -> bool {
-        self.fixed().is_none_or(|path| path == "-" || path.ends_with("stdin") || path.contains("fd/"))
+        let outline = self.outline();
+        let name = outline.rsplit('/').next().unwrap_or_default();
+        let is_descriptor = name.bytes().all(|byte| byte.is_ascii_digit()) || name.starts_with("std") || name == "pipe";
+        self.may_be_several() || name.contains(HOLE) || name == "-" || (is_descriptor && !name.contains('.'))
     }
 
     pub fn has_hole(&self) -> bool {

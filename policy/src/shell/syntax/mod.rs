@@ -103,7 +103,9 @@ impl<'a> Parser<'a> {
     /// join two halves of a word or of an operator.
     fn is_at_continuation(&self) -> bool {
         self.rest().starts_with("\\\n")
-            && (self.text[..self.at].ends_with([' ', '\t', '\n']) || self.peek_at(2).is_some_and(is_blank))
+            && (self.at == 0
+                || self.text[..self.at].ends_with([' ', '\t', '\n'])
+                || self.peek_at(2).is_some_and(is_blank))
     }
 
     /// Skips blanks and a comment, up to the end of the line.

@@ -99,10 +99,11 @@ impl<'a> Parser<'a> {
             let may_spell_it = is_continued && heredoc.delimiter.starts_with(&line[..line.len() - 1]);
             // In a substitution, bash also ends a body at `EOF)`.
             if may_spell_it || (line.starts_with(heredoc.delimiter) && line.contains(')')) {
-                break;
+                return Err(UNCLEAR_END);
             }
         }
-        Err(UNCLEAR_END)
+        // Every shell lets the end of the text close a body.
+        (!self.is_in_substitution && !is_continued).then(|| &self.text[start..]).ok_or(UNCLEAR_END)
     }
 }
 

@@ -50,12 +50,8 @@ impl<'a> Parser<'a> {
         let is_joined = self.peek() == Some(b'(')
             || self.is_at_process_substitution()
             || (raw.starts_with('{') && matches!(self.peek(), Some(b'<' | b'>')));
-        // Zsh replaces `=ls` with the program's path, even after empty quotes.
-        let after_equals = raw
-            .trim_start_matches(['"', '\''])
-            .strip_prefix('=')
-            .filter(|_| raw.starts_with('=') || raw.starts_with("\"\"") || raw.starts_with("''"));
-        let names_program = after_equals.is_some_and(|name| !name.is_empty() && !name.starts_with(['=', '~']));
+        // Zsh replaces `=ls` with the program's path.
+        let names_program = raw.strip_prefix('=').is_some_and(|name| !name.is_empty() && !name.starts_with(['=', '~']));
         if is_joined || names_program { Err(UNSUPPORTED) } else { Ok(Token { raw, pieces }) }
     }
 

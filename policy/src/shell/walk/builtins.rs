@@ -24,6 +24,7 @@ impl Walker<'_> {
         let (name, arguments) = (base_name(&words[0].text), &words[1..]);
         let mut files = Vec::new();
         let is_harmless = match name {
+            _ if self.scope.is_outside_shell => return None,
             "cd" | "chdir" | "pushd" | "popd" => self.change_directory(name, arguments, &mut files),
             "test" | "[" => self.test(arguments, &mut files),
             "printf" => {
@@ -45,7 +46,7 @@ impl Walker<'_> {
                 let file = arguments.iter().find(|word| word.text != "--");
                 self.require(!file.is_some_and(Word::may_be_stream), RUN_TIME_SCRIPT);
                 self.state.forget_variables();
-                files.extend(file.map(|word| FileUse { is_a_guess: true, ..self.read_of(word) }));
+                files.extend(file.map(|word| FileUse { is_a_guess: !word.has_hole(), ..self.read_of(word) }));
                 false
             }
             _ if UNREAD.split(' ').any(|listed| listed == name) => self.require(false, EVALUATES),

@@ -147,15 +147,17 @@ impl Walker<'_> {
                 Piece::Expansion { expansion, is_quoted } => self.expand(expansion, *is_quoted || is_text, &mut draft),
             }
         }
-        // Zsh still expands a `~` after empty quotes or an empty variable, and bash leaves `~"/a"` as it is.
-        let has_bare_tilde =
-            token.pieces.iter().any(|piece| matches!(piece, Piece::Bare(text) if text.starts_with('~')));
+        // Zsh still expands a `~` or `=` after empty quotes or an empty variable, and bash leaves `~"/a"` as it is.
+        let may_lead = |sign| {
+            let is_bare = |piece: &Piece<'_>| matches!(piece, Piece::Bare(text) if text.starts_with(sign));
+            draft.word.text.starts_with(sign) && token.pieces.iter().skip(1).any(is_bare)
+        };
         if token.raw == "~" || token.raw.starts_with("~/") {
             draft.word.in_home = true;
-        } else if token.raw.starts_with('~') || (has_bare_tilde && draft.word.text.starts_with('~')) {
+        } else if token.raw.starts_with('~') || may_lead('~') {
             draft.word.text.replace_range(..1, "\0");
             (draft.word.in_home, draft.has_text_hole) = (false, true);
-        } else if draft.has_value && draft.word.text.starts_with('=') && token.raw.contains('=') {
+        } else if !token.raw.starts_with('=') && may_lead('=') {
             self.script.mark_unknown("a word that zsh may replace with a program's path");
         }
         // Zsh stops at a glob that matches nothing, and at a `~name` or `=name` that it cannot find.

@@ -52,6 +52,8 @@ struct Scope {
     /// Commands that come later in the text may run before them, as in a loop or a pipeline.
     is_unordered: bool,
     is_in_loop: bool,
+    /// A program such as `find` starts them, so none is a builtin.
+    is_outside_shell: bool,
 }
 
 struct Walker<'a> {
@@ -81,6 +83,7 @@ impl Walker<'_> {
         if !self.spend(1, text.len()) {
             return;
         }
+        self.scope.is_outside_shell = false;
         let (items, refusal) = syntax::parse(text, self.scope.depth);
         let mut all_aborted = self.aborted.take();
         for item in &items {

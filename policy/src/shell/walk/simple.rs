@@ -172,6 +172,7 @@ impl Walker<'_> {
                 Inner::Unknown(cause) => walker.script.mark_unknown(cause),
                 Inner::Script(text) => walker.indirectly(|walker| walker.source(&text)),
                 Inner::Command(words, is_elsewhere) => walker.indirectly(|walker| {
+                    walker.scope.is_outside_shell = true;
                     walker.state.directories.take_if(|_| is_elsewhere);
                     walker.run(SimpleCommand { words, ..SimpleCommand::default() }, 0, None);
                 }),
