@@ -1,6 +1,6 @@
 //! Words that may or may not be paths. They can bring an objection, and they never need a ground.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::effect::{Effect, FileEffect, Unknown};
 use crate::paths::{Access, FileKind, Location};
@@ -12,7 +12,7 @@ use crate::{Lowered, Rule, matcher, operands, safety};
 pub(crate) fn effects<'a>(call: &Lowered<'_>, file: &'a FileUse, mention: Mention) -> Vec<Effect<'a>> {
     let (policy, word, access) = (call.policy, &file.word, file.access);
     if mention == Mention::Revision {
-        let is_file = file.directories.is_none() || may_exist(call, file);
+        let is_file = may_exist(call, file);
         let unknowns = [Unknown::Path(file), Unknown::Word(&word.raw)];
         return unknowns.into_iter().filter(|_| is_file).map(Effect::Unknown).collect();
     }
@@ -21,17 +21,23 @@ pub(crate) fn effects<'a>(call: &Lowered<'_>, file: &'a FileUse, mention: Mentio
         return Vec::new();
     }
     let unknown_if = |is_suspect: bool| Vec::from_iter(is_suspect.then_some(Effect::Unknown(Unknown::Path(file))));
-    if word.has_hole() || (file.directories.is_none() && !word.in_home && !word.text.starts_with('/')) {
+    if word.has_hole() {
         return unknown_if(access == Access::Write && safety::is_protected(Path::new(&word.text), &[]));
     }
+    // If the shell's directory is unknown, the one that it started in is the best guess.
+    let placed = file
+        .directories
+        .is_none()
+        .then(|| FileUse { directories: Some([call.action.cwd.clone()].into()), ..file.clone() });
+    let placed = placed.as_ref().unwrap_or(file);
     if operands::is_uncertain(call, file) {
-        return unknown_if((access == Access::Write && mention == Mention::Path) || may_exist(call, file));
+        return unknown_if((access == Access::Write && mention == Mention::Path) || may_exist(call, placed));
     }
-    if access == Access::Read && !word.is_glob() && !may_exist(call, file) {
+    if access == Access::Read && !word.is_glob() && !may_exist(call, placed) {
         return Vec::new();
     }
     // A glob that could not be expanded in full may match anything.
-    let Some(locations) = operands::locations(call, file) else { return unknown_if(true) };
+    let Some(locations) = operands::locations(call, placed) else { return unknown_if(true) };
     let is_restricted = |path: &Path| {
         let mut rules = policy.rules.iter().flat_map(|set| set.for_path(path));
         rules.any(|rule| rule.is_restriction() && matcher::matches_path(rule, call, access, path))
@@ -58,6 +64,6 @@ fn may_exist(call: &Lowered<'_>, FileUse { word, directories, .. }: &FileUse) ->
     if crate::SYSTEM.names_a_share(&word.text) {
         return false;
     }
-    let directories = directories.as_deref().unwrap_or(std::slice::from_ref(&anchors.start));
-    directories.iter().any(|directory| anchors.files.kind(&word.path(directory, &anchors.home)).is_some())
+    let has_it = |directory: &PathBuf| anchors.files.kind(&word.path(directory, &anchors.home)).is_some();
+    directories.as_ref().is_none_or(|all| all.iter().any(has_it))
 }

@@ -395,6 +395,17 @@ fn a_host_can_extend_the_tables() {
 }
 
 #[test]
+fn a_rule_for_a_runner_allows_what_it_runs_and_a_rule_for_the_program_does_not() {
+    let rules = json!({"allow": ["Bash(npx *)", "Bash(uv *)", "Bash(ok *)"], "deny": ["Read(.env)", "Read(build/**)"]});
+    let project = Project::with_rules(rules).with("project/.env", "").with("project/build/a", "");
+    let project = project.link("project/settings", "project/.env");
+    let session = project.session();
+    session.expect(Allow, &["npx tsc --noEmit", "uv run --with x pytest", "npx --unknown x y", "ok run build"]);
+    session.expect(Ask, &["bunx ok", "poetry run ls"]);
+    session.expect(Deny, &["npx tool .env", "ok settings", "ok build/", "tar cf x build", "ok --file=$PWD/.env"]);
+}
+
+#[test]
 fn powershell_is_allowed_only_where_it_is_plain() {
     let rules = json!({"allow": ["PowerShell(Get-ChildItem *)", "PowerShell(Get-Content *)", "PowerShell(npm *)"], "deny": ["PowerShell(rm *)", "PowerShell(npm publish *)", "Read(.env)"]});
     let project = Project::with_rules(rules);

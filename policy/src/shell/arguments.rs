@@ -1,6 +1,5 @@
 //! Sorts a program's words into options and operands, as `getopt` would.
 
-use super::mentions::path_within;
 use super::programs::Names;
 use super::{HOLE, Word};
 
@@ -61,7 +60,7 @@ impl<'a> Arguments<'a> {
             let value = match joined {
                 _ if !takes_value && !name.starts_with("--") => None,
                 None if !takes_value => None,
-                Some(value) => Some(path_within(word, if word.is_glob() { "\0" } else { value })),
+                Some(value) => Some(Word::literal(if word.is_glob() { "\0" } else { value })),
                 None => rest.next().cloned().inspect(|value| {
                     let is_option_like = value.text.starts_with("--") || value.text.starts_with(HOLE);
                     self.are_fixed &= !value.splits && !value.is_glob();

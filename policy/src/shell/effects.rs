@@ -5,6 +5,7 @@ use super::part::base_name;
 use super::programs::{Names, Operands, Program};
 use super::{FileUse, Impact, Mention, Setting, Site, Word, find, git, mentions, operands, special, writers};
 use crate::SYSTEM;
+use crate::paths::Access;
 
 /// An entry of the table of commands.
 struct Entry<'a> {
@@ -49,9 +50,13 @@ pub(super) fn of(words: &[Word], subcommand: Option<usize>, site: &Site<'_>) -> 
     };
     files.extend(mentions::reads(name, global, None, site));
     if name == "git" {
-        let revisions =
-            files.iter_mut().filter(|file| file.word.fixed().is_some_and(|own| SYSTEM.may_be_revision(own)));
-        revisions.for_each(|file| file.mention = Some(Mention::Revision));
+        // Any other write may make the file that does not exist yet.
+        let checks_out = arguments.first().is_some_and(|word| word.text == "checkout");
+        let may_be_revision = |file: &&mut FileUse| {
+            (file.access == Access::Read || checks_out)
+                && file.word.fixed().is_some_and(|own| SYSTEM.may_be_revision(own))
+        };
+        files.iter_mut().filter(may_be_revision).for_each(|file| file.mention = Some(Mention::Revision));
     }
     let subcommand = arguments.first().map_or("", |word| &word.text);
     let changes_files = effect == Impact::Other && site.setting.programs.changes_files(name, subcommand);
@@ -66,31 +71,42 @@ fn of_listed(name: &str, words: &[Word], site: &Site<'_>) -> (Impact, Vec<FileUs
     }
     let portable = special::without_empty_suffix(name, words);
     let words = portable.as_deref().unwrap_or(words);
-    let guesses = |valued| mentions::reads(name, words, valued, site);
     let Some(entry) = look_up(name, words, site.setting) else {
-        return (Impact::Other, [guesses(None), writers::writes(name, words, true, site)].concat());
+        return (Impact::Other, guessed_files(name, words, site));
     };
-    let (mut impact, mut files) = of_reading(name, &entry, false, site);
+    let Reading { mut impact, mut files, knows_options } = of_reading(name, &entry, false, site);
     let (program, is_option) = (entry.program, |word: &Word| word.text.starts_with('-'));
     if program.may_stop_at_operand && entry.words.iter().skip_while(|word| is_option(word)).any(is_option) {
-        let (other_impact, other_files) = of_reading(name, &entry, true, site);
-        impact = if other_impact == Impact::Other { other_impact } else { impact };
-        files.extend(other_files);
+        let other = of_reading(name, &entry, true, site);
+        impact = if other.impact == Impact::Other { other.impact } else { impact };
+        files.extend(other.files);
     }
     if program.falls_back && (impact == Impact::Other || words.iter().any(Word::has_hole)) {
         (impact, files) = (Impact::Other, Vec::new());
     }
-    if impact == Impact::Other {
-        // An entry such as the one for `node --version` says nothing of the program's other uses.
-        let is_unlisted = program.operands == Operands::None;
-        files.extend(guesses(Some(&program.options)));
+    // An entry such as the one for `node --version` says nothing of the program's other uses.
+    let is_unlisted = program.operands == Operands::None;
+    if impact == Impact::Other && (is_unlisted || program.falls_back || !knows_options) {
+        files.extend(mentions::reads(name, words, Some(&program.options), site));
         files.extend(writers::writes(name, words, is_unlisted, site));
     }
     (impact, files)
 }
 
+/// Returns the files that a program which no table describes may use.
+pub(super) fn guessed_files(name: &str, words: &[Word], site: &Site<'_>) -> Vec<FileUse> {
+    [mentions::reads(name, words, None, site), writers::writes(name, words, true, site)].concat()
+}
+
+/// What a listed program does under one way of reading its words.
+struct Reading {
+    impact: Impact,
+    files: Vec<FileUse>,
+    knows_options: bool,
+}
+
 /// Reads the words as GNU does, or as BSD does if `stops_at_operand`.
-fn of_reading(name: &str, entry: &Entry<'_>, stops_at_operand: bool, site: &Site<'_>) -> (Impact, Vec<FileUse>) {
+fn of_reading(name: &str, entry: &Entry<'_>, stops_at_operand: bool, site: &Site<'_>) -> Reading {
     let Entry { key, program, words } = entry;
     let valued = [&program.options, &program.file_options, &program.output_options, &program.pair_options];
     let syntax = Syntax {
@@ -113,11 +129,11 @@ fn of_reading(name: &str, entry: &Entry<'_>, stops_at_operand: bool, site: &Site
         && !words.iter().any(|word| word.in_home && word.raw.contains('$'))
         && special::is_harmless(key, words, &arguments, program)
         && (name != "git" || git::has_stayed(site));
-    let effect = match program.operands {
+    let impact = match program.operands {
         _ if !is_understood => Impact::Other,
         Operands::Write | Operands::Remove | Operands::Copy | Operands::Move => Impact::Edits,
         _ if special::edits_in_place(name, &arguments) => Impact::Edits,
         _ => Impact::ReadOnly,
     };
-    (effect, operands::files(name, program, &arguments, site))
+    Reading { impact, files: operands::files(name, program, &arguments, site), knows_options: arguments.are_understood }
 }

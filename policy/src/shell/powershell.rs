@@ -1,7 +1,7 @@
 //! PowerShell, as far as it can be read without its parser: plain words joined by `;`, `|` and `&&`.
 
-use super::layers::count_global_options;
-use super::{Directories, FileUse, HOLE, Script, Setting, SimpleCommand, Word};
+use super::layers::{Inner, count_global_options};
+use super::{Directories, FileUse, HOLE, Script, Setting, SimpleCommand, Site, Word, effects, runners};
 use crate::paths::Access;
 
 const ALIASES: &[(&str, &[&str])] = &[
@@ -117,9 +117,30 @@ pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
                 is_single_spaced: true,
                 ..SimpleCommand::default()
             };
-            script
-                .parts
-                .push(SimpleCommand { files: files(&cmdlet, arguments, stage > 0, &directories), ..part(&name) });
+            let mut files = files(&cmdlet, arguments, stage > 0, &directories);
+            // A cmdlet's name has a dash. Anything else is a program, whose words are judged as in any shell.
+            if !cmdlet.contains('-') {
+                let site = Site { setting, directories: &directories, is_piped: stage > 0 };
+                files.extend(effects::guessed_files(
+                    setting.programs.usual_name(&cmdlet).unwrap_or(&cmdlet),
+                    &as_written,
+                    &site,
+                ));
+            }
+            script.parts.push(SimpleCommand { files, ..part(&name) });
+            for inner in runners::started(&cmdlet, &as_written, setting.programs) {
+                let Inner::Command(words, _) = inner else {
+                    script.mark_unknown("a command that runs its arguments");
+                    continue;
+                };
+                let words = words.iter().map(|word| Word::literal(&word.text.to_lowercase())).collect();
+                script.parts.push(SimpleCommand {
+                    words,
+                    programs: vec![0],
+                    is_indirect: true,
+                    ..SimpleCommand::default()
+                });
+            }
             script.parts.extend((name != cmdlet).then(|| SimpleCommand { is_indirect: true, ..part(&cmdlet) }));
             if cmdlet.ends_with("-location") && cmdlet != "get-location" {
                 directories = None;
