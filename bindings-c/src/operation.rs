@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use agentcore::{Error, ErrorKind, Operation, Step};
+use agentcore::{Error, ErrorKind, Operation, Yield};
 use serde::Serialize;
 
 use crate::bell::Bell;
@@ -69,10 +69,10 @@ pub unsafe extern "C" fn agentcore_operation_step(operation: *mut OperationHandl
         let is_freed = || operation.is_freed.load(Ordering::Acquire);
         operation.bell.silence();
         match work.step_unless(&operation.bell.clone().into(), is_freed) {
-            Step::Done(result) => Ok(give(result?)),
-            Step::Call(_) => unreachable!("C registers no foreign function"),
-            Step::Pending if is_freed() => Err(Failure::Cancelled),
-            Step::Pending => {
+            Yield::Done(result) => Ok(give(result?)),
+            Yield::Call(_) => unreachable!("C registers no foreign function"),
+            Yield::Pending if is_freed() => Err(Failure::Cancelled),
+            Yield::Pending => {
                 *lock(&operation.work) = Some(work);
                 Err(Failure::Pending)
             }

@@ -2,7 +2,7 @@
 
 use std::task::Waker;
 
-use agentcore::{Answer, HostCall, Step};
+use agentcore::{Answer, HostCall, Yield};
 use napi::bindgen_prelude::Either;
 use napi_derive::napi;
 use serde::{Deserialize, Serialize};
@@ -63,12 +63,12 @@ impl Operation {
     /// With whether it is the last.
     fn next_step(&mut self) -> Result<(Option<String>, bool)> {
         Ok(match self.work.step(&self.waker) {
-            Step::Call(HostCall { ticket, function, argument }) => (
+            Yield::Call(HostCall { ticket, function, argument }) => (
                 Some(format!(r#"{{"ticket":{ticket},"function":{function},"argument":{}}}"#, stringify(&argument))),
                 false,
             ),
-            Step::Pending => (None, false),
-            Step::Done(result) => {
+            Yield::Pending => (None, false),
+            Yield::Done(result) => {
                 let json;
                 (json, self.long_texts) = result.map_err(throw)?;
                 (Some(json), true)

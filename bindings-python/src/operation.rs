@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use std::task::Waker;
 use std::time::Duration;
 
-use agentcore::{Argument, HostCall, Step};
+use agentcore::{Argument, HostCall, Yield};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
@@ -70,9 +70,9 @@ impl Operation {
         loop {
             let work = self.work();
             match py.detach(|| work.step_within(SIGNAL_CHECK)) {
-                Step::Call(call) => self.call(py, call, false)?,
-                Step::Pending => py.check_signals()?,
-                Step::Done(result) => return result.map_err(raise)?.into_python(py),
+                Yield::Call(call) => self.call(py, call, false)?,
+                Yield::Pending => py.check_signals()?,
+                Yield::Done(result) => return result.map_err(raise)?.into_python(py),
             }
         }
     }
@@ -92,9 +92,9 @@ impl Operation {
         let waker = self.waker.clone();
         loop {
             match self.work().step(&waker) {
-                Step::Call(call) => self.call(py, call, true)?,
-                Step::Pending => return Ok(None),
-                Step::Done(result) => return Ok(Some((result.map_err(raise)?.into_python(py)?,))),
+                Yield::Call(call) => self.call(py, call, true)?,
+                Yield::Pending => return Ok(None),
+                Yield::Done(result) => return Ok(Some((result.map_err(raise)?.into_python(py)?,))),
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use agentcore::{Error, ErrorKind, Operation, Result, Step};
+use agentcore::{Error, ErrorKind, Operation, Result, Yield};
 
 use crate::platform::INTERRUPTS;
 
@@ -29,7 +29,7 @@ pub fn go_on() -> Result<()> {
 pub fn wait<T: 'static>(mut operation: Operation<T>, tick: impl Fn()) -> Result<T> {
     loop {
         go_on()?;
-        if let Step::Done(result) = operation.step_within(Duration::from_millis(50)) {
+        if let Yield::Done(result) = operation.step_within(Duration::from_millis(50)) {
             return result;
         }
         tick();

@@ -68,7 +68,7 @@ pub use limits::JSON_DEPTH;
 #[cfg(feature = "runtime")]
 pub use mcp::api::*;
 #[cfg(feature = "runtime")]
-pub use operation::{HostCall, Operation, Step};
+pub use operation::{HostCall, Operation, Yield};
 // For the bindings.
 #[doc(hidden)]
 pub use platform::{WakeSocket, wake_descriptor, wake_sockets};

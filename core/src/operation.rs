@@ -30,7 +30,7 @@ pub struct HostCall {
 
 /// What an operation needs from its driver next.
 #[derive(Debug)]
-pub enum Step<T> {
+pub enum Yield<T> {
     /// Make this call. To let it suspend, go on without an answer and give that later; its timeout then runs.
     Call(HostCall),
     /// Wait for the waker, or for an answer of your own.
@@ -122,12 +122,12 @@ impl<T: 'static> Operation<T> {
     }
 
     /// Goes as far as it can without waiting. Native host functions are called in here.
-    pub fn step(&mut self, waker: &Waker) -> Step<T> {
+    pub fn step(&mut self, waker: &Waker) -> Yield<T> {
         self.step_unless(waker, || false)
     }
 
-    /// The same, but once `is_stopped` it starts nothing more and reports [`Step::Pending`].
-    pub fn step_unless(&mut self, waker: &Waker, is_stopped: impl Fn() -> bool) -> Step<T> {
+    /// The same, but once `is_stopped` it starts nothing more and reports [`Yield::Pending`].
+    pub fn step_unless(&mut self, waker: &Waker, is_stopped: impl Fn() -> bool) -> Yield<T> {
         while !is_stopped() {
             let queued = lock(&self.port.0.calls).pop_front();
             match queued {
@@ -137,19 +137,19 @@ impl<T: 'static> Operation<T> {
                 }
                 Some((HostFunction::Foreign(function), argument, sender)) => {
                     self.unanswered.push(Some(sender));
-                    return Step::Call(HostCall { ticket: self.unanswered.len() - 1, function, argument });
+                    return Yield::Call(HostCall { ticket: self.unanswered.len() - 1, function, argument });
                 }
                 None => match self.poll_future(waker) {
                     Poll::Ready(result) => {
                         self.cancel();
-                        return Step::Done(result);
+                        return Yield::Done(result);
                     }
-                    Poll::Pending if lock(&self.port.0.calls).is_empty() => return Step::Pending,
+                    Poll::Pending if lock(&self.port.0.calls).is_empty() => return Yield::Pending,
                     Poll::Pending => {}
                 },
             }
         }
-        Step::Pending
+        Yield::Pending
     }
 
     fn take_in(&mut self, response: Response, sender: Sender<Answer>) {
@@ -180,24 +180,24 @@ impl<T: 'static> Operation<T> {
             .unwrap_or_else(|panic| Poll::Ready(Err(Error::of_panic(&*panic))))
     }
 
-    /// The same, but it blocks this thread for up to `patience` before it reports [`Step::Pending`].
-    pub fn step_within(&mut self, patience: Duration) -> Step<T> {
+    /// The same, but it blocks this thread for up to `patience` before it reports [`Yield::Pending`].
+    pub fn step_within(&mut self, patience: Duration) -> Yield<T> {
         self.block(patience, || false)
     }
 
-    fn block(&mut self, patience: Duration, is_stopped: impl Fn() -> bool) -> Step<T> {
+    fn block(&mut self, patience: Duration, is_stopped: impl Fn() -> bool) -> Yield<T> {
         self.port.0.is_blocking.store(true, Ordering::Relaxed);
         let (mut waker, mut deadline) = (None, None);
         loop {
             // Most operations never wait, and so need neither a waker nor a clock.
             match (self.step_unless(waker.as_ref().unwrap_or(Waker::noop()), &is_stopped), &waker) {
-                (Step::Pending, None) => waker = Some(Waker::from(Arc::new(Unpark(thread::current())))),
-                (Step::Pending, Some(_)) => match deadline
+                (Yield::Pending, None) => waker = Some(Waker::from(Arc::new(Unpark(thread::current())))),
+                (Yield::Pending, Some(_)) => match deadline
                     .get_or_insert_with(|| Instant::now() + patience)
                     .checked_duration_since(Instant::now())
                 {
                     Some(left) => thread::park_timeout(left),
-                    None => return Step::Pending,
+                    None => return Yield::Pending,
                 },
                 (step, _) => return step,
             }
@@ -231,9 +231,9 @@ impl<T: 'static> Operation<T> {
     pub fn wait(mut self) -> Result<T> {
         loop {
             match self.step_within(Duration::from_secs(3600)) {
-                Step::Call(call) => self.refuse(&call),
-                Step::Pending => {}
-                Step::Done(result) => return result,
+                Yield::Call(call) => self.refuse(&call),
+                Yield::Pending => {}
+                Yield::Done(result) => return result,
             }
         }
     }
@@ -243,9 +243,9 @@ impl<T: 'static> Operation<T> {
     pub fn wait_unless(mut self, is_cancelled: impl Fn() -> bool) -> Option<Result<T>> {
         while !is_cancelled() {
             match self.block(Duration::from_millis(20), &is_cancelled) {
-                Step::Call(call) => self.refuse(&call),
-                Step::Pending => {}
-                Step::Done(result) => return Some(result),
+                Yield::Call(call) => self.refuse(&call),
+                Yield::Pending => {}
+                Yield::Done(result) => return Some(result),
             }
         }
         None
@@ -258,9 +258,9 @@ impl<T: 'static> Future for Operation<T> {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         loop {
             match self.step(context.waker()) {
-                Step::Call(call) => self.refuse(&call),
-                Step::Pending => return Poll::Pending,
-                Step::Done(result) => return Poll::Ready(result),
+                Yield::Call(call) => self.refuse(&call),
+                Yield::Pending => return Poll::Pending,
+                Yield::Done(result) => return Poll::Ready(result),
             }
         }
     }

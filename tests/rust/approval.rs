@@ -3,7 +3,7 @@
 use std::task::Waker;
 
 use agentcore::Behavior::{Allow, Ask, Deny};
-use agentcore::{Answer, HostFunction, Mode, Service, Session, Step, ToolResult};
+use agentcore::{Answer, HostFunction, Mode, Service, Session, ToolResult, Yield};
 use serde_json::{Value, json};
 
 use crate::project::{LOCAL, PROJECT, Project, Shorthand, Start, USER, call, hook, printing, text};
@@ -111,14 +111,16 @@ fn parallel_calls_ask_once_if_the_answer_covers_the_rest() {
             let steps: Vec<_> = calls.iter_mut().map(|operation| operation.step(Waker::noop())).collect();
             for (index, step) in steps.into_iter().enumerate().rev() {
                 match step {
-                    Step::Call(prompt) => {
+                    Yield::Call(prompt) => {
                         let updates = keeps_rule.then(|| json!(prompt.argument)["suggestions"].clone());
                         calls[index]
                             .answer(prompt.ticket, Ok(json!({"behavior": "allow", "updatedPermissions": updates})));
                         asked += 1;
                     }
-                    Step::Done(result) => assert!(!result.map(|result| (result.error, calls.remove(index))).unwrap().0),
-                    Step::Pending => {}
+                    Yield::Done(result) => {
+                        assert!(!result.map(|result| (result.error, calls.remove(index))).unwrap().0)
+                    }
+                    Yield::Pending => {}
                 }
             }
         }
@@ -147,7 +149,7 @@ fn closing_the_workspace_does_not_wait_for_the_prompt() {
     let workspace = project.open();
     let session = workspace.start().serving(Service::Approve, HostFunction::Foreign(1));
     let mut operation = session.call_tool(call("Bash", json!({"command": "make"})), Some(HostFunction::Foreign(2)));
-    assert!(matches!(operation.step(Waker::noop()), Step::Call(_)));
+    assert!(matches!(operation.step(Waker::noop()), Yield::Call(_)));
     workspace.close().wait().unwrap();
     assert_eq!(operation.wait().unwrap_err().kind, agentcore::ErrorKind::Closed);
 }

@@ -5,7 +5,7 @@ use std::task::Waker;
 use std::time::Duration;
 
 use agentcore::Behavior::{Allow, Ask, Deny};
-use agentcore::{Answer, CallbackOptions, Event, HostFunction, Session, Step, Trust};
+use agentcore::{Answer, CallbackOptions, Event, HostFunction, Session, Trust, Yield};
 use serde_json::{Value, json};
 
 use crate::project::{PROJECT, Project, Recorder, Shorthand, Start, call, eventually, hook};
@@ -85,8 +85,8 @@ fn a_suspended_callback_that_times_out_denies() {
         .on(Event::PreToolUse, HostFunction::Foreign(7), &CallbackOptions { timeout: Some(0.01), ..Default::default() })
         .unwrap();
     let mut operation = session.authorize(call("Bash", json!({"command": "ls"})));
-    assert!(matches!(operation.step(Waker::noop()), Step::Call(call) if call.function == 7));
-    let Step::Done(Ok(decision)) = operation.step_within(Duration::from_secs(30)) else { panic!("it did not end") };
+    assert!(matches!(operation.step(Waker::noop()), Yield::Call(call) if call.function == 7));
+    let Yield::Done(Ok(decision)) = operation.step_within(Duration::from_secs(30)) else { panic!("it did not end") };
     assert_eq!(decision.behavior, Deny);
 }
 

@@ -3,7 +3,7 @@
 use std::task::Waker;
 
 use agentcore::Behavior::{Allow, Ask, Deny};
-use agentcore::{DecidedCall, ErrorKind, Event, Step};
+use agentcore::{DecidedCall, ErrorKind, Event, Yield};
 use serde_json::{Value, json};
 
 use crate::project::{MANAGED, PROJECT, Project, Shorthand, Start, USER, call, eventually, hook, is_running, printing};
@@ -46,7 +46,7 @@ fn dropping_an_operation_ends_its_hooks() {
     let project = Project::new().with(PROJECT, hook("PreToolUse", format!("{LEAVES_A_CHILD}; wait")));
     let session = project.session();
     let mut operation = session.authorize(call("Bash", json!({"command": "ls"})));
-    assert!(matches!(operation.step(Waker::noop()), Step::Pending));
+    assert!(matches!(operation.step(Waker::noop()), Yield::Pending));
     eventually(|| project.read("pid").ends_with('\n'));
     drop(operation);
     eventually(|| !is_running(&project.read("pid")));

@@ -3,7 +3,7 @@
 use std::task::Waker;
 
 use agentcore::Behavior::{Allow, Ask, Deny};
-use agentcore::{Event, HostFunction, Service, Session, Step};
+use agentcore::{Event, HostFunction, Service, Session, Yield};
 use serde_json::{Value, json};
 
 use crate::project::{LOCAL, PROJECT, Project, Recorder, Shorthand, USER, hook, tool_use, with_required_fields};
@@ -93,8 +93,8 @@ fn twelve_run_at_once_and_the_clock_of_the_next_starts_with_its_turn() {
     let project = Project::new().with(PROJECT, json!({"hooks": {"Stop": [{"hooks": handlers}]}}));
     let mut operation =
         project.session().serving(Service::Model, HostFunction::Foreign(1)).emit(Event::Stop, Default::default());
-    let asked = std::iter::from_fn(|| matches!(operation.step(Waker::noop()), Step::Call(_)).then_some(())).count();
-    let Step::Call(last) = operation.step_within(std::time::Duration::from_secs(30)) else {
+    let asked = std::iter::from_fn(|| matches!(operation.step(Waker::noop()), Yield::Call(_)).then_some(())).count();
+    let Yield::Call(last) = operation.step_within(std::time::Duration::from_secs(30)) else {
         panic!("the last never ran")
     };
     operation.answer(last.ticket, Ok(NO.into()));

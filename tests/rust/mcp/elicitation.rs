@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agentcore::{HostFunction, McpOptions, Service, Session, Step};
+use agentcore::{HostFunction, McpOptions, Service, Session, Yield};
 use serde_json::{Value, json};
 
 use super::{assert_fails, assert_works, count, features, record, remote, serving, session_with};
@@ -96,7 +96,7 @@ fn a_legacy_question_is_declined_while_two_sessions_have_calls_in_flight() {
     let asked = [&first, &second].map(|session| record(session, Service::Elicit, accept(json!({"name": "Ada"}))));
     let mut waiting = first.call_tool(call("mcp__s__wait", json!({})), None);
     while count(&project, "wait") == 0 {
-        assert!(matches!(waiting.step_within(Duration::from_millis(5)), Step::Pending));
+        assert!(matches!(waiting.step_within(Duration::from_millis(5)), Yield::Pending));
     }
     assert_eq!(ask(&second, json!({}))["action"], "decline");
     assert_eq!(ask(&first, json!({}))["action"], "accept");

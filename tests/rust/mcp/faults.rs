@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{Wake, Waker};
 
-use agentcore::{HostFunction, Network, Service, Step};
+use agentcore::{HostFunction, Network, Service, Yield};
 use serde_json::{Value, json};
 
 use super::auth::{signed_in, stored, token_file, with_browser};
@@ -55,9 +55,9 @@ fn a_call_can_be_cancelled_at_each_wait() {
                     None => eventually(|| wait == 0 || woken.0.swap(false, Ordering::SeqCst)),
                 }
                 match operation.step(&Waker::from(woken.clone())) {
-                    Step::Call(asked) => question = Some(asked.ticket),
-                    Step::Pending => {}
-                    Step::Done(_) => return true,
+                    Yield::Call(asked) => question = Some(asked.ticket),
+                    Yield::Pending => {}
+                    Yield::Done(_) => return true,
                 }
                 false
             });

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agentcore::{McpOptions, ServerState, Service, Step};
+use agentcore::{McpOptions, ServerState, Service, Yield};
 use serde_json::json;
 
 use super::{
@@ -135,7 +135,7 @@ fn closing_ends_the_session_and_the_calls_in_flight() {
     let workspace = project.open();
     let mut waiting = workspace.session(Default::default()).unwrap().call_tool(call("mcp__s__wait", json!({})), None);
     while count(&project, "wait") == 0 {
-        assert!(matches!(waiting.step_within(Duration::from_millis(5)), Step::Pending));
+        assert!(matches!(waiting.step_within(Duration::from_millis(5)), Yield::Pending));
     }
     workspace.close().wait().unwrap();
     assert_eq!(count(&project, "deleted"), 1);

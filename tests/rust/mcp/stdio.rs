@@ -156,7 +156,7 @@ fn a_cancelled_call_tells_the_server_and_keeps_the_connection() {
     let session = project.session();
     let operation = std::cell::RefCell::new(session.call_tool(call("mcp__s__hang", json!({})), None));
     eventually(|| {
-        matches!(operation.borrow_mut().step(Waker::noop()), agentcore::Step::Pending) && calls(&project).len() == 2
+        matches!(operation.borrow_mut().step(Waker::noop()), agentcore::Yield::Pending) && calls(&project).len() == 2
     });
     drop(operation);
     eventually(|| calls(&project) == ["started", "hang", "cancelled"]);
@@ -198,7 +198,7 @@ fn a_reload_restarts_a_server_whose_environment_changed_and_a_close_ends_the_old
     let workspace = project.open();
     let operation = std::cell::RefCell::new(workspace.start().call_tool(call("mcp__s__hang", json!({})), None));
     eventually(|| {
-        matches!(operation.borrow_mut().step(Waker::noop()), agentcore::Step::Pending) && calls(&project).len() == 2
+        matches!(operation.borrow_mut().step(Waker::noop()), agentcore::Yield::Pending) && calls(&project).len() == 2
     });
     project.write(USER, json!({"env": {"REGION": "north"}}));
     workspace.reload().unwrap();
@@ -214,7 +214,7 @@ fn an_answer_that_rmcp_would_drop_is_repaired_or_fails_its_own_call_alone() {
     let session = project.session();
     let mut bystander = session.call_tool(call("mcp__s__hang", json!({})), None);
     while count(&project, "hang") == 0 {
-        assert!(matches!(bystander.step_within(std::time::Duration::from_millis(5)), agentcore::Step::Pending));
+        assert!(matches!(bystander.step_within(std::time::Duration::from_millis(5)), agentcore::Yield::Pending));
     }
     let result = r#""result":{"content":[{"type":"text","text":"fine"}]}"#;
     let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
@@ -238,7 +238,7 @@ fn an_answer_that_rmcp_would_drop_is_repaired_or_fails_its_own_call_alone() {
     }
     assert_fails(session.run("mcp__s__huge", json!({})), "larger than 16 MiB");
     assert_works(echo(&session, json!({})));
-    assert!(matches!(bystander.step(Waker::noop()), agentcore::Step::Pending));
+    assert!(matches!(bystander.step(Waker::noop()), agentcore::Yield::Pending));
 }
 
 #[test]
@@ -269,7 +269,7 @@ fn a_server_that_never_gets_ready_delays_no_other_and_is_ended() {
     let workspace = project.open();
     let mut connecting = workspace.start().connect_all();
     while project.read("project/pid").is_empty() {
-        assert!(matches!(connecting.step_within(std::time::Duration::from_millis(5)), agentcore::Step::Pending));
+        assert!(matches!(connecting.step_within(std::time::Duration::from_millis(5)), agentcore::Yield::Pending));
     }
     assert_works(echo(&workspace.start(), json!({})));
     workspace.close().wait().unwrap();
