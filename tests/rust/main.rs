@@ -13,7 +13,6 @@ mod encodings;
 mod event_fields;
 mod events;
 mod files;
-mod grammar;
 mod hook_policy;
 mod hooks;
 mod host_tools;
