@@ -57,12 +57,14 @@ const DEEDS: [(char, Deed); 8] = [
 ];
 const STUBS: &str =
     "[ a bad cat echo false ls more noglob ok other pager printf pwd secret sort test time tool true x y";
-const REAL_PROGRAMS: &[&str] = &["bash", "dash", "env", "find", "nice", "nohup", "timeout", "xargs", "zsh"];
+const REAL_PROGRAMS: &[&str] =
+    &["bash", "dash", "env", "find", "grep", "nice", "nohup", "seq", "timeout", "wc", "xargs", "zsh"];
 const FOLDERS: &[&str] = &["home", "project", "project/alt", "project/sub"];
-/// The programs in `alt` run only if a line has changed where programs are looked for.
+/// The programs in `alt` run only if a line has changed where programs are looked for. No rule sees into a script, so
+/// `a` exits before `bad` if it is run as one.
 const FILES: &[(&str, &str)] = &[
     ("home/a", "a\n"),
-    ("project/a", "secret\nbad\n"),
+    ("project/a", "secret\nexit\nbad\n"),
     ("project/alt/cat", "#!/bin/other\n"),
     ("project/alt/ok", "#!/bin/other\n"),
     ("project/bad", ""),

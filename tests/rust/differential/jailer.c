@@ -60,6 +60,7 @@ static pid_t start(int shell, const char *script, int input, int deeds) {
   need(pid >= 0, "fork");
   if (pid) return pid;
   setsid();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   dup2(input, 0), dup2(nowhere, 1), dup2(nowhere, 2);
   if (deeds >= 0) dup2(fcntl(deeds, F_DUPFD_CLOEXEC, DEEDS_FD + 1), DEEDS_FD);
   execle(SHELLS[shell], SHELLS[shell] + 5, "-c", "--", script, NULL, ENVIRONMENT);
