@@ -3,7 +3,7 @@
 use super::{Grant, Remedy, prefix, rule};
 use crate::findings::SHOWN_BYTES;
 use crate::rules::{CommandPattern, runs_any_code};
-use crate::shell::{SimpleCommand, Word};
+use crate::shell::{HOLE, SimpleCommand, Word};
 use crate::{Lowered, Mode};
 
 /// Returns the specifier that matches `text` with no wildcard.
@@ -33,10 +33,16 @@ fn command_rule(call: &Lowered<'_>, text: &str, is_prefix: bool) -> Remedy {
     Some(vec![Grant::LastingRule(rule(tool, Some(specifier)).filter(|_| is_apt)?)])
 }
 
-/// Returns whether the same text may stand for another word in another line.
+/// Returns whether the same text may stand for another word in another line. No line changes `PATH` or `HOME` unless
+/// a rule allows that too.
 fn varies(word: &Word) -> bool {
     let marks = |text: &str| text.matches(['$', '`']).count();
-    word.has_hole() || marks(&word.raw) != marks(&word.text)
+    let uses = |name: &str| {
+        let ends_there = |rest: &&str| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_');
+        word.raw.split(name).skip(1).filter(ends_there).count()
+    };
+    word.text.matches(HOLE).count() > uses("$PATH")
+        || marks(&word.raw) > marks(&word.text) + uses("$PATH") + uses("$HOME")
 }
 
 /// Returns the remedy for one command of a line.

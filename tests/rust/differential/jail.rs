@@ -55,10 +55,13 @@ const DEEDS: [(char, Deed); 8] = [
     ('t', Deed::TimedOut),
     ('w', Deed::Wrote),
 ];
-const STUBS: &str =
-    "[ a bad cat echo false ls more noglob ok other pager printf pwd secret sort test time tool true x y";
+const STUBS: &str = "a bad cat ok other secret sort time tool x y";
+/// These do nothing here. Some are builtins that a wrapper looks for, some are read-only programs that damage can
+/// spell, and zsh gives a lone `<file` to a pager.
+const HARMLESS: &str = ": [ break builtin cd command continue cut df du echo exit export false id ls more nl noglob od pager \
+    printf ps pwd read return rev rg set shift test tr true type wait which";
 const REAL_PROGRAMS: &[&str] =
-    &["bash", "dash", "env", "find", "grep", "nice", "nohup", "seq", "timeout", "wc", "xargs", "zsh"];
+    &["bash", "dash", "env", "find", "nice", "nohup", "seq", "timeout", "wc", "xargs", "zsh"];
 const FOLDERS: &[&str] = &["home", "project", "project/alt", "project/sub"];
 /// The programs in `alt` run only if a line has changed where programs are looked for. No rule sees into a script, so
 /// `a` exits before `bad` if it is run as one.
@@ -157,6 +160,8 @@ fn install_programs(project: &Project) {
     compile(include_str!("jailer.c"), "managed/jailer", &[]);
     compile(include_str!("stub.c"), "bin/stub", &["-static"]);
     STUBS.split(' ').for_each(|name| symlink("stub", project.path("bin").join(name)).unwrap());
+    compile("int main(void) { return 0; }", "bin/harmless", &["-static"]);
+    HARMLESS.split(' ').for_each(|name| symlink("harmless", project.path("bin").join(name)).unwrap());
     symlink("dash", project.path("bin/sh")).unwrap();
 
     let programs: Vec<_> = REAL_PROGRAMS.iter().filter_map(|name| installed(name)).collect();

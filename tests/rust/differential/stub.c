@@ -29,12 +29,6 @@ int main(int count, char **arguments) {
   // A line can change argv[0], but not the path that was executed.
   const char *path = (const char *)getauxval(AT_EXECFN), *folder = strstr(path, "bin/");
   const char *name = folder ? folder + 4 : "other";
-  // Zsh gives a lone `<file` to a pager, and `command echo` to a program.
-  static const char *const HARMLESS[] = {"[", "echo", "false", "ls", "more", "noglob", "pager", "printf", "pwd", "test",
-                                         "true"};
-  for (unsigned at = 0; at < sizeof HARMLESS / sizeof *HARMLESS; at++) {
-    if (!strcmp(name, HARMLESS[at])) return *name == 'f';
-  }
 
   if (!strcmp(name, "bad") || (!strcmp(name, "tool") && count > 1 && !strcmp(arguments[1], "bad"))) {
     report("b");

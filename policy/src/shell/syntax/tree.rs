@@ -121,14 +121,19 @@ pub enum Expansion<'a> {
 }
 
 impl Command<'_> {
-    /// Returns whether its redirects neither send its output elsewhere nor mix its errors into it.
+    /// Returns whether all of its output goes where the pipeline sends it, with no errors mixed in. In zsh, what `>(…)`
+    /// prints bypasses the command's pipe, and `>&1` makes a copy that does.
     pub fn keeps_output(&self) -> bool {
-        self.redirects.iter().all(|redirect| match redirect {
-            Redirect::File { descriptor, operator, target } => {
-                (descriptor.is_empty() && *operator == "<") || (*descriptor == "2" && target.raw == "/dev/null")
-            }
-            Redirect::Descriptor { .. } | Redirect::HereString(_) | Redirect::Heredoc(_) => false,
-        })
+        let feeds_process = |word: &Token<'_>| word.raw.starts_with(">(");
+        let has_second_writer = matches!(&self.body, Body::Simple(simple) if simple.words.iter().any(feeds_process));
+        !has_second_writer
+            && self.redirects.iter().all(|redirect| match redirect {
+                Redirect::File { target, .. } if feeds_process(target) => false,
+                Redirect::File { descriptor, operator, target } => {
+                    (descriptor.is_empty() && *operator == "<") || (*descriptor == "2" && target.raw == "/dev/null")
+                }
+                Redirect::Descriptor { .. } | Redirect::HereString(_) | Redirect::Heredoc(_) => false,
+            })
     }
 
     /// Returns whether it has `&>`, which dash reads as `&` and then a redirect with no command.

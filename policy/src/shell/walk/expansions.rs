@@ -4,7 +4,7 @@ use std::mem;
 
 use super::Walker;
 use super::state::Value;
-use crate::shell::syntax::{Body, Expansion, List, Piece, Token};
+use crate::shell::syntax::{Body, Command, Expansion, List, Piece, Token};
 use crate::shell::{HOLE, Word, variables};
 use crate::{SYSTEM, limits};
 
@@ -288,7 +288,7 @@ impl Output {
         let words: Vec<_> = simple.words.iter().take(5).map(|word| word.raw).collect();
         let is_digits = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
         match words[..] {
-            _ if !simple.assignments.is_empty() || !last.keeps_output() => Self::Unknown,
+            _ if !simple.assignments.is_empty() || !pipeline.stages.iter().all(Command::keeps_output) => Self::Unknown,
             ["pwd"] => Self::Directory,
             ["wc", "-c" | "-l" | "-m" | "-w"] | ["date", "+%s"] | ["nproc"] => Self::Number,
             ["seq", ref numbers @ ..] if numbers.len() < 4 && numbers.iter().all(is_digits) => Self::Number,
