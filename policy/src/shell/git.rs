@@ -32,7 +32,7 @@ pub(super) fn adjust(
         files.iter_mut().filter(|file| file.reach == Reach::Itself).for_each(|file| file.reach = Reach::Tree);
     }
     for text in operands.iter().filter_map(|word| word.fixed()) {
-        files.extend(text.rsplit_once(':').map(|(_, path)| read(path)));
+        files.extend(text.rsplit_once(':').filter(|_| !text.contains("://")).map(|(_, path)| read(path)));
         // Git expands a quoted glob itself, at any depth.
         if text.contains(['*', '?', '[']) {
             let name = text.rsplit(['/', ':']).next().map(str::to_owned);
