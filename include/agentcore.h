@@ -187,8 +187,60 @@ enum agentcore_status agentcore_session_emit_start(const struct agentcore_sessio
                                                    struct agentcore_operation **out);
 
 /**
- * Decides a call short of asking the user. `call` holds `tool` and `input`, and may hold `id`, `cwd` and `parts`.
- * Only if the `behavior` of the decision is "allow", run its `input`, which is what was judged.
+ * Returns what was loaded, and what was wrong with it.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_workspace_inventory(const struct agentcore_workspace *workspace, char **out);
+
+/**
+ * Returns what trusting the workspace would run and grant, with the digest to pass as `approved`.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_workspace_review(const struct agentcore_workspace *workspace, char **out);
+
+/**
+ * Reads every file again. Sessions see the result at their next call.
+ */
+enum agentcore_status agentcore_workspace_reload(const struct agentcore_workspace *workspace);
+
+/**
+ * Reads every file again. Sessions see the result at their next call.
+ *
+ * If a digest is given as `approved`, the workspace is trusted by that digest from now on. The call is refused if the
+ * files do not match it.
+ */
+enum agentcore_status agentcore_workspace_reload_approved(const struct agentcore_workspace *workspace,
+                                                          struct agentcore_str approved);
+
+/**
+ * The session's id. A subagent has its parent's.
+ *
+ * The result is text.
+ */
+enum agentcore_status agentcore_session_id(const struct agentcore_session *session, char **out);
+
+/**
+ * A subagent's own id. Other sessions have none.
+ *
+ * The result is text, or NULL.
+ */
+enum agentcore_status agentcore_session_agent_id(const struct agentcore_session *session, char **out);
+
+/**
+ * The permission mode in force.
+ *
+ * The result is text.
+ */
+enum agentcore_status agentcore_session_mode(const struct agentcore_session *session, char **out);
+
+/**
+ * Decides a call short of asking the user, so the answer may be `ask`. Run the call only if the decision's `behavior`
+ * is `allow`, and run it with the decision's `input`, which is what was judged.
+ *
+ * `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional). The result is
+ * JSON.
  */
 enum agentcore_status agentcore_session_authorize(const struct agentcore_session *session,
                                                   struct agentcore_str call,
@@ -203,15 +255,19 @@ enum agentcore_status agentcore_session_authorize_start(const struct agentcore_s
                                                         struct agentcore_operation **out);
 
 /**
- * Decides a call by the rules alone, and lists the hooks that would run. It runs nothing.
+ * Returns what the rules and the mode say about a call, with the hooks that would run in its trace. It runs nothing.
+ *
+ * `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional). The result is
+ * JSON.
  */
 enum agentcore_status agentcore_session_explain(const struct agentcore_session *session,
                                                 struct agentcore_str call,
                                                 char **out);
 
 /**
- * Fires the after-hooks for a call that you ran, and gives the outcome. `decision` is what authorizing it gave, and
- * `result` holds `output` or `error`.
+ * Fires the after-hooks for a call that you ran. `decision` is what `authorize` returned for the call.
+ *
+ * `decision` is JSON. `result` is a JSON object with `output` (optional), `error` (optional). The result is JSON.
  */
 enum agentcore_status agentcore_session_finish(const struct agentcore_session *session,
                                                struct agentcore_str decision,
@@ -228,9 +284,13 @@ enum agentcore_status agentcore_session_finish_start(const struct agentcore_sess
                                                      struct agentcore_operation **out);
 
 /**
- * Decides a call, asks through "approve" if need be, runs it and fires the after-hooks. `call` may also hold
- * `approved`. `run` gets the input and replies with the output; if it is NULL, the tool must be one of
- * `agentcore_session_tools`.
+ * Decides a call, asks the user if need be, runs it and fires the after-hooks.
+ *
+ * `run` takes the input and returns the output. Without `run`, the tool must be one of the session's tools. A call
+ * that is denied or fails gives a result with `error` set.
+ *
+ * `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional), `approved`
+ * (optional). `run` may be NULL. The result is JSON.
  */
 enum agentcore_status agentcore_session_call_tool(const struct agentcore_session *session,
                                                   struct agentcore_str call,
@@ -251,7 +311,9 @@ enum agentcore_status agentcore_session_call_tool_start(const struct agentcore_s
                                                         struct agentcore_operation **out);
 
 /**
- * `Skill` and every MCP tool, for the model. This starts the servers.
+ * Returns the tools that the session offers to the model. This starts the MCP servers.
+ *
+ * The result is JSON.
  */
 enum agentcore_status agentcore_session_tools(const struct agentcore_session *session,
                                               const struct agentcore_cancel *cancel,
@@ -262,6 +324,161 @@ enum agentcore_status agentcore_session_tools(const struct agentcore_session *se
  */
 enum agentcore_status agentcore_session_tools_start(const struct agentcore_session *session,
                                                     struct agentcore_operation **out);
+
+/**
+ * Returns the status of each MCP server. It starts none.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_servers(const struct agentcore_session *session, char **out);
+
+/**
+ * Connects every MCP server that may start, and returns the status of each.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_connect_all(const struct agentcore_session *session,
+                                                    const struct agentcore_cancel *cancel,
+                                                    char **out);
+
+/**
+ * The stepwise form of `agentcore_session_connect_all`.
+ */
+enum agentcore_status agentcore_session_connect_all_start(const struct agentcore_session *session,
+                                                          struct agentcore_operation **out);
+
+/**
+ * Signs in to an MCP server with OAuth, and connects. The `open_url` service gets the page to open.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_login(const struct agentcore_session *session,
+                                              struct agentcore_str server,
+                                              const struct agentcore_cancel *cancel,
+                                              char **out);
+
+/**
+ * The stepwise form of `agentcore_session_login`.
+ */
+enum agentcore_status agentcore_session_login_start(const struct agentcore_session *session,
+                                                    struct agentcore_str server,
+                                                    struct agentcore_operation **out);
+
+/**
+ * Forgets an MCP server's tokens, and asks their issuer to revoke them.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_logout(const struct agentcore_session *session,
+                                               struct agentcore_str server,
+                                               const struct agentcore_cancel *cancel,
+                                               char **out);
+
+/**
+ * The stepwise form of `agentcore_session_logout`.
+ */
+enum agentcore_status agentcore_session_logout_start(const struct agentcore_session *session,
+                                                     struct agentcore_str server,
+                                                     struct agentcore_operation **out);
+
+/**
+ * Returns one line for each skill that the model may use. The text is empty if there is no such skill.
+ *
+ * The result is text.
+ */
+enum agentcore_status agentcore_session_skill_listing(const struct agentcore_session *session, char **out);
+
+/**
+ * Returns the skills that the model may use as the open format's `<available_skills>`, with each one's file.
+ *
+ * The result is text.
+ */
+enum agentcore_status agentcore_session_skill_catalog(const struct agentcore_session *session, char **out);
+
+/**
+ * Returns every skill that can be invoked now, for a menu.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_skills(const struct agentcore_session *session, char **out);
+
+/**
+ * Says that the model has read or edited a file, and returns the skills that this brings to light.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_touch(const struct agentcore_session *session,
+                                              struct agentcore_str path,
+                                              char **out);
+
+/**
+ * Renders a skill, and adds its grants and hooks to the session. `name` may be the user's line as typed. `by` is
+ * `user`, `model` or `host`.
+ *
+ * `args` may be empty. `by` may be empty. The result is JSON.
+ */
+enum agentcore_status agentcore_session_invoke_skill(const struct agentcore_session *session,
+                                                     struct agentcore_str name,
+                                                     struct agentcore_str args,
+                                                     struct agentcore_str by,
+                                                     const struct agentcore_cancel *cancel,
+                                                     char **out);
+
+/**
+ * The stepwise form of `agentcore_session_invoke_skill`.
+ */
+enum agentcore_status agentcore_session_invoke_skill_start(const struct agentcore_session *session,
+                                                           struct agentcore_str name,
+                                                           struct agentcore_str args,
+                                                           struct agentcore_str by,
+                                                           struct agentcore_operation **out);
+
+/**
+ * Takes what has happened between calls. If there is nothing yet, it waits for up to `wait` seconds.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_notices(const struct agentcore_session *session,
+                                                double wait,
+                                                const struct agentcore_cancel *cancel,
+                                                char **out);
+
+/**
+ * The stepwise form of `agentcore_session_notices`.
+ */
+enum agentcore_status agentcore_session_notices_start(const struct agentcore_session *session,
+                                                      double wait,
+                                                      struct agentcore_operation **out);
+
+/**
+ * Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set.
+ *
+ * The result is text.
+ */
+enum agentcore_status agentcore_session_env_script(const struct agentcore_session *session, char **out);
+
+/**
+ * Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
+ *
+ * `content` is JSON.
+ */
+enum agentcore_status agentcore_session_record(const struct agentcore_session *session,
+                                               struct agentcore_str role,
+                                               struct agentcore_str content);
+
+/**
+ * Applies permission updates, such as a decision's suggestions, from the next call on.
+ *
+ * `updates` is JSON.
+ */
+enum agentcore_status agentcore_session_apply(const struct agentcore_session *session, struct agentcore_str updates);
+
+/**
+ * Returns the session's state as versioned JSON. Pass that text as the option `state` to resume it.
+ *
+ * The result is text.
+ */
+enum agentcore_status agentcore_session_save(const struct agentcore_session *session, char **out);
 
 /**
  * Goes as far as it can without waiting, and calls your functions on the way. AGENTCORE_PENDING means step again
@@ -329,54 +546,6 @@ bool agentcore_reply_is_wanted(const struct agentcore_reply *reply);
 enum agentcore_status agentcore_reply_send(struct agentcore_reply *reply);
 
 /**
- * How each MCP server stands. It starts none.
- */
-enum agentcore_status agentcore_session_servers(const struct agentcore_session *session, char **out);
-
-/**
- * Connects every server that may start, and gives how they stand.
- */
-enum agentcore_status agentcore_session_connect_all(const struct agentcore_session *session,
-                                                    const struct agentcore_cancel *cancel,
-                                                    char **out);
-
-/**
- * The stepwise form of `agentcore_session_connect_all`.
- */
-enum agentcore_status agentcore_session_connect_all_start(const struct agentcore_session *session,
-                                                          struct agentcore_operation **out);
-
-/**
- * Signs in to a server with OAuth, and gives how it stands. The service "open_url" gets the page to open.
- */
-enum agentcore_status agentcore_session_login(const struct agentcore_session *session,
-                                              struct agentcore_str server,
-                                              const struct agentcore_cancel *cancel,
-                                              char **out);
-
-/**
- * The stepwise form of `agentcore_session_login`.
- */
-enum agentcore_status agentcore_session_login_start(const struct agentcore_session *session,
-                                                    struct agentcore_str server,
-                                                    struct agentcore_operation **out);
-
-/**
- * Forgets a server's tokens, and gives how it stands.
- */
-enum agentcore_status agentcore_session_logout(const struct agentcore_session *session,
-                                               struct agentcore_str server,
-                                               const struct agentcore_cancel *cancel,
-                                               char **out);
-
-/**
- * The stepwise form of `agentcore_session_logout`.
- */
-enum agentcore_status agentcore_session_logout_start(const struct agentcore_session *session,
-                                                     struct agentcore_str server,
-                                                     struct agentcore_operation **out);
-
-/**
  * Starts a conversation, or resumes a saved one. It fires no event.
  */
 enum agentcore_status agentcore_session_new(const struct agentcore_workspace *workspace,
@@ -395,21 +564,6 @@ enum agentcore_status agentcore_session_agent(const struct agentcore_session *se
  * Closes it, and releases its functions once no call needs them. It fires no event.
  */
 void agentcore_session_free(struct agentcore_session *session);
-
-/**
- * Its id, as text. A subagent has its parent's.
- */
-enum agentcore_status agentcore_session_id(const struct agentcore_session *session, char **out);
-
-/**
- * A subagent's own id, as text, or else NULL.
- */
-enum agentcore_status agentcore_session_agent_id(const struct agentcore_session *session, char **out);
-
-/**
- * The permission mode in force, as text.
- */
-enum agentcore_status agentcore_session_mode(const struct agentcore_session *session, char **out);
 
 /**
  * Registers a callback for this session and its subagents. `options` may hold `matcher`, `timeout` and `on_failure`.
@@ -437,84 +591,6 @@ enum agentcore_status agentcore_session_serve(const struct agentcore_session *se
                                               agentcore_host_fn function,
                                               void *data,
                                               agentcore_release_fn release);
-
-/**
- * Takes what has happened between calls. If there is nothing yet, it waits for up to `wait` seconds.
- */
-enum agentcore_status agentcore_session_notices(const struct agentcore_session *session,
-                                                double wait,
-                                                const struct agentcore_cancel *cancel,
-                                                char **out);
-
-/**
- * The stepwise form of `agentcore_session_notices`.
- */
-enum agentcore_status agentcore_session_notices_start(const struct agentcore_session *session,
-                                                      double wait,
-                                                      struct agentcore_operation **out);
-
-/**
- * Shell code to run before each Bash command, as text: the settings' `env`, and what hooks have set.
- */
-enum agentcore_status agentcore_session_env_script(const struct agentcore_session *session, char **out);
-
-/**
- * Adds a message to the transcript that hooks read. `content` is JSON: a string, or a list of blocks.
- */
-enum agentcore_status agentcore_session_record(const struct agentcore_session *session,
-                                               struct agentcore_str role,
-                                               struct agentcore_str content);
-
-/**
- * Applies a list of permission updates, such as a decision's suggestions, from the next call on.
- */
-enum agentcore_status agentcore_session_apply(const struct agentcore_session *session, struct agentcore_str updates);
-
-/**
- * Its state, as text to pass in the option `state`.
- */
-enum agentcore_status agentcore_session_save(const struct agentcore_session *session, char **out);
-
-/**
- * Text for the model, with one line for each skill that it may use.
- */
-enum agentcore_status agentcore_session_skill_listing(const struct agentcore_session *session, char **out);
-
-/**
- * The same skills, as text in the open format's `<available_skills>`.
- */
-enum agentcore_status agentcore_session_skill_catalog(const struct agentcore_session *session, char **out);
-
-/**
- * Every skill that can be invoked now, for a menu.
- */
-enum agentcore_status agentcore_session_skills(const struct agentcore_session *session, char **out);
-
-/**
- * Says that the model has read or edited a file, and gives the skills that this brings to light.
- */
-enum agentcore_status agentcore_session_touch(const struct agentcore_session *session,
-                                              struct agentcore_str path,
-                                              char **out);
-
-/**
- * Renders a skill, and adds its grants and hooks to the session. `by` is "user", "model" or "host".
- */
-enum agentcore_status agentcore_session_invoke_skill(const struct agentcore_session *session,
-                                                     struct agentcore_str name,
-                                                     struct agentcore_str args,
-                                                     struct agentcore_str by,
-                                                     const struct agentcore_cancel *cancel,
-                                                     char **out);
-
-/**
- * The stepwise form of `agentcore_session_invoke_skill`.
- */
-enum agentcore_status agentcore_session_invoke_skill_start(const struct agentcore_session *session,
-                                                           struct agentcore_str name,
-                                                           struct agentcore_str args,
-                                                           struct agentcore_str by,
-                                                           struct agentcore_operation **out);
 
 /**
  * The name of a status as other languages spell it, such as "invalid_input", or "unknown". Do not free it.
@@ -604,27 +680,6 @@ void agentcore_workspace_free(struct agentcore_workspace *workspace);
  */
 enum agentcore_status agentcore_workspace_close_start(const struct agentcore_workspace *workspace,
                                                       struct agentcore_operation **out);
-
-/**
- * What was loaded, and what was wrong with it.
- */
-enum agentcore_status agentcore_workspace_inventory(const struct agentcore_workspace *workspace, char **out);
-
-/**
- * What trusting it would run and grant, with the digest to pass as `approved`.
- */
-enum agentcore_status agentcore_workspace_review(const struct agentcore_workspace *workspace, char **out);
-
-/**
- * Reads every file again. Sessions see the result at their next call.
- */
-enum agentcore_status agentcore_workspace_reload(const struct agentcore_workspace *workspace);
-
-/**
- * The same, and from now on it is trusted by this digest. If the files do not match it, gives AGENTCORE_REFUSED.
- */
-enum agentcore_status agentcore_workspace_reload_approved(const struct agentcore_workspace *workspace,
-                                                          struct agentcore_str digest);
 
 /**
  * Registers a callback for all of its sessions. `options` may hold `matcher`, `timeout` and `on_failure`.

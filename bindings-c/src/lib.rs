@@ -4,16 +4,15 @@
 
 mod bell;
 mod cancel;
+mod dispatch;
 mod emit;
 mod function;
-mod gate;
 mod handle;
+mod methods;
 mod operation;
 mod readable;
 mod reply;
-mod servers;
 mod session;
-mod skills;
 mod status;
 mod text;
 mod transport;
@@ -21,10 +20,10 @@ mod workspace;
 
 use std::ffi::c_char;
 
+use crate::methods::AGENTCORE_ABI_MINOR;
+
 /// Rises when a program built against the previous header could break.
 pub const AGENTCORE_ABI_MAJOR: u32 = 1;
-/// Rises when a function or a code is added.
-pub const AGENTCORE_ABI_MINOR: u32 = 0;
 
 /// Whether the library that was loaded serves a program built against this version of the header.
 #[unsafe(no_mangle)]

@@ -1,18 +1,16 @@
 //! `agentcore_session`: its life, its functions and its state.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use agentcore::{CallbackId, Session, seconds};
+use agentcore::{CallbackId, Session};
 
-use crate::cancel::Cancel;
 use crate::emit::Opening;
 use crate::function::{Function, HostFn, ReleaseFn, register};
 use crate::handle::{self, held};
-use crate::operation::{OperationHandle, as_json, block, start};
 use crate::status::{Result, Status, guard, output};
-use crate::text::{Str, give, text_out};
+use crate::text::Str;
 use crate::workspace::WorkspaceHandle;
 
 /// One conversation.
@@ -66,24 +64,6 @@ pub unsafe extern "C" fn agentcore_session_free(session: *mut SessionHandle) {
     handle::free(session, |session| session.close());
 }
 
-/// Its id, as text. A subagent has its parent's.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_id(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
-    text_out(out, || Ok(core(session)?.id().to_owned()))
-}
-
-/// A subagent's own id, as text, or else NULL.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_agent_id(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
-    output(out, || Ok(give(core(session)?.agent_id().map(str::to_owned))))
-}
-
-/// The permission mode in force, as text.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_mode(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
-    text_out(out, || Ok(core(session)?.mode()?.to_string()))
-}
-
 /// Registers a callback for this session and its subagents. `options` may hold `matcher`, `timeout` and `on_failure`.
 /// `id_out` may be NULL.
 #[unsafe(no_mangle)]
@@ -121,49 +101,4 @@ pub unsafe extern "C" fn agentcore_session_serve(
         core(session)?.serve(service.text("service")?.parse()?, function.required("function")?);
         Ok(())
     })
-}
-
-/// Takes what has happened between calls. If there is nothing yet, it waits for up to `wait` seconds.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_notices(
-    session: *const SessionHandle,
-    wait: f64,
-    cancel: *const Cancel,
-    out: *mut *mut c_char,
-) -> Status {
-    block(cancel, out, || as_json(core(session)?.notices(seconds("wait", wait)?)))
-}
-
-/// The stepwise form of `agentcore_session_notices`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_notices_start(
-    session: *const SessionHandle,
-    wait: f64,
-    out: *mut *mut OperationHandle,
-) -> Status {
-    start(out, || as_json(core(session)?.notices(seconds("wait", wait)?)))
-}
-
-/// Shell code to run before each Bash command, as text: the settings' `env`, and what hooks have set.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_env_script(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
-    text_out(out, || Ok(core(session)?.env_script()))
-}
-
-/// Adds a message to the transcript that hooks read. `content` is JSON: a string, or a list of blocks.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_record(session: *const SessionHandle, role: Str, content: Str) -> Status {
-    guard(|| Ok(core(session)?.record(role.text("role")?, content.json("content")?)?))
-}
-
-/// Applies a list of permission updates, such as a decision's suggestions, from the next call on.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_apply(session: *const SessionHandle, updates: Str) -> Status {
-    guard(|| Ok(core(session)?.apply(&updates.json::<Vec<_>>("updates")?)?))
-}
-
-/// Its state, as text to pass in the option `state`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_session_save(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
-    text_out(out, || Ok(core(session)?.save()?))
 }

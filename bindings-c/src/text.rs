@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::ffi::{CString, c_char};
 
+use agentcore::facade::Input;
 use agentcore::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use crate::status::{self, Status, output};
+use crate::status::{Status, output};
 
 /// Borrowed UTF-8 text, which need not end in NUL.
 #[repr(C)]
@@ -44,6 +46,19 @@ impl Str {
     pub(crate) fn json<T: DeserializeOwned>(&self, what: &str) -> Result<T> {
         agentcore::parse_json(what, self.json_text(what)?)
     }
+
+    pub(crate) fn json_input(&self, what: &str) -> Result<Input<'_>> {
+        self.json_text(what).map(Input::Json)
+    }
+
+    pub(crate) fn text_input(&self, what: &str) -> Result<Input<'_>> {
+        self.text(what).map(|text| Input::Value(text.into()))
+    }
+
+    /// Empty text leaves the argument out.
+    pub(crate) fn optional_text_input(&self, what: &str) -> Result<Input<'_>> {
+        if self.len == 0 { Ok(Input::Value(Value::Null)) } else { self.text_input(what) }
+    }
 }
 
 pub fn c_string(text: String) -> CString {
@@ -61,22 +76,10 @@ pub fn give(text: Option<String>) -> *mut c_char {
     text.map_or(std::ptr::null_mut(), |text| c_string(text).into_raw())
 }
 
-/// # Safety
-/// As for [`output`].
-pub unsafe fn text_out(out: *mut *mut c_char, work: impl FnOnce() -> status::Result<String>) -> Status {
-    output(out, || Ok(give(Some(work()?))))
-}
-
-/// # Safety
-/// As for [`output`].
-pub unsafe fn json_out<T: Serialize>(out: *mut *mut c_char, work: impl FnOnce() -> status::Result<T>) -> Status {
-    text_out(out, || Ok(to_json(&work()?)))
-}
-
 /// Gives text as a JSON string, with its quotes. Use it to put a user's or a model's words into JSON.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_json_quote(text: Str, out: *mut *mut c_char) -> Status {
-    json_out(out, || Ok(text.text("text")?))
+    output(out, || Ok(give(Some(to_json(&text.text("text")?)))))
 }
 
 /// For a host without a JSON library: the value at a JSON Pointer, such as "/tool_input/command". Gives a string as its

@@ -1,6 +1,7 @@
 //! `agentcore_workspace`.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
+use std::ops::Deref;
 
 use agentcore::{CallbackId, Workspace};
 
@@ -8,10 +9,18 @@ use crate::function::{Function, HostFn, ReleaseFn, register};
 use crate::handle::{self, held};
 use crate::operation::{OperationHandle, start};
 use crate::status::{Status, guard, output};
-use crate::text::{Str, json_out};
+use crate::text::Str;
 
 /// What is on disk, loaded and frozen, and the MCP connections.
 pub struct WorkspaceHandle(pub Workspace);
+
+impl Deref for WorkspaceHandle {
+    type Target = Workspace;
+
+    fn deref(&self) -> &Workspace {
+        &self.0
+    }
+}
 
 /// Loads every file. It runs nothing and connects to nothing.
 #[unsafe(no_mangle)]
@@ -32,36 +41,6 @@ pub unsafe extern "C" fn agentcore_workspace_close_start(
     out: *mut *mut OperationHandle,
 ) -> Status {
     start(out, || Ok(held("workspace", workspace)?.0.close().map(|()| None)))
-}
-
-/// What was loaded, and what was wrong with it.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_workspace_inventory(
-    workspace: *const WorkspaceHandle,
-    out: *mut *mut c_char,
-) -> Status {
-    json_out(out, || Ok(held("workspace", workspace)?.0.inventory()))
-}
-
-/// What trusting it would run and grant, with the digest to pass as `approved`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_workspace_review(
-    workspace: *const WorkspaceHandle,
-    out: *mut *mut c_char,
-) -> Status {
-    json_out(out, || Ok(held("workspace", workspace)?.0.review()?))
-}
-
-/// Reads every file again. Sessions see the result at their next call.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_workspace_reload(workspace: *const WorkspaceHandle) -> Status {
-    guard(|| Ok(held("workspace", workspace)?.0.reload()?))
-}
-
-/// The same, and from now on it is trusted by this digest. If the files do not match it, gives AGENTCORE_REFUSED.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn agentcore_workspace_reload_approved(workspace: *const WorkspaceHandle, digest: Str) -> Status {
-    guard(|| Ok(held("workspace", workspace)?.0.reload_approved(digest.text("digest")?)?))
 }
 
 /// Registers a callback for all of its sessions. `options` may hold `matcher`, `timeout` and `on_failure`.

@@ -28,6 +28,22 @@ class Functions {
   }
 
   /**
+   * Keeps `call` only if the core takes it.
+   * @template T
+   * @param {HostFunction} call
+   * @param {(number: number) => T} register
+   */
+  keep(call, register) {
+    const number = this.#insert(call, () => undefined);
+    try {
+      return register(number);
+    } catch (error) {
+      this.#byNumber.delete(number);
+      throw error;
+    }
+  }
+
+  /**
    * @param {HostFunction} call
    * @param {(number: number) => number | undefined} register
    */
@@ -39,7 +55,7 @@ class Functions {
   }
 
   /**
-   * @param {import("./native").NativeRegistry} registry
+   * @param {import("./native").NativeTarget} registry
    * @param {string} event
    * @param {HostFunction} callback
    * @param {object} options
@@ -50,7 +66,7 @@ class Functions {
   }
 
   /**
-   * @param {import("./native").NativeRegistry} registry
+   * @param {import("./native").NativeTarget} registry
    * @param {HostFunction} callback
    */
   off(registry, callback) {

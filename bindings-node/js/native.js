@@ -35,51 +35,30 @@ const { join } = require("node:path");
  */
 
 /**
- * @typedef {object} NativeRegistry
+ * @typedef {object} NativeTarget
+ * @property {(method: string, values: string, number: number | undefined) => NativeOperation | string} dispatch
  * @property {(event: string, number: number, options: string) => number} on
  * @property {(id: number) => void} off
  */
 
 /**
- * @typedef {NativeRegistry & {
- *   id(): string,
- *   mode(): import("./types").Mode,
+ * @typedef {NativeTarget & {
  *   handle(): object,
  *   plan(event: string, subject: string | undefined): NativePlan | null,
  *   commonFields(event: string): string,
  *   emit(event: string, fields: string): NativeOperation,
  *   authorize(call: string, long: LongTexts): NativeOperation | string,
- *   explain(call: string): string,
  *   callTool(call: string, long: LongTexts, run: number | undefined): NativeOperation,
  *   finish(decision: string, long: LongTexts, reply: string): NativeOperation | string,
- *   tools(): NativeOperation,
- *   servers(): string,
- *   connectAll(): NativeOperation,
- *   login(server: string): NativeOperation,
- *   logout(server: string): NativeOperation,
- *   skillListing(): string,
- *   skillCatalog(): string,
- *   skills(): string,
- *   touch(path: string): string,
  *   agent(name: string, options: string): NativeSession,
- *   agentId(): string | null,
- *   envScript(): string,
- *   record(role: string, content: string): void,
- *   notices(wait: number): NativeOperation,
- *   invokeSkill(name: string, args: string, by: string): NativeOperation | string,
- *   apply(updates: string): void,
  *   serve(service: string, number: number): void,
- *   save(): string,
  *   close(): void,
  * }} NativeSession
  */
 
 /**
- * @typedef {NativeRegistry & {
+ * @typedef {NativeTarget & {
  *   session(options: string): NativeSession,
- *   inventory(): string,
- *   review(): string,
- *   reload(approved: string | undefined): void,
  *   serveTools(server: string, tools: string, numbers: number[]): void,
  *   attach(server: string): NativeTransport,
  *   close(): NativeOperation,

@@ -1,24 +1,29 @@
+const { Dispatcher } = require("./dispatcher");
 const { drive } = require("./drive");
 const { Functions } = require("./functions");
 const { only, stringify, stringifyOptions } = require("./json");
+const { SERVICES, WorkspaceMethods } = require("./methods");
 const { native } = require("./native");
 const { Session } = require("./session");
 const { Transport } = require("./transport");
 
-/** @import { EventName, Inventory, Review } from "./types" */
+/** @import { EventName } from "./types" */
 /** @import { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options" */
 
 /** What is on disk, loaded and frozen, and the MCP connections. Any number of sessions can share one. */
-class Workspace {
+class Workspace extends WorkspaceMethods {
   #native;
-  #functions = new Functions();
+  #functions;
 
   /**
    * Loads every file. It runs nothing and connects to nothing.
    * @param {WorkspaceOptions} [options]
    */
   constructor(options = {}) {
-    this.#native = new native.Workspace(stringifyOptions(options));
+    const [own, functions] = [new native.Workspace(stringifyOptions(options)), new Functions()];
+    super(new Dispatcher(own, functions));
+    this.#native = own;
+    this.#functions = functions;
   }
 
   /**
@@ -26,52 +31,16 @@ class Workspace {
    * @param {SessionOptions} [options]
    */
   session(options) {
-    const { approve, classify, model, runTool, runShell, progress, elicit, openUrl, authenticate, secrets, ...rest } =
-      only(options);
+    /** @type {Record<string, any>} */
+    const given = only(options);
+    const plain = Object.entries(given).filter(([name]) => !Object.hasOwn(SERVICES, name));
+    const session = this.#native.session(stringifyOptions(Object.fromEntries(plain)));
     const functions = new Functions(this.#functions);
-    const session = this.#native.session(stringifyOptions(rest));
-    const services = {
-      approve,
-      classify,
-      model,
-      run_tool: runTool,
-      run_shell: runShell,
-      progress,
-      elicit,
-      open_url: openUrl,
-      authenticate,
-      secrets,
-    };
-    for (const [name, service] of Object.entries(services)) {
-      const number = functions.add(service ?? undefined);
-      if (number !== undefined) session.serve(name, number);
+    for (const [option, service] of Object.entries(SERVICES)) {
+      const number = functions.add(given[option] ?? undefined);
+      if (number !== undefined) session.serve(service, number);
     }
     return new Session(session, functions);
-  }
-
-  /**
-   * What was loaded, and what was wrong with it.
-   * @returns {Inventory}
-   */
-  inventory() {
-    return JSON.parse(this.#native.inventory());
-  }
-
-  /**
-   * What trusting the workspace would run and grant, with the digest to pass as `approved`.
-   * @returns {Review}
-   */
-  review() {
-    return JSON.parse(this.#native.review());
-  }
-
-  /**
-   * Reads every file again. With a digest, it trusts them if they match it, and otherwise throws.
-   * @param {{approved?: string | null}} [options]
-   */
-  reload(options) {
-    const { approved } = only(options, ["approved"]);
-    this.#native.reload(approved ?? undefined);
   }
 
   /**

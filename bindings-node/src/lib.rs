@@ -1,5 +1,6 @@
 //! The addon: converts between JSON text and the core. The public API is the JavaScript layer on top of it.
 
+mod dispatch;
 pub mod doorbell;
 mod long_texts;
 pub mod operation;

@@ -1,9 +1,10 @@
-//! The native half of `Session`.
+//! The native half of `Session`. Only the methods that run on every tool call bypass the facade.
 
 use agentcore::{CallbackId, DecidedCall, Event, HostFunction, ToolCall};
 use napi::bindgen_prelude::External;
 use napi_derive::napi;
 
+use crate::dispatch::dispatch;
 use crate::long_texts::{self, LongTexts};
 use crate::operation::{Begun, Operation, answer};
 use crate::plan::Plan;
@@ -49,13 +50,8 @@ pub fn revision(session: &External<agentcore::Session>) -> f64 {
 #[napi]
 impl Session {
     #[napi]
-    pub fn id(&self) -> &str {
-        self.core.id()
-    }
-
-    #[napi]
-    pub fn mode(&self) -> Result<String> {
-        guard(|| Ok(self.core.mode().map_err(throw)?.to_string()))
+    pub fn dispatch(&self, method: String, arguments: String, function: Option<u32>) -> Result<Begun> {
+        dispatch(&self.core, &method, &arguments, function)
     }
 
     /// For [`revision`].
@@ -85,11 +81,6 @@ impl Session {
     }
 
     #[napi]
-    pub fn explain(&self, call: String) -> Result<String> {
-        guard(|| Ok(stringify(&self.core.explain(parse("the call", &call)?).map_err(throw)?)))
-    }
-
-    #[napi]
     pub fn call_tool(&self, call: String, long: Option<Vec<(String, String)>>, run: Option<u32>) -> Result<Operation> {
         let work = |call| self.core.call_tool(call, run.map(HostFunction::Foreign));
         guard(|| Ok(Operation::new(work(tool_call(&call, long)?), LongTexts::of_tool_result)))
@@ -104,89 +95,9 @@ impl Session {
         })
     }
 
-    #[napi(catch_unwind)]
-    pub fn tools(&self) -> Operation {
-        self.core.tools().into()
-    }
-
-    #[napi]
-    pub fn servers(&self) -> Result<String> {
-        guard(|| Ok(stringify(&self.core.servers().map_err(throw)?)))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn connect_all(&self) -> Operation {
-        self.core.connect_all().into()
-    }
-
-    #[napi(catch_unwind)]
-    pub fn login(&self, server: String) -> Operation {
-        self.core.login(&server).into()
-    }
-
-    #[napi(catch_unwind)]
-    pub fn logout(&self, server: String) -> Operation {
-        self.core.logout(&server).into()
-    }
-
-    #[napi]
-    pub fn skill_listing(&self) -> Result<String> {
-        guard(|| self.core.skill_listing().map_err(throw))
-    }
-
-    #[napi]
-    pub fn skill_catalog(&self) -> Result<String> {
-        guard(|| self.core.skill_catalog().map_err(throw))
-    }
-
-    #[napi]
-    pub fn skills(&self) -> Result<String> {
-        guard(|| Ok(stringify(&self.core.skills().map_err(throw)?)))
-    }
-
-    #[napi]
-    pub fn touch(&self, path: String) -> Result<String> {
-        guard(|| Ok(stringify(&self.core.touch(path).map_err(throw)?)))
-    }
-
     #[napi]
     pub fn agent(&self, name: String, options: String) -> Result<Self> {
         guard(|| self.core.agent(&name, parse("options", &options)?).map(Self::from).map_err(throw))
-    }
-
-    #[napi]
-    pub fn agent_id(&self) -> Option<&str> {
-        self.core.agent_id()
-    }
-
-    #[napi(catch_unwind)]
-    pub fn env_script(&self) -> String {
-        self.core.env_script()
-    }
-
-    #[napi]
-    pub fn record(&self, role: String, content: String) -> Result<()> {
-        guard(|| self.core.record(&role, parse("content", &content)?).map_err(throw))
-    }
-
-    #[napi]
-    pub fn notices(&self, wait: f64) -> Result<Operation> {
-        guard(|| Ok(self.core.notices(agentcore::seconds("wait", wait).map_err(throw)?).into()))
-    }
-
-    #[napi]
-    pub fn invoke_skill(&self, name: String, args: String, by: String) -> Result<Begun> {
-        guard(|| Operation::from(self.core.invoke_skill(&name, &args, by.parse().map_err(throw)?)).begin())
-    }
-
-    #[napi]
-    pub fn apply(&self, updates: String) -> Result<()> {
-        guard(|| self.core.apply(&parse::<Vec<_>>("updates", &updates)?).map_err(throw))
-    }
-
-    #[napi]
-    pub fn save(&self) -> Result<String> {
-        guard(|| self.core.save().map_err(throw))
     }
 
     #[napi]

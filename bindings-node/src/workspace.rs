@@ -3,10 +3,11 @@
 use agentcore::{CallbackId, HostFunction};
 use napi_derive::napi;
 
-use crate::operation::Operation;
+use crate::dispatch::dispatch;
+use crate::operation::{Begun, Operation};
 use crate::session::Session;
 use crate::transport::Transport;
-use crate::{Result, guard, parse, stringify, throw};
+use crate::{Result, guard, parse, throw};
 
 #[napi]
 pub struct Workspace {
@@ -26,20 +27,8 @@ impl Workspace {
     }
 
     #[napi]
-    pub fn inventory(&self) -> Result<String> {
-        guard(|| Ok(stringify(&self.core.inventory())))
-    }
-
-    #[napi]
-    pub fn review(&self) -> Result<String> {
-        guard(|| Ok(stringify(&self.core.review().map_err(throw)?)))
-    }
-
-    #[napi]
-    pub fn reload(&self, approved: Option<String>) -> Result<()> {
-        guard(|| {
-            approved.map_or_else(|| self.core.reload(), |digest| self.core.reload_approved(&digest)).map_err(throw)
-        })
+    pub fn dispatch(&self, method: String, arguments: String, function: Option<u32>) -> Result<Begun> {
+        dispatch(&self.core, &method, &arguments, function)
     }
 
     #[napi]

@@ -6,4 +6,4 @@ export { Transport } from "./transport";
 export { Workspace } from "./workspace";
 export type * from "./types";
 export type { Abortable, Approve, Callback, CallbackOptions, CallOptions, Fields, HookInput } from "./options";
-export type { HostedTool, SessionOptions, WorkspaceOptions } from "./options";
+export type { HostedTool, Run, SessionOptions, WorkspaceOptions } from "./options";

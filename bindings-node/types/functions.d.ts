@@ -9,17 +9,24 @@ declare class Functions {
     /** @param {HostFunction | undefined} call */
     add(call: HostFunction | undefined): number | undefined;
     /**
-     * @param {import("./native").NativeRegistry} registry
+     * Keeps `call` only if the core takes it.
+     * @template T
+     * @param {HostFunction} call
+     * @param {(number: number) => T} register
+     */
+    keep<T>(call: HostFunction, register: (number: number) => T): T;
+    /**
+     * @param {import("./native").NativeTarget} registry
      * @param {string} event
      * @param {HostFunction} callback
      * @param {object} options
      */
-    on(registry: import("./native").NativeRegistry, event: string, callback: HostFunction, options: object): void;
+    on(registry: import("./native").NativeTarget, event: string, callback: HostFunction, options: object): void;
     /**
-     * @param {import("./native").NativeRegistry} registry
+     * @param {import("./native").NativeTarget} registry
      * @param {HostFunction} callback
      */
-    off(registry: import("./native").NativeRegistry, callback: HostFunction): void;
+    off(registry: import("./native").NativeTarget, callback: HostFunction): void;
     /**
      * Keeps `calls` in place of the group's earlier ones, if the core takes them.
      * @template T

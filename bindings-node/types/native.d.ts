@@ -23,46 +23,25 @@ export type NativeTransport = {
     receive: () => NativeOperation;
     close: () => void;
 };
-export type NativeRegistry = {
+export type NativeTarget = {
+    dispatch: (method: string, values: string, number: number | undefined) => NativeOperation | string;
     on: (event: string, number: number, options: string) => number;
     off: (id: number) => void;
 };
-export type NativeSession = NativeRegistry & {
-    id(): string;
-    mode(): import("./types").Mode;
+export type NativeSession = NativeTarget & {
     handle(): object;
     plan(event: string, subject: string | undefined): NativePlan | null;
     commonFields(event: string): string;
     emit(event: string, fields: string): NativeOperation;
     authorize(call: string, long: LongTexts): NativeOperation | string;
-    explain(call: string): string;
     callTool(call: string, long: LongTexts, run: number | undefined): NativeOperation;
     finish(decision: string, long: LongTexts, reply: string): NativeOperation | string;
-    tools(): NativeOperation;
-    servers(): string;
-    connectAll(): NativeOperation;
-    login(server: string): NativeOperation;
-    logout(server: string): NativeOperation;
-    skillListing(): string;
-    skillCatalog(): string;
-    skills(): string;
-    touch(path: string): string;
     agent(name: string, options: string): NativeSession;
-    agentId(): string | null;
-    envScript(): string;
-    record(role: string, content: string): void;
-    notices(wait: number): NativeOperation;
-    invokeSkill(name: string, args: string, by: string): NativeOperation | string;
-    apply(updates: string): void;
     serve(service: string, number: number): void;
-    save(): string;
     close(): void;
 };
-export type NativeWorkspace = NativeRegistry & {
+export type NativeWorkspace = NativeTarget & {
     session(options: string): NativeSession;
-    inventory(): string;
-    review(): string;
-    reload(approved: string | undefined): void;
     serveTools(server: string, tools: string, numbers: number[]): void;
     attach(server: string): NativeTransport;
     close(): NativeOperation;

@@ -48,8 +48,10 @@ export type SessionOptions = Renamed<core.SessionOptions> & {
   secrets?: (request: { action: "get" | "set" | "delete"; key: string; value?: string }, scope: Scope) => unknown;
 };
 
-/** A tool of a server of the type `sdk`. `run` gives text, JSON or MCP content. */
-export type HostedTool = core.ServedTool & { run: (input: Fields, scope: Scope) => unknown };
+/** Runs a tool of yours, and gives text, JSON or MCP content. */
+export type Run = (input: Fields, scope: Scope) => unknown;
+/** A tool of a server of the type `sdk`. */
+export type HostedTool = core.ServedTool & { run: Run };
 
 export interface CallOptions {
   /** The model's id for the call, which hooks get as `tool_use_id`. Asking again before `finish` runs no hook twice. */

@@ -215,6 +215,10 @@ export type NoticeKind = "hook" | "rewake" | "file" | "reloaded" | "held" | "ser
  */
 export type Operands = "none" | "text" | "read" | "list" | "search" | "write" | "remove" | "copy" | "move";
 /**
+ * Which of its operands a program may write.
+ */
+export type Written = "none" | "all" | "first" | "last";
+/**
  * How far a hook or an MCP call has come.
  */
 export type Stage = "started" | "success" | "error" | "working" | "cancelled";
@@ -227,6 +231,20 @@ export type ReviewKind = "hook" | "server" | "directory" | "env" | "setting" | "
  */
 export type ServerState =
   "connecting" | "connected" | "failed" | "idle" | "pending_approval" | "blocked" | "disabled" | "needs_auth";
+/**
+ * Something that only the host can do for a session. Each is optional.
+ */
+export type Service =
+  | "approve"
+  | "classify"
+  | "model"
+  | "run_tool"
+  | "run_shell"
+  | "progress"
+  | "elicit"
+  | "open_url"
+  | "authenticate"
+  | "secrets";
 
 /**
  * An agent definition.
@@ -335,6 +353,19 @@ export interface BundledSkill {
    * It loads only if `features` names this.
    */
   feature?: string | null;
+}
+/**
+ * How a call that the host ran has ended.
+ */
+export interface CallEnding {
+  /**
+   * What the tool returned.
+   */
+  output?: unknown;
+  /**
+   * Why the tool failed.
+   */
+  error?: string | null;
 }
 /**
  * When a callback runs, and for how long.
@@ -1539,6 +1570,10 @@ export interface Program {
    */
   options?: string;
   /**
+   * Those of `flags` that take the rest of their word as a value, as `-I` does in `date -Iseconds`.
+   */
+  joined_options?: string;
+  /**
    * Options whose value is a file that it reads.
    */
   file_options?: string;
@@ -1576,6 +1611,18 @@ export interface Program {
    * A file name could act as a harmful option, so an unquoted glob needs approval.
    */
   fears_globs?: boolean;
+  /**
+   * On some systems the first operand ends the options, so its words must be harmless when read either way.
+   */
+  may_stop_at_operand?: boolean;
+  /**
+   * Each letter of `-ab` takes its value from the words that follow, as with `tree`.
+   */
+  values_follow?: boolean;
+  /**
+   * Unless all of its words are understood and literal, it is treated as a program that is not listed.
+   */
+  falls_back?: boolean;
 }
 /**
  * What is known of shell programs.
@@ -1590,6 +1637,45 @@ export interface Programs {
   wrappers?: {
     [k: string]: Wrapper;
   };
+  /**
+   * By name, with up to two subcommands: `uv tool run`.
+   */
+  runners?: {
+    [k: string]: Runner;
+  };
+  /**
+   * By name, with up to one subcommand, the ways in which a program writes files.
+   */
+  writers?: {
+    [k: string]: Writer[];
+  };
+  /**
+   * The usual name of a program that is installed under another, as `sed` is for `gsed`. Allow rules ignore it.
+   */
+  aliases?: {
+    [k: string]: string;
+  };
+  /**
+   * Programs that only print when `--version` or `--help` is their one argument.
+   */
+  versioned?: string;
+  /**
+   * Programs whose words never name a file that they read.
+   */
+  text_programs?: string;
+  /**
+   * By program, the options whose value is not a file that it reads. The key `*` is for every program.
+   */
+  text_options?: {
+    /**
+     * Names separated by spaces. `-abc` stands for `-a -b -c`, `-#` for any number, and `*` for anything.
+     */
+    [k: string]: string;
+  };
+  /**
+   * Programs that read all of a folder that is named, as archivers do.
+   */
+  folder_readers?: string;
   /**
    * By program, the options with a value that may come before its subcommand.
    */
@@ -1640,6 +1726,77 @@ export interface Wrapper {
    * Only a rule without wildcards allows it.
    */
   needs_exact_rule?: boolean;
+}
+/**
+ * A program that starts another, as `npx` does. Deny and ask rules see that command, and allow rules do not.
+ */
+export interface Runner {
+  /**
+   * Options that take no value. After an option that is not listed, any later word may be the program.
+   */
+  flags?: string;
+  /**
+   * Options that take a value.
+   */
+  options?: string;
+  /**
+   * Options whose value is shell text.
+   */
+  script_options?: string;
+  /**
+   * The command starts only after one of these words.
+   */
+  after?: string | null;
+  /**
+   * How many operands come before the command.
+   */
+  operands?: number;
+  /**
+   * `NAME=value` may come before the command.
+   */
+  assigns?: boolean;
+}
+/**
+ * One way in which a program writes files. Restrictions and protected paths apply to them, and nothing is allowed.
+ */
+export interface Writer {
+  writes?: Written;
+  /**
+   * How many leading operands `writes` does not count, such as the mode of `chmod`.
+   */
+  skips?: number;
+  /**
+   * Options that take a value which it does not write.
+   */
+  options?: string;
+  /**
+   * Options whose value it writes. `of=` stands for an operand that starts so.
+   */
+  output_options?: string;
+  /**
+   * It writes in this way only with one of these options.
+   */
+  requires?: string | null;
+  /**
+   * It does not write in this way with one of these options.
+   */
+  unless?: string;
+  /**
+   * Flags that make it change everything in a folder.
+   */
+  recursive?: string;
+  /**
+   * The first operand ends its options, as the script does for an interpreter.
+   */
+  stops_at_operand?: boolean;
+  /**
+   * Its first word may hold options without a dash, as with `tar`.
+   */
+  bundles?: boolean;
+  /**
+   * Its options start with a slash, as on Windows.
+   */
+  has_switches?: boolean;
 }
 /**
  * How far a hook or an MCP tool has got.
@@ -1845,6 +2002,32 @@ export interface SkillOptions {
    * By default, 4 MiB.
    */
   max_file_bytes?: number | null;
+}
+/**
+ * A call that the model wants to make.
+ */
+export interface ToolCall {
+  tool: string;
+  input: {
+    [k: string]: unknown;
+  };
+  /**
+   * The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again with the same
+   * id and input runs no hook twice.
+   */
+  id?: string | null;
+  /**
+   * Where the host's shell now stands. By default, where the last CwdChanged left it, or the start directory.
+   */
+  cwd?: string | null;
+  /**
+   * The known calls that it amounts to. They are judged as well as the call itself, and the strictest decides.
+   */
+  parts?: Part[];
+  /**
+   * For `call_tool`: a person has approved what `authorize` showed for this id. A deny still holds.
+   */
+  approved?: boolean;
 }
 /**
  * A whole tool call.

@@ -1,12 +1,13 @@
 export { Workspace };
+import { SERVICES, WorkspaceMethods } from "./methods";
 import { Session } from "./session";
 import { Transport } from "./transport";
-import type { EventName, Inventory, Review } from "./types";
+import type { EventName } from "./types";
 import type { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options";
-/** @import { EventName, Inventory, Review } from "./types" */
+/** @import { EventName } from "./types" */
 /** @import { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options" */
 /** What is on disk, loaded and frozen, and the MCP connections. Any number of sessions can share one. */
-declare class Workspace {
+declare class Workspace extends WorkspaceMethods {
     #private;
     /**
      * Loads every file. It runs nothing and connects to nothing.
@@ -18,23 +19,6 @@ declare class Workspace {
      * @param {SessionOptions} [options]
      */
     session(options?: SessionOptions): Session;
-    /**
-     * What was loaded, and what was wrong with it.
-     * @returns {Inventory}
-     */
-    inventory(): Inventory;
-    /**
-     * What trusting the workspace would run and grant, with the digest to pass as `approved`.
-     * @returns {Review}
-     */
-    review(): Review;
-    /**
-     * Reads every file again. With a digest, it trusts them if they match it, and otherwise throws.
-     * @param {{approved?: string | null}} [options]
-     */
-    reload(options?: {
-        approved?: string | null;
-    }): void;
     /**
      * Registers a callback for all of its sessions.
      * @template {EventName} E

@@ -45,6 +45,17 @@ impl Functions {
         self.insert(Self::reserve(), function)
     }
 
+    /// Keeps `function` only if the core takes it.
+    pub fn keep<T>(
+        &self,
+        function: &Bound<'_, PyAny>,
+        register: impl FnOnce(HostFunction) -> agentcore::Result<T>,
+    ) -> PyResult<T> {
+        let number = Self::reserve();
+        register(self.insert(number, function)?)
+            .or_else(|error| self.by_number.bind(function.py()).del_item(number).and(Err(raise(error))))
+    }
+
     pub fn add_callback(
         &self,
         (event, callback, options): (&str, &Bound<'_, PyAny>, &Bound<'_, PyAny>),

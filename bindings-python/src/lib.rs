@@ -1,6 +1,7 @@
 //! `agentcore._native`: converts between Python and the core. The public API is the Python layer on top of it.
 
 mod convert;
+mod dispatch;
 mod doorbell;
 mod finalizing;
 mod functions;

@@ -1,8 +1,10 @@
 //! The results of every tool call. They stay in Rust, and a field is converted when it is read, so that no reader
 //! can change them and a host that reads one field pays for one.
 
+use std::any::Any;
 use std::sync::Arc;
 
+use agentcore::facade;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
@@ -92,7 +94,27 @@ pub trait Output: Send + 'static {
     fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>>;
 }
 
-/// Any other result, converted whole.
+/// Moves a result out of its box if it has the type `T`.
+fn take<T: 'static>(output: Box<dyn facade::Output>) -> Result<Box<T>, Box<dyn facade::Output>> {
+    if (&*output as &dyn Any).is::<T>() {
+        Ok((output as Box<dyn Any>).downcast().expect("its type was checked"))
+    } else {
+        Err(output)
+    }
+}
+
+/// A result of the facade's. It is converted whole, unless it has a native class.
+impl Output for Box<dyn facade::Output> {
+    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        take::<agentcore::Decision>(*self)
+            .map(|own| own.into_python(py))
+            .or_else(|other| take::<agentcore::Outcome>(other).map(|own| own.into_python(py)))
+            .or_else(|other| take::<agentcore::ToolResult>(other).map(|own| own.into_python(py)))
+            .unwrap_or_else(|other| Box::new(Plain(other)).into_python(py))
+    }
+}
+
+/// A result that is converted whole.
 pub struct Plain<T>(pub T);
 
 impl<T: serde::Serialize + Send + 'static> Output for Plain<T> {

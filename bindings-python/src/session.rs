@@ -1,19 +1,19 @@
-//! The native base of `agentcore.Session`. A method with a leading underscore gives an operation for a driver.
+//! The native base of `agentcore.Session`. Only the methods that run on every tool call bypass the facade.
 
 use std::path::PathBuf;
 
 use agentcore::{DecidedCall, HostFunction, ToolCall};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::convert::{read, text, to_json, to_object, to_python};
+use crate::convert::{read, text, to_json, to_object};
 use crate::functions::{Functions, RUN};
 use crate::inline::{self, CommonFields, Emitted};
 use crate::operation::Operation;
-use crate::raise;
-use crate::results::{Output, Plain};
+use crate::results::Output;
 use crate::workspace::Workspace;
+use crate::{dispatch, raise};
 
 #[pyclass(frozen, subclass, module = "agentcore._native")]
 pub struct Session {
@@ -76,21 +76,16 @@ impl Session {
         Ok(Self { core, common_fields: CommonFields::default(), functions, workspace, parent })
     }
 
-    /// Only a subagent has one.
-    #[getter]
-    fn agent_id(&self) -> Option<&str> {
-        self.core.agent_id()
-    }
-
-    #[getter]
-    fn id(&self) -> &str {
-        self.core.id()
-    }
-
-    /// The permission mode in force.
-    #[getter]
-    fn mode(&self) -> PyResult<String> {
-        Ok(self.core.mode().map_err(raise)?.to_string())
+    #[pyo3(signature = (method, *arguments, run=None, keep=None))]
+    fn _dispatch<'py>(
+        this: &Bound<'py, Self>,
+        method: &str,
+        arguments: &Bound<'py, PyTuple>,
+        run: Option<Py<PyAny>>,
+        keep: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Operation> {
+        let (call, session) = (dispatch::Call { method, arguments, run, keep }, this.get());
+        call.dispatch(&session.core, &session.functions, Some(this.clone().unbind()))
     }
 
     /// Fires an event. `fields` are its own; the session adds the common ones.
@@ -123,11 +118,6 @@ impl Session {
         Ok(operation(this, |session| session.authorize(call)))
     }
 
-    fn _explain(&self, py: Python<'_>, call: Call<'_>) -> PyResult<Py<PyAny>> {
-        let call = tool_call(call)?;
-        Box::new(py.detach(|| self.core.explain(call)).map_err(raise)?).into_python(py)
-    }
-
     fn _call_tool(
         this: &Bound<'_, Self>,
         call: Call<'_>,
@@ -150,82 +140,6 @@ impl Session {
             .map_or_else(|_| read("decision", decision), |own| Ok((&*own.get().0).into()))?;
         let result = if let Some(error) = error { Err(text(&error.str()?)?) } else { Ok(to_json(output)?) };
         Ok(operation(this, |session| session.finish(call, result)))
-    }
-
-    fn _tools(this: &Bound<'_, Self>) -> Operation {
-        operation(this, |session| session.tools().map(Plain))
-    }
-
-    fn servers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.core.servers().map_err(raise)?)
-    }
-
-    fn _connect_all(this: &Bound<'_, Self>) -> Operation {
-        operation(this, |session| session.connect_all().map(Plain))
-    }
-
-    fn _login(this: &Bound<'_, Self>, server: &str) -> Operation {
-        operation(this, |session| session.login(server).map(Plain))
-    }
-
-    fn _logout(this: &Bound<'_, Self>, server: &str) -> Operation {
-        operation(this, |session| session.logout(server).map(Plain))
-    }
-
-    fn _invoke_skill(
-        this: &Bound<'_, Self>,
-        name: &Bound<'_, PyString>,
-        args: &Bound<'_, PyString>,
-        by: &str,
-    ) -> PyResult<Operation> {
-        let (name, args, by) = (text(name)?, text(args)?, by.parse().map_err(raise)?);
-        Ok(operation(this, |session| session.invoke_skill(&name, &args, by).map(Plain)))
-    }
-
-    /// One line for each skill that the model may use, or nothing if there is none.
-    fn skill_listing(&self) -> PyResult<String> {
-        self.core.skill_listing().map_err(raise)
-    }
-
-    /// The same skills as the open format's `<available_skills>`, with each one's file.
-    fn skill_catalog(&self) -> PyResult<String> {
-        self.core.skill_catalog().map_err(raise)
-    }
-
-    /// Every skill that can be invoked now, for a menu.
-    fn skills<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.core.skills().map_err(raise)?)
-    }
-
-    /// Says that the model has read or edited a file, and gives the skills that this brings to light.
-    fn touch<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &py.detach(|| self.core.touch(path)).map_err(raise)?)
-    }
-
-    /// Shell code to run before each Bash command: the settings' `env`, and what hooks have set.
-    fn env_script(&self) -> String {
-        self.core.env_script()
-    }
-
-    /// Adds a message to the transcript that hooks read.
-    fn record(&self, role: &str, content: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.core.record(role, to_json(content)?).map_err(raise)
-    }
-
-    fn _notices(this: &Bound<'_, Self>, wait: f64) -> PyResult<Operation> {
-        let patience = agentcore::seconds("wait", wait).map_err(raise)?;
-        Ok(operation(this, |session| session.notices(patience).map(Plain)))
-    }
-
-    /// Applies permission updates, such as a decision's suggestions, from the next call on.
-    fn apply(&self, updates: &Bound<'_, PyAny>) -> PyResult<()> {
-        let parsed: Vec<_> = read("updates", updates)?;
-        updates.py().detach(|| self.core.apply(&parsed)).map_err(raise)
-    }
-
-    /// Its state as versioned JSON, for `Workspace.session(state=)`.
-    fn save(&self) -> PyResult<String> {
-        self.core.save().map_err(raise)
     }
 
     /// Lets go of its callbacks, and refuses further calls. It fires no event.

@@ -1,9 +1,11 @@
 //! The native half of `agentcore.Workspace`.
 
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::convert::{read, to_python};
+use crate::convert::read;
+use crate::dispatch::Call;
 use crate::functions::Functions;
 use crate::operation::Operation;
 use crate::raise;
@@ -27,21 +29,19 @@ impl Workspace {
         })
     }
 
-    fn inventory<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.core.inventory())
+    #[pyo3(signature = (method, *arguments, run=None, keep=None))]
+    fn _dispatch<'py>(
+        &self,
+        method: &str,
+        arguments: &Bound<'py, PyTuple>,
+        run: Option<Py<PyAny>>,
+        keep: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Operation> {
+        Call { method, arguments, run, keep }.dispatch(&self.core, &self.functions, None)
     }
 
     fn diagnostics(&self) -> Vec<String> {
         self.core.diagnostics().iter().map(ToString::to_string).collect()
-    }
-
-    fn review<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &py.detach(|| self.core.review()).map_err(raise)?)
-    }
-
-    fn reload(&self, py: Python<'_>, approved: Option<&str>) -> PyResult<()> {
-        py.detach(|| approved.map_or_else(|| self.core.reload(), |digest| self.core.reload_approved(digest)))
-            .map_err(raise)
     }
 
     fn _on(&self, event: &str, callback: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<()> {

@@ -36,10 +36,14 @@ impl<'de> Deserialize<'de> for Json {
     }
 }
 
+/// A host's record as JSON. `what` names it in the error.
+pub fn to_value(what: &str, record: impl Serialize) -> Result<Value> {
+    Ok(serde_json::to_value(record).map_err(|error| Error::invalid_input(format!("{what}: {error}")))?)
+}
+
 /// A host's record as the core's type. `what` names it in the error.
 pub fn to_core<T: DeserializeOwned>(what: &str, record: impl Serialize) -> Result<T> {
-    let value = serde_json::to_value(record).map_err(|error| Error::invalid_input(format!("{what}: {error}")))?;
-    Ok(agentcore::from_json(what, value)?)
+    Ok(agentcore::from_json(what, to_value(what, record)?)?)
 }
 
 pub fn to_host<T: DeserializeOwned>(result: impl Serialize) -> Result<T> {

@@ -1,9 +1,11 @@
 //! The library under Kotlin and Swift: converts between uniffi's types and the core.
 
+mod dispatch;
 mod drive;
 mod error;
 mod functions;
 mod json;
+mod methods;
 mod session;
 mod transport;
 mod types;

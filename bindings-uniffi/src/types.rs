@@ -658,6 +658,10 @@ pub struct Program {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub options: Option<String>,
+    /// Those of `flags` that take the rest of their word as a value, as `-I` does in `date -Iseconds`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub joined_options: Option<String>,
     /// Options whose value is a file that it reads.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
@@ -700,6 +704,18 @@ pub struct Program {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub fears_globs: Option<bool>,
+    /// On some systems the first operand ends the options, so its words must be harmless when read either way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub may_stop_at_operand: Option<bool>,
+    /// Each letter of `-ab` takes its value from the words that follow, as with `tree`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub values_follow: Option<bool>,
+    /// Unless all of its words are understood and literal, it is treated as a program that is not listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub falls_back: Option<bool>,
 }
 
 /// What is known of shell programs.
@@ -712,6 +728,34 @@ pub struct Programs {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub wrappers: Option<HashMap<String, Wrapper>>,
+    /// By name, with up to two subcommands: `uv tool run`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub runners: Option<HashMap<String, Runner>>,
+    /// By name, with up to one subcommand, the ways in which a program writes files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub writers: Option<HashMap<String, Vec<Writer>>>,
+    /// The usual name of a program that is installed under another, as `sed` is for `gsed`. Allow rules ignore it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub aliases: Option<HashMap<String, String>>,
+    /// Programs that only print when `--version` or `--help` is their one argument.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub versioned: Option<String>,
+    /// Programs whose words never name a file that they read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub text_programs: Option<String>,
+    /// By program, the options whose value is not a file that it reads. The key `*` is for every program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub text_options: Option<HashMap<String, String>>,
+    /// Programs that read all of a folder that is named, as archivers do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub folder_readers: Option<String>,
     /// By program, the options with a value that may come before its subcommand.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
@@ -884,6 +928,35 @@ pub struct RuleValue {
     #[serde(rename = "ruleContent", skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub rule_content: Option<String>,
+}
+
+/// A program that starts another, as `npx` does. Deny and ask rules see that command, and allow rules do not.
+#[derive(Serialize, Deserialize, uniffi::Record)]
+pub struct Runner {
+    /// Options that take no value. After an option that is not listed, any later word may be the program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub flags: Option<String>,
+    /// Options that take a value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub options: Option<String>,
+    /// Options whose value is shell text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub script_options: Option<String>,
+    /// The command starts only after one of these words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub after: Option<String>,
+    /// How many operands come before the command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub operands: Option<i64>,
+    /// `NAME=value` may come before the command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub assigns: Option<bool>,
 }
 
 /// A tool that a function of the host's serves.
@@ -1355,4 +1428,61 @@ pub struct Wrapper {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub needs_exact_rule: Option<bool>,
+}
+
+/// One way in which a program writes files. Restrictions and protected paths apply to them, and nothing is allowed.
+#[derive(Serialize, Deserialize, uniffi::Record)]
+pub struct Writer {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub writes: Option<Written>,
+    /// How many leading operands `writes` does not count, such as the mode of `chmod`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub skips: Option<i64>,
+    /// Options that take a value which it does not write.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub options: Option<String>,
+    /// Options whose value it writes. `of=` stands for an operand that starts so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub output_options: Option<String>,
+    /// It writes in this way only with one of these options.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub requires: Option<String>,
+    /// It does not write in this way with one of these options.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub unless: Option<String>,
+    /// Flags that make it change everything in a folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub recursive: Option<String>,
+    /// The first operand ends its options, as the script does for an interpreter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub stops_at_operand: Option<bool>,
+    /// Its first word may hold options without a dash, as with `tar`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub bundles: Option<bool>,
+    /// Its options start with a slash, as on Windows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub has_switches: Option<bool>,
+}
+
+/// Which of its operands a program may write.
+#[derive(Serialize, Deserialize, uniffi::Enum)]
+pub enum Written {
+    #[serde(rename = "none")]
+    None,
+    #[serde(rename = "all")]
+    All,
+    #[serde(rename = "first")]
+    First,
+    #[serde(rename = "last")]
+    Last,
 }

@@ -1,4 +1,4 @@
-//! `Workspace`.
+//! `Workspace`: its life and its callbacks. Its other methods are generated.
 
 use std::sync::{Arc, Once};
 
@@ -7,10 +7,10 @@ use agentcore::CallbackId;
 use crate::drive::drive;
 use crate::error::Result;
 use crate::functions::{HostFunction, Services, function};
-use crate::json::{to_core, to_host};
+use crate::json::to_core;
 use crate::session::Session;
 use crate::transport::Transport;
-use crate::types::{CallbackOptions, EventName, Inventory, Review, ServedTool, SessionOptions, WorkspaceOptions};
+use crate::types::{CallbackOptions, EventName, ServedTool, SessionOptions, WorkspaceOptions};
 
 /// A tool of an MCP server in your process. `run` gets the input, and gives the output.
 #[derive(uniffi::Record)]
@@ -21,7 +21,7 @@ pub struct HostedTool {
 
 /// What is on disk, loaded and frozen, and the MCP connections. Any number of sessions and threads can share one.
 #[derive(uniffi::Object)]
-pub struct Workspace(agentcore::Workspace);
+pub struct Workspace(pub agentcore::Workspace);
 
 #[uniffi::export]
 impl Workspace {
@@ -40,22 +40,6 @@ impl Workspace {
         let session = self.0.session(to_core("options", options)?)?;
         services.give_to(&session);
         Ok(Session(session))
-    }
-
-    /// What was loaded, and what was wrong with it.
-    fn inventory(&self) -> Result<Inventory> {
-        to_host(self.0.inventory())
-    }
-
-    /// What trusting it would run and grant, with the digest to pass as `approved`.
-    fn review(&self) -> Result<Review> {
-        to_host(self.0.review()?)
-    }
-
-    /// Reads every file again. With `approved`, it is from now on trusted by that digest, if the files match it.
-    #[uniffi::method(default(approved))]
-    fn reload(&self, approved: Option<String>) -> Result<()> {
-        Ok(approved.map_or_else(|| self.0.reload(), |digest| self.0.reload_approved(&digest))?)
     }
 
     /// Registers a callback for all of its sessions, and gives the id to remove it by.

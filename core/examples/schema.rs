@@ -1,4 +1,4 @@
-//! Prints the JSON Schema of the public types, from which the Python and TypeScript types are generated.
+//! Prints the JSON Schema of the public types and methods, from which each language's are generated.
 #![expect(clippy::print_stdout, reason = "it is a program, and this is its output")]
 
 use agentcore::*;
@@ -25,7 +25,7 @@ fn main() {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
     let (mut inputs, mut results) = (settings.clone().into_generator(), settings.for_serialize().into_generator());
     inputs.subschema_for::<(WorkspaceOptions, SessionOptions, AgentOptions, CallbackOptions, Approval, Invoker)>();
-    inputs.subschema_for::<(events::CommonInput, ServedTool)>();
+    inputs.subschema_for::<(events::CommonInput, ServedTool, Service)>();
     let mut by_event = |pick: fn(&events::Facts) -> fn(&mut SchemaGenerator) -> Schema| {
         let types: Object =
             Event::ALL.iter().map(|event| (event.to_string(), pick(event.facts())(&mut inputs).into())).collect();
@@ -35,26 +35,12 @@ fn main() {
         ("EventInputs".into(), by_event(|facts| facts.input)),
         ("EventOutputs".into(), by_event(|facts| facts.output)),
     ];
-    results.subschema_for::<(
-        Decision,
-        Outcome,
-        Invocation,
-        ToolResult,
-        Tool,
-        Inventory,
-        Review,
-        ErrorKind,
-        Notice,
-        Progress,
-        AvailableSkill,
-        ServerStatus,
-    )>();
+    results.subschema_for::<(ErrorKind, Progress)>();
+    let methods = facade::describe(&mut inputs, &mut results);
     let mut definitions = inputs.take_definitions(true);
     definitions.extend(results.take_definitions(true));
     definitions.extend(tables);
     definitions.sort_keys();
-    println!(
-        "{:#}",
-        json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "agentcore", "definitions": definitions})
-    );
+    let draft = "http://json-schema.org/draft-07/schema#";
+    println!("{:#}", json!({"$schema": draft, "title": "agentcore", "definitions": definitions, "methods": methods}));
 }

@@ -30,6 +30,10 @@ mod credentials;
 mod diagnostic;
 mod document;
 mod error;
+// The bindings are built on this.
+#[cfg(feature = "runtime")]
+#[doc(hidden)]
+pub mod facade;
 mod files;
 mod hooks;
 mod host;

@@ -1,19 +1,18 @@
-from collections.abc import Callable, Mapping, Sequence
-from os import PathLike
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 from . import _log, _native
 from ._asyncio import drive
 from ._callbacks import Callbacks, Registry
-from ._types import Decision, EventName, Invocation, Invoker, Notice, Outcome, ServerStatus, Tool, ToolResult
+from ._dispatch import Function, StrPath
+from ._methods import SessionMethods
+from ._types import Decision, EventName, Outcome, ToolResult
 
-StrPath: TypeAlias = str | PathLike[str]
 Input: TypeAlias = Mapping[str, Any]
 Parts: TypeAlias = Sequence[Input]
-Run: TypeAlias = Callable[[dict[str, Any]], Any]
 
 
-class Session(_native.Session, Callbacks):
+class Session(_native.Session, SessionMethods, Callbacks):
     """One conversation. Get one from `Workspace.session()`. Each method that can wait has an async twin."""
 
     def _registry(self) -> Registry:
@@ -38,10 +37,6 @@ class Session(_native.Session, Callbacks):
     ) -> Decision:
         return _log.decided(await drive(self._authorize((tool, input, id, cwd, parts))))
 
-    def explain(self, tool: str, input: Input, *, cwd: StrPath | None = None, parts: Parts | None = None) -> Decision:
-        """What the rules and the mode say, with the hooks that would run in its trace. It runs nothing."""
-        return self._explain((tool, input, None, cwd, parts))
-
     def finish(
         self, decision: Decision | Input, *, output: object = None, error: str | BaseException | None = None
     ) -> Outcome:
@@ -57,7 +52,7 @@ class Session(_native.Session, Callbacks):
         self,
         tool: str,
         input: Input,
-        run: Run | None = None,
+        run: Function | None = None,
         *,
         id: str | None = None,
         cwd: StrPath | None = None,
@@ -75,7 +70,7 @@ class Session(_native.Session, Callbacks):
         self,
         tool: str,
         input: Input,
-        run: Run | None = None,
+        run: Function | None = None,
         *,
         id: str | None = None,
         cwd: StrPath | None = None,
@@ -84,51 +79,9 @@ class Session(_native.Session, Callbacks):
     ) -> ToolResult:
         return await drive(self._call_tool((tool, input, id, cwd, parts), run, approved))
 
-    def tools(self) -> list[Tool]:
-        """`Skill` and every MCP tool, for the model. This starts the servers."""
-        return self._tools().wait()
-
-    async def atools(self) -> list[Tool]:
-        return await drive(self._tools())
-
-    def connect_all(self) -> list[ServerStatus]:
-        """Connects every MCP server that may start, and gives how they stand."""
-        return self._connect_all().wait()
-
-    async def aconnect_all(self) -> list[ServerStatus]:
-        return await drive(self._connect_all())
-
-    def login(self, server: str) -> ServerStatus:
-        """Signs in to an MCP server with OAuth, and connects. The session's `open_url` gets the page to open."""
-        return self._login(server).wait()
-
-    async def alogin(self, server: str) -> ServerStatus:
-        return await drive(self._login(server))
-
-    def logout(self, server: str) -> ServerStatus:
-        """Forgets an MCP server's tokens, and asks their issuer to revoke them."""
-        return self._logout(server).wait()
-
-    async def alogout(self, server: str) -> ServerStatus:
-        return await drive(self._logout(server))
-
-    def invoke_skill(self, name: str, args: str = "", by: Invoker = "user") -> Invocation:
-        """Renders a skill, and adds its grants and hooks to the session. `name` may be the user's line as typed."""
-        return self._invoke_skill(name, args, by).wait()
-
-    async def ainvoke_skill(self, name: str, args: str = "", by: Invoker = "user") -> Invocation:
-        return await drive(self._invoke_skill(name, args, by))
-
     def agent(self, name: str, *, id: str | None = None, skill: str | None = None) -> "Session":
         """A subagent's session, with the tools and hooks of the agent of that name, and of the `skill` that forked."""
         return Session((self, name), {"id": id, "skill": skill}, {})
-
-    def notices(self, wait: float = 0) -> list[Notice]:
-        """Takes what has happened between calls. If there is nothing yet, it waits for up to `wait` seconds."""
-        return self._notices(wait).wait()
-
-    async def anotices(self, wait: float = 0) -> list[Notice]:
-        return await drive(self._notices(wait))
 
     def __enter__(self) -> Self:
         return self

@@ -12,6 +12,7 @@ pub(super) mod updates;
 use std::path::PathBuf;
 
 use agentcore_policy::{Action, CommandPart};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -21,7 +22,7 @@ use crate::wire::{Decision, Object, Part};
 use crate::{Error, Result};
 
 /// A call that the model wants to make.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ToolCall {
     pub tool: String,
