@@ -10,8 +10,12 @@ pub const SHELL_NESTING: usize = 24;
 pub const SHELL_ROUNDS: usize = 64;
 /// The variables whose values are followed at one time.
 pub const SHELL_VARIABLES: usize = 64;
+/// The length of the name of a variable that a command line sets.
+pub const SHELL_NAME_BYTES: usize = 128;
 /// The directories that a shell may be in after some `cd`s have failed.
 pub const SHELL_DIRECTORIES: usize = 32;
+/// The length of a directory that `cd` is followed into.
+pub const SHELL_DIRECTORY_BYTES: usize = 1024;
 /// The length of a path, in a call or in a rule.
 pub const PATH_BYTES: usize = 4096;
 /// The entries that one call may look at, to expand globs and to search folders for a denied file.

@@ -16,7 +16,7 @@ pub(super) fn is_harmless(words: &[Word]) -> bool {
                 .iter()
                 .any(|all| all.contains(&text))
         };
-        word.is_numeric() || word.fixed().is_some_and(is_operator)
+        (word.is_numeric() && !word.may_be_several()) || word.fixed().is_some_and(is_operator)
     };
     !words.iter().any(|word| word.may_be_several() && may_evaluate(word))
         && words.windows(2).all(|pair| !may_evaluate(&pair[0]) || is_inert(&pair[1]))

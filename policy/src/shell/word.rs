@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::SYSTEM;
 use crate::rules::{HOLE, Wildcard};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Word {
     /// As written.
     pub raw: String,

@@ -29,7 +29,8 @@ impl<'a> Parser<'a> {
                 return Ok(());
             }
             let pipelines = self.pipelines()?;
-            let is_background = self.eat("&");
+            // To zsh, `&!` is an operator.
+            let is_background = self.peek_at(1) != Some(b'!') && self.eat("&");
             let is_ended = is_background || (!matches!(self.peek_at(1), Some(b';' | b'&' | b'|')) && self.eat(";"));
             self.skip_blanks()?;
             let ends_line = self.peek() == Some(b'\n');

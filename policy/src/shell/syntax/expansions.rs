@@ -176,9 +176,9 @@ impl<'a> Parser<'a> {
             return Err(UNREAD);
         }
         pieces.push(match inside {
-            r"\n" => Piece::Quoted("\n"),
-            r"\r" => Piece::Quoted("\r"),
-            r"\t" => Piece::Quoted("\t"),
+            r"\n" => Piece::Escaped('\n'),
+            r"\r" => Piece::Escaped('\r'),
+            r"\t" => Piece::Escaped('\t'),
             _ => Piece::Expansion { expansion: unknown_text(), is_quoted: true },
         });
         self.eat("'").then_some(()).ok_or(UNPARSED)

@@ -99,19 +99,21 @@ impl<'a> Parser<'a> {
         self.take(self.rest().bytes().take_while(|byte| accepts(*byte)).count())
     }
 
-    /// Returns whether a backslash and a line break come next, with a blank beside them. Without the blank they could
-    /// join two halves of a word or of an operator.
+    /// Returns whether a backslash and a line break come next, and then a blank. Without the blank they could join two
+    /// halves of a word or of an operator.
     fn is_at_continuation(&self) -> bool {
-        self.rest().starts_with("\\\n")
-            && (self.at == 0
-                || self.text[..self.at].ends_with([' ', '\t', '\n'])
-                || self.peek_at(2).is_some_and(is_blank))
+        self.rest().starts_with("\\\n") && self.peek_at(2).is_some_and(is_blank)
+    }
+
+    /// Returns whether a line starts here or a blank comes before. In a word, that blank may be an escaped one.
+    fn is_after_blank(&self) -> bool {
+        self.at == 0 || self.text[..self.at].ends_with([' ', '\t', '\n'])
     }
 
     /// Skips blanks and a comment, up to the end of the line.
     fn skip_blanks(&mut self) -> Parsed<()> {
         self.take_while(is_blank);
-        while self.is_at_continuation() {
+        while self.is_at_continuation() || (self.is_after_blank() && self.rest().starts_with("\\\n")) {
             self.at += 2;
             self.take_while(is_blank);
         }

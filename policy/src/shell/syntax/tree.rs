@@ -90,6 +90,8 @@ pub enum Piece<'a> {
     /// Unquoted text, which may hold wildcards.
     Bare(&'a str),
     Quoted(&'a str),
+    /// The character that `$'\n'` or the like stands for. Dash keeps the `$` and the backslash.
+    Escaped(char),
     /// The text between the braces of `{a,b}`, which dash does not expand.
     Alternatives(&'a str),
     /// `{1..5}`.
@@ -143,6 +145,11 @@ impl Command<'_> {
 }
 
 impl Token<'_> {
+    pub fn is_assignment(&self) -> bool {
+        let name = super::leading_name(self.raw);
+        !name.is_empty() && self.raw[name.len()..].starts_with('=')
+    }
+
     pub fn has_alternatives(&self) -> bool {
         self.pieces.iter().any(|piece| matches!(piece, Piece::Alternatives(_)))
     }

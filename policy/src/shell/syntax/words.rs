@@ -46,13 +46,16 @@ impl<'a> Parser<'a> {
             self.piece(&mut pieces)?;
         }
         let raw = &self.text[start..self.at];
-        // Zsh reads `a(…)` as a glob that can run code, and bash reads `{name}>file` as an assignment.
-        let is_joined = self.peek() == Some(b'(')
-            || self.is_at_process_substitution()
-            || (raw.starts_with('{') && matches!(self.peek(), Some(b'<' | b'>')));
+        // Zsh reads `a(…)` as a glob that can run code.
+        let is_joined = self.peek() == Some(b'(') || self.is_at_process_substitution();
+        // Bash reads `{name}>file` as an assignment, and zsh does so even with blanks after the brace.
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let names_descriptor = raw.strip_prefix('{').is_some_and(|rest| {
+            matches!(self.peek(), Some(b'<' | b'>')) || rest.strip_suffix('}').is_some_and(is_name)
+        });
         // Zsh replaces `=ls` with the program's path.
         let names_program = raw.strip_prefix('=').is_some_and(|name| !name.is_empty() && !name.starts_with(['=', '~']));
-        if is_joined || names_program { Err(UNSUPPORTED) } else { Ok(Token { raw, pieces }) }
+        if is_joined || names_descriptor || names_program { Err(UNSUPPORTED) } else { Ok(Token { raw, pieces }) }
     }
 
     /// Reads whatever interrupts the unquoted text of a word.

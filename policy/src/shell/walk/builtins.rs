@@ -6,9 +6,10 @@
 use super::Walker;
 use super::simple::{Evaluated, SPECIAL_ASSIGNMENT, When};
 use super::state::Value;
+use crate::limits;
 use crate::paths::{self, Access};
 use crate::shell::syntax::Token;
-use crate::shell::{FileUse, HOLE, Impact, SimpleCommand, Word, base_name, conditions, printf, variables};
+use crate::shell::{Directories, FileUse, HOLE, Impact, SimpleCommand, Word, base_name, conditions, printf, variables};
 
 const EVALUATES: &str = "a builtin that may evaluate its arguments";
 const RUN_TIME_SCRIPT: &str = "shell text that is known only at run time";
@@ -77,13 +78,7 @@ impl Walker<'_> {
             _ => None,
         };
         files.extend(arguments.iter().filter(|word| !word.text.starts_with('-')).map(|word| self.read_of(word)));
-        self.state.directories = target.filter(|word| word.fixed().is_some()).and_then(|word| {
-            let moved = |from: &std::path::Path| paths::normalize(&word.path(from, &anchors.home));
-            match word.in_home || word.text.starts_with('/') {
-                true => Some([moved(self.setting.cwd)].into()),
-                false => Some(before.directories.as_ref()?.iter().map(|from| moved(from)).collect()),
-            }
-        });
+        self.state.directories = target.and_then(|word| self.destinations(word));
         self.state.blur_globs();
         // Looking at `folder/.` takes the same permission as entering the folder does.
         let can_enter = |word: &Word, from: &std::path::Path| {
@@ -99,6 +94,23 @@ impl Walker<'_> {
                 .is_some_and(|(word, all)| all.iter().all(|from| can_enter(word, from)));
         self.failed = (!is_certain).then_some(before);
         target.is_some()
+    }
+
+    /// Returns where the shell may be once `cd target` has succeeded.
+    fn destinations(&self, target: &Word) -> Directories {
+        let (anchors, anywhere) = (self.setting.anchors, [self.setting.cwd.to_owned()]);
+        let is_absolute = target.fixed()?.starts_with('/') || target.in_home;
+        let mut all = Vec::new();
+        for from in if is_absolute { &anywhere[..] } else { self.state.directories.as_deref()? } {
+            let physical = target.path(from, &anchors.home);
+            let logical = paths::normalize(&physical);
+            // A shell first lets `..` cancel the name before it. If that leads nowhere, it follows the links instead.
+            let may_fall_back = logical != physical && !paths::is_uncertain(&logical) && !anchors.is_folder(&logical);
+            all.push(logical);
+            all.extend(may_fall_back.then_some(physical));
+        }
+        let is_short = all.iter().all(|path| path.as_os_str().len() <= limits::SHELL_DIRECTORY_BYTES);
+        (is_short && all.len() <= limits::SHELL_DIRECTORIES).then(|| all.into())
     }
 
     fn test(&mut self, arguments: &[Word], files: &mut Vec<FileUse>) -> bool {
@@ -176,13 +188,10 @@ impl Walker<'_> {
             }
             let (name, value) =
                 word.text.split_once('=').map_or((&*word.text, None), |(name, value)| (name, Some(value)));
-            // A shell leaves an argument whole only if it is written as an assignment.
-            let is_whole =
-                program.raw == program.text && word.raw.strip_prefix(name).is_some_and(|rest| rest.starts_with('='));
             // `declare` reads a value in brackets as an array, and expands it again.
             let may_be_array =
                 value.is_some_and(|text| text.starts_with('(') || (!is_export && text.starts_with(HOLE)));
-            self.require((is_whole || !(word.splits || word.is_glob())) && !may_be_array, EVALUATES);
+            self.require(!word.splits && !word.is_glob() && !may_be_array, EVALUATES);
             let known =
                 value.filter(|_| word.fixed().is_some() && !word.text.contains(['~', '{']) && !word.raw.contains("=="));
             self.require(!variables::is_special(name, known), SPECIAL_ASSIGNMENT);
@@ -215,6 +224,6 @@ impl Walker<'_> {
             _ if signals.iter().all(|signal| matches!(&*signal.text, "EXIT" | "0")) => When::AtExit,
             _ => When::AnyTime,
         };
-        Some(Evaluated { text, when, is_wrapped: false })
+        Some(Evaluated { text, when })
     }
 }

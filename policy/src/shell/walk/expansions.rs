@@ -4,14 +4,14 @@ use std::mem;
 
 use super::Walker;
 use super::state::Value;
-use crate::shell::syntax::{Body, Command, Expansion, List, Piece, Token};
+use crate::shell::syntax::{Body, Command, Expansion, List, Piece, Redirect, Token};
 use crate::shell::{HOLE, Word, variables};
 use crate::{SYSTEM, limits};
 
 /// What `<(…)` becomes: a name for a pipe.
 pub(super) const PIPE: &str = "/dev/fd/pipe";
 /// Without quotes, bash splits or globs a value that holds one of these, and zsh does not.
-const UNSAFE_UNQUOTED: [char; 8] = [' ', '\t', '\n', '*', '?', '[', '\\', '('];
+const UNSAFE_UNQUOTED: [char; 9] = [' ', '\t', '\n', '*', '?', '[', ']', '\\', '('];
 
 /// A word that is being put together.
 #[derive(Default)]
@@ -134,6 +134,10 @@ impl Walker<'_> {
                     draft.has_quotes = true;
                     draft.word.text.push_str(text);
                 }
+                Piece::Escaped(character) => {
+                    (draft.has_quotes, self.has_escapes) = (true, true);
+                    draft.word.text.push(*character);
+                }
                 Piece::Alternatives(list) if choice > 0 => {
                     stride /= alternatives(piece);
                     let chosen = list.split(',').nth((choice - 1) / stride % alternatives(piece));
@@ -171,6 +175,9 @@ impl Walker<'_> {
 
     /// Walks the substitutions in a heredoc's body.
     pub(super) fn pieces(&mut self, pieces: &[Piece<'_>]) {
+        if !self.spend(0, pieces.len()) {
+            return;
+        }
         for piece in pieces {
             if let Piece::Expansion { expansion, .. } = piece {
                 self.expand(expansion, true, &mut Draft::default());
@@ -192,6 +199,7 @@ impl Walker<'_> {
             }
             Expansion::Length(name) => {
                 self.look_up(name);
+                self.may_abort();
                 draft.push_number(false);
             }
             Expansion::Arithmetic { operands, assigns } => {
@@ -233,7 +241,9 @@ impl Walker<'_> {
 
     /// A variable that the line did not assign may hold a secret of the host's, so no prefix rule allows its use.
     fn look_up(&mut self, name: &str) -> Value {
-        if variables::is_always_number(name) {
+        if !self.spend(0, name.len()) {
+            return Value::Unknown;
+        } else if variables::is_always_number(name) {
             return if name.len() == 1 || !self.is_blind { Value::Number } else { Value::Unknown };
         }
         let value = self.state.get(name).cloned();
@@ -261,7 +271,8 @@ impl Walker<'_> {
                     draft.push_value(&value, is_quoted);
                     draft.has_value = true;
                 }
-                Value::Number => draft.push_number(!is_quoted && !variables::is_always_number(name)),
+                // Until a job has started, `$!` is empty and so gives no word.
+                Value::Number => draft.push_number(!is_quoted && (name == "!" || !variables::is_always_number(name))),
                 Value::Unknown => draft.push_hole(!is_quoted || name == "@"),
             },
         }
@@ -289,7 +300,8 @@ impl Output {
         let is_digits = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
         match words[..] {
             _ if !simple.assignments.is_empty() || !pipeline.stages.iter().all(Command::keeps_output) => Self::Unknown,
-            ["pwd"] => Self::Directory,
+            // If its input cannot be opened, it prints nothing.
+            ["pwd"] if !last.redirects.iter().any(Redirect::may_replace_input) => Self::Directory,
             ["wc", "-c" | "-l" | "-m" | "-w"] | ["date", "+%s"] | ["nproc"] => Self::Number,
             ["seq", ref numbers @ ..] if numbers.len() < 4 && numbers.iter().all(is_digits) => Self::Number,
             _ => Self::Unknown,

@@ -26,7 +26,7 @@ impl Walker<'_> {
         for (index, pipeline) in item.pipelines.iter().enumerate() {
             match index {
                 0 => self.pipeline(pipeline),
-                _ => self.next_pipeline(pipeline),
+                _ => self.next_pipeline(pipeline, before.as_ref().filter(|_| goes_on_in_dash(pipeline))),
             }
             // Bash runs a background list in a copy of the shell, and zsh runs only its last pipeline there.
             if let Some(before) = before.as_ref().filter(|_| item.is_background || goes_on_in_dash(pipeline)) {
@@ -38,11 +38,14 @@ impl Walker<'_> {
     }
 
     /// Walks a pipeline after `&&` or `||`. Where it is skipped, the list keeps the status that it had.
-    fn next_pipeline(&mut self, pipeline: &Pipeline<'_>) {
+    ///
+    /// Dash runs what follows a `&>` as a new list, in the state `restart` that the whole list began in.
+    fn next_pipeline(&mut self, pipeline: &Pipeline<'_>, restart: Option<&State>) {
         let mut skipped = self.failed.take().unwrap_or_else(|| self.state.clone());
         if pipeline.is_fallback {
             mem::swap(&mut self.state, &mut skipped);
         }
+        restart.into_iter().for_each(|restart| self.state.join(restart));
         self.pipeline(pipeline);
         let failed = self.failed.get_or_insert_with(|| self.state.clone());
         if pipeline.is_fallback { &mut self.state } else { failed }.join(&skipped);
@@ -85,6 +88,9 @@ impl Walker<'_> {
             return;
         } else if self.is_blind {
             self.state = State::default();
+        }
+        if self.scope.is_in_eval {
+            self.may_abort();
         }
         if let Body::Simple(simple) = &command.body {
             return self.simple(simple, &command.redirects, source);
@@ -176,12 +182,14 @@ impl Walker<'_> {
             let value = if words.iter().all(Word::is_numeric) { Value::Number } else { Value::Unknown };
             return self.repeat(|walker| walker.round(name, value.clone(), body));
         }
+        let directories = self.state.directories.clone();
         for word in words {
-            let (is_single, value) = (!word.may_be_several(), Value::of(word));
-            match is_single {
-                true => self.round(name, value, body),
-                false => self.repeat(|walker| walker.round(name, value.clone(), body)),
-            }
+            // A glob was expanded where the loop began.
+            let has_moved = |walker: &Self| word.is_glob() && walker.state.directories != directories;
+            let round = |walker: &mut Self| {
+                walker.round(name, if has_moved(walker) { Value::Unknown } else { Value::of(word.clone()) }, body)
+            };
+            if word.may_be_several() { self.repeat(round) } else { round(self) }
         }
     }
 
@@ -201,6 +209,7 @@ impl Walker<'_> {
         let was_unordered = mem::replace(&mut self.scope.is_unordered, true);
         loop {
             let (start, parts, redirects) = (self.state.clone(), self.script.parts.len(), self.script.redirects.len());
+            let was_blind = self.is_blind;
             round(self);
             self.end_round();
             let end = mem::replace(&mut self.state, start.clone());
@@ -208,7 +217,7 @@ impl Walker<'_> {
             if self.state.directories != start.directories {
                 self.state.directories = None;
             }
-            if self.state == start || self.steps_left == 0 {
+            if (self.state == start && self.is_blind == was_blind) || self.steps_left == 0 {
                 break;
             }
             self.script.parts.truncate(parts);

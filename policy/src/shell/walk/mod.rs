@@ -29,6 +29,7 @@ pub(super) fn analyse(command: &str, setting: Setting<'_>) -> Script {
         is_blind: false,
         may_have_changed_files: false,
         reopens_output: false,
+        has_escapes: false,
         steps_left: limits::SHELL_WORDS,
         bytes_left: limits::SHELL_BYTES * 4,
     };
@@ -52,6 +53,8 @@ struct Scope {
     /// Commands that come later in the text may run before them, as in a loop or a pipeline.
     is_unordered: bool,
     is_in_loop: bool,
+    /// An error may end the text of `eval` anywhere, and the shell then goes on.
+    is_in_eval: bool,
     /// A program such as `find` starts them, so none is a builtin.
     is_outside_shell: bool,
 }
@@ -73,6 +76,8 @@ struct Walker<'a> {
     may_have_changed_files: bool,
     /// The line writes to a path such as `/dev/stdout`.
     reopens_output: bool,
+    /// A word so far has had `$'\n'` or the like, which is other text in dash.
+    has_escapes: bool,
     steps_left: usize,
     bytes_left: usize,
 }
@@ -82,6 +87,9 @@ impl Walker<'_> {
     fn source(&mut self, text: &str) {
         if !self.spend(1, text.len()) {
             return;
+        }
+        if self.has_escapes {
+            self.script.mark_unknown("shell text that dash may read in another way");
         }
         self.scope.is_outside_shell = false;
         let (items, refusal) = syntax::parse(text, self.scope.depth);

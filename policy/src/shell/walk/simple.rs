@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::state::{State, Value};
+use super::state::Value;
 use super::{Scope, Walker};
 use crate::paths::Access;
 use crate::shell::layers::{self, Inner};
@@ -10,6 +10,8 @@ use crate::shell::syntax::{Assigned, Assignment, Redirect, Simple, Token};
 use crate::shell::{FileUse, HOLE, Impact, SimpleCommand, Site, Word, base_name, effects, variables};
 
 pub(super) const SPECIAL_ASSIGNMENT: &str = "an assignment that changes how the shell works";
+/// A shell leaves an assignment whole after one of these, but only if it is the first word and is written plainly.
+const DECLARATIONS: &[&str] = &["declare", "export", "local", "readonly", "typeset"];
 
 impl Walker<'_> {
     /// If the command reads a pipe, `source` is the first of the parts that fill it.
@@ -32,14 +34,22 @@ impl Walker<'_> {
 
     fn reading(&mut self, simple: &Simple<'_>, redirects: &[Redirect<'_>], source: Option<usize>, keeps_braces: bool) {
         let mut words = Vec::with_capacity(simple.assignments.len() + simple.words.len());
+        let is_declaration = simple.words.first().is_some_and(|program| DECLARATIONS.contains(&program.raw));
         for token in &simple.words {
             match keeps_braces && token.has_alternatives() {
                 true => words.push(self.word(token)),
+                false if is_declaration && token.is_assignment() && !token.has_alternatives() => {
+                    let word = self.word(token);
+                    words.push(Word { text: word.outline(), wildcards: Vec::new(), splits: false, ..word });
+                }
                 false => self.add_words(token, &mut words),
             }
         }
         // The shells differ on whether a redirect sees these assignments, and on whether they outlast a builtin.
         let is_lasting = simple.words.is_empty() && redirects.is_empty();
+        if !self.spend(0, simple.assignments.iter().map(|own| own.raw.len()).sum()) {
+            return;
+        }
         let splits_fields = words.first().is_some_and(|program| program.raw == "read");
         let assignments = simple
             .assignments
@@ -54,6 +64,8 @@ impl Walker<'_> {
             count,
             source,
         );
+        // The shell may put the old value back, even if the command itself assigned to the variable.
+        simple.assignments.iter().filter(|_| !is_lasting).for_each(|own| self.state.blur(own.name));
     }
 
     /// Returns the assignment as one word.
@@ -70,6 +82,9 @@ impl Walker<'_> {
             self.script.mark_unknown(SPECIAL_ASSIGNMENT);
         }
         let word = Word { raw: (*raw).to_owned(), text: format!("{name}={}", value.outline()), ..Word::default() };
+        if !variables::keeps_its_value(name) {
+            self.may_abort();
+        }
         match is_lasting {
             true => self.set_variable(name, Value::of(value)),
             false => self.state.blur(name),
@@ -142,26 +157,26 @@ impl Walker<'_> {
         part.uses_git = base_name(&program.text) == "git";
         part.impact = if is_as_listed { impact } else { Impact::Other };
         part.files = files.into_iter().map(FileUse::narrowed).collect();
-        script.map(|script| Evaluated { is_wrapped: start > 0, ..script })
+        script
     }
 
     /// Walks text that this shell itself runs.
-    fn evaluate(&mut self, Evaluated { text, when, is_wrapped }: Evaluated) {
-        let before = self.state.clone();
+    fn evaluate(&mut self, Evaluated { text, when }: Evaluated) {
+        let (was_in_eval, was_blind) = (mem::replace(&mut self.scope.is_in_eval, true), self.is_blind);
         match when {
             When::Now => self.indirectly(|walker| walker.source(&text)),
             When::AtExit => drop(self.subshell(|walker| {
-                walker.state = State::default();
+                // By then, the line may have defined any function.
+                walker.go_blind();
                 walker.indirectly(|walker| walker.source(&text));
+                walker.is_blind = was_blind;
             })),
             When::AnyTime => {
                 self.go_blind();
                 self.indirectly(|walker| walker.source(&text));
             }
         }
-        if is_wrapped {
-            self.state.join(&before);
-        }
+        self.scope.is_in_eval = was_in_eval;
     }
 
     fn inner(&mut self, inner: Inner) {
@@ -193,7 +208,6 @@ impl Walker<'_> {
 pub(super) struct Evaluated {
     pub text: String,
     pub when: When,
-    pub is_wrapped: bool,
 }
 
 pub(super) enum When {

@@ -6,7 +6,7 @@ use crate::limits;
 use crate::shell::{Directories, Word};
 
 /// What the command line has assigned to a variable.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) enum Value {
     /// Literal text, or one of the matches of a glob.
     Text(Rc<Word>),
@@ -20,7 +20,7 @@ impl Value {
         match word {
             _ if word.is_number => Self::Number,
             _ if word.has_hole() || word.extends_match || word.text.len() > limits::PATH_BYTES => Self::Unknown,
-            _ => Self::Text(Rc::new(word)),
+            _ => Self::Text(Rc::new(Word { raw: String::new(), ..word })),
         }
     }
 
@@ -44,7 +44,8 @@ impl Value {
 pub(super) struct State {
     pub directories: Directories,
     /// The variables that the line has surely assigned. Any other may hold what the shell inherited.
-    variables: Vec<(Rc<str>, Value)>,
+    /// They are sorted by name, and shared between the many copies of a state.
+    variables: Rc<Vec<(Rc<str>, Value)>>,
     /// The shell has exited. What follows is still walked, since deny rules apply to all of the text.
     pub has_exited: bool,
 }
@@ -56,14 +57,20 @@ impl State {
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.variables.iter().find(|(own, _)| **own == *name).map(|(_, value)| value)
+        self.place_of(name).ok().map(|place| &self.variables[place].1)
+    }
+
+    fn place_of(&self, name: &str) -> Result<usize, usize> {
+        self.variables.binary_search_by(|(own, _)| (**own).cmp(name))
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
-        self.variables.retain(|(own, _)| **own != *name);
-        if self.variables.len() < limits::SHELL_VARIABLES {
-            let place = self.variables.partition_point(|(own, _)| **own < *name);
-            self.variables.insert(place, (name.into(), value));
+        match self.place_of(name) {
+            Ok(place) => Rc::make_mut(&mut self.variables)[place].1 = value,
+            Err(place) if self.variables.len() < limits::SHELL_VARIABLES && name.len() <= limits::SHELL_NAME_BYTES => {
+                Rc::make_mut(&mut self.variables).insert(place, (name.into(), value));
+            }
+            Err(_) => {}
         }
     }
 
@@ -77,11 +84,15 @@ impl State {
     /// A glob's match is a path from the directory that the shell was in.
     pub fn blur_globs(&mut self) {
         let is_glob = |value: &&mut Value| matches!(value, Value::Text(word) if word.is_glob());
-        self.variables.iter_mut().map(|(_, value)| value).filter(is_glob).for_each(|value| *value = Value::Unknown);
+        Rc::make_mut(&mut self.variables)
+            .iter_mut()
+            .map(|(_, value)| value)
+            .filter(is_glob)
+            .for_each(|value| *value = Value::Unknown);
     }
 
     pub fn forget_variables(&mut self) {
-        self.variables.clear();
+        self.variables = Rc::default();
     }
 
     /// Keeps only what also holds in `other`.
@@ -91,7 +102,8 @@ impl State {
         } else if (other.has_exited && !self.has_exited) || self == other {
             return;
         }
-        self.variables.retain_mut(|(name, value)| other.get(name).map(|theirs| *value = value.join(theirs)).is_some());
+        Rc::make_mut(&mut self.variables)
+            .retain_mut(|(name, value)| other.get(name).map(|theirs| *value = value.join(theirs)).is_some());
         self.directories = self.directories.take().zip(other.directories.as_ref()).and_then(|(own, theirs)| {
             let all: Vec<_> = own.iter().chain(theirs.iter().filter(|folder| !own.contains(folder))).cloned().collect();
             (all.len() <= limits::SHELL_DIRECTORIES).then(|| all.into())
