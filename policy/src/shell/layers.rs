@@ -6,9 +6,9 @@ use super::programs::{Names, Programs};
 use super::{HOLE, SimpleCommand, Word, find, variables};
 use crate::limits;
 
-const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash", "rbash"];
+const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash", "mksh", "posh", "yash", "rbash", "rksh", "rzsh"];
 /// They run text in a language that is not analysed.
-const EVALUATORS: &[&str] = &["csh", "fish", "parallel", "powershell", "pwsh", "runuser", "script", "su", "tcsh"];
+const EVALUATORS: &[&str] = &["csh", "fish", "parallel", "powershell", "pwsh", "runuser", "script", "sg", "su", "tcsh"];
 
 /// What the innermost program starts in turn.
 pub(super) enum Inner {

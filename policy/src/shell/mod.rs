@@ -77,6 +77,8 @@ pub struct Script {
     pub unknown: Option<&'static str>,
     /// It holds a substitution or a variable.
     pub expands: bool,
+    /// It holds a heredoc or a here-string.
+    pub has_inline_input: bool,
 }
 
 impl Script {

@@ -4,6 +4,7 @@ use super::{Grant, Remedy, prefix, rule};
 use crate::findings::SHOWN_BYTES;
 use crate::rules::{CommandPattern, runs_any_code};
 use crate::shell::{HOLE, SimpleCommand, Word};
+use crate::subject::Subject;
 use crate::{Lowered, Mode};
 
 /// Returns the specifier that matches `text` with no wildcard.
@@ -57,7 +58,7 @@ pub(crate) fn for_command(call: &Lowered<'_>, command: &SimpleCommand) -> Remedy
     by_prefix().or_else(|| {
         let text = command.written(command.harmless);
         // A rule for one command does not name its input, which may be what tells it what to do.
-        let has_heredoc = call.line().is_some_and(|(_, line)| line.contains("<<"));
+        let has_heredoc = matches!(call.subject, Subject::Command(_, script) if script.has_inline_input);
         let is_open = has_heredoc || runs_any_code(&text) || prefix::takes_program_from_input(&text);
         (command.is_single_spaced && !is_open && !words.iter().any(varies)).then(|| command_rule(call, &text, false))?
     })

@@ -13,11 +13,12 @@ const EXACT_PROGRAMS: &str = ". alias at awk builtin busybox cd chgrp chmod chow
     xdg-open";
 /// As a subcommand of any program, these destroy, publish, fetch code, show secrets or run their arguments.
 const EXACT_VERBS: &str = "add api apply clean clear cp del delete deploy destroy develop down drop dlx erase eval \
-    exec flush get-token i install kill login merge prune publish purge push release remove reset rm rmi run-script \
-    secret secrets set shell ssh stop sync terminate token uninstall unpublish upload wipe";
+    exec explore flush get-token i install kill login merge prune publish purge push release remove reset rm rmi \
+    run-script secret secrets set shell ssh stop sync terminate token uninstall unpublish upload wipe";
 /// These subcommands of git discard work or run a command, given the right option.
-const EXACT_IN_GIT: &str = "branch checkout clean clone config credential difftool filter-branch filter-repo gc \
-    mergetool prune push rebase reset restore rm send-email switch tag update-ref";
+const EXACT_IN_GIT: &str = "archive branch checkout checkout-index clean clone config credential daemon difftool \
+    filter-branch filter-repo gc grep instaweb ls-remote mergetool prune push read-tree rebase reset restore rm \
+    send-email switch tag update-ref";
 /// These subcommands of git have subcommands of their own.
 const GIT_GROUPS: &str = "bisect lfs notes reflog remote sparse-checkout stash submodule subtree worktree";
 /// These subcommands of other programs have subcommands of their own.
@@ -25,9 +26,12 @@ const GROUPS: &str = "auth builder buildx cache cluster compose config container
     pip plugin pm repo rollout self service services stack state store swarm system tool toolchain volume workspace";
 /// Every subcommand of these programs has subcommands of its own.
 const GROUPED_PROGRAMS: &str = "aws az gcloud gh glab";
-/// These programs have one level of subcommands, apart from [`GROUPS`].
+/// In these programs, [`LEAF_VERBS`] have no subcommands of their own.
 const FLAT_PROGRAMS: &str = "brew bun bundle cargo composer deno docker docker-compose dotnet flutter go helm npm pip \
     pipenv pnpm podman poetry ruff rustup swift systemctl terraform uv yarn";
+const LEAF_VERBS: &str = "audit bench build check ci clippy doc download fmt format freeze generate images info init \
+    inspect is-active lint list lock logs ls outdated plan ps pull search show stats status test tree typecheck up \
+    update upgrade validate version vet view why";
 /// These programs do one job, whatever their arguments.
 const SINGLE_PURPOSE: &str = "ava black c++ cc clang clang++ clang-format clang-tidy ctest eslint flake8 g++ gcc gofmt \
     isort javac jest json.tool markdownlint mocha mypy oxlint pdfinfo pdftotext phpstan phpunit prettier py_compile \
@@ -37,6 +41,8 @@ const SHELLS: &str = ". bash dash eval fish iex invoke-expression ksh powershell
 const INTERPRETERS: &str = "Rscript bun deno lua node perl php py python ruby ts-node tsx";
 /// These programs run the program that their first operand names.
 const RUNNERS: &str = "bunx npx pnpx uvx";
+/// Where one of these follows another program, it is seldom that program's own subcommand.
+const LAUNCHED: &str = "awk cargo curl docker find git make npm rsync scp sed ssh sudo wget xargs";
 /// The options of a runner or an interpreter that take no value and name no code.
 const PLAIN_OPTIONS: &str = "--frozen --no-install --no-sync --quiet --silent --yes -B -q -u -y";
 
@@ -76,10 +82,16 @@ pub(super) fn length(command: &SimpleCommand) -> Option<usize> {
     }
     let options = command.subcommand.filter(|_| is_last).map_or(0, |at| at - start - 1);
     let words: Vec<_> = words[..1].iter().chain(&words[1 + options..]).copied().take(MAX_WORDS).collect();
-    let length = of_program(&words)?;
+    let length = of_program(&words).filter(|&length| length == 1 || !ends_before_code(&words[..length]))?;
     // The rule must go on to name the program behind a wrapper.
     let end = start + options + length;
     command.programs.iter().all(|&program| program < end).then_some(end)
+}
+
+/// Returns whether the words end in another program that would take any code or target, as `conda run python` does.
+fn ends_before_code(named: &[&str]) -> bool {
+    let last = named.last().map_or("", |word| name_of(word));
+    [SHELLS, INTERPRETERS, RUNNERS, LAUNCHED].iter().any(|list| has(list, last)) && last != "."
 }
 
 /// No prefix is longer than this, which also bounds the depth of runners within runners.
@@ -100,6 +112,7 @@ fn of_program(words: &[&str]) -> Option<usize> {
     match (name, arguments.first().copied().unwrap_or_default()) {
         ("source" | ".", _) => after(1, of_script),
         ("chmod", "+x") => Some(2),
+        ("cargo", "watch") => None,
         _ if has(EXACT_PROGRAMS, name) => None,
         _ if has(SINGLE_PURPOSE, name) => Some(1),
         _ if has(RUNNERS, name) => after(1, of_package),
@@ -107,7 +120,9 @@ fn of_program(words: &[&str]) -> Option<usize> {
         | ("npm" | "pnpm" | "yarn" | "bundle" | "bun", "exec" | "dlx" | "x") => after(2, of_package),
         ("docker" | "podman" | "docker-compose" | "kubectl", _) if arguments[..subcommands].contains(&"run") => None,
         (_, "run") | ("deno", "task") if !has(GROUPED_PROGRAMS, name) => after(2, of_script),
-        ("bun" | "deno", _) if subcommands > 0 => named(1),
+        ("uv", "tool") if arguments.get(1) == Some(&"run") => after(3, of_package),
+        ("yarn", "workspace") => named(3),
+        ("bun" | "deno", verb) if subcommands > 0 => named(if has(LEAF_VERBS, verb) { 1 } else { subcommands.min(3) }),
         _ if has(INTERPRETERS, name) || has(SHELLS, name) => after(1, of_script),
         ("git", verb) if has(EXACT_IN_GIT, verb) => None,
         ("git", verb) if has(GIT_GROUPS, verb) => {
@@ -117,7 +132,7 @@ fn of_program(words: &[&str]) -> Option<usize> {
         ("gcloud" | "az", _) => named(subcommands.max(3)),
         _ if has(GROUPED_PROGRAMS, name) => named(2),
         (_, group) if has(GROUPS, group) => named(2),
-        _ if has(FLAT_PROGRAMS, name) => named(1),
+        (_, verb) if has(FLAT_PROGRAMS, name) && has(LEAF_VERBS, verb) => named(1),
         // A script of the project is named in full, as it is behind its interpreter.
         _ if subcommands == 0 && is_script(words[0]) => Some(1),
         // Nothing tells which of an unknown program's words are subcommands, so all that may be are named.

@@ -24,6 +24,7 @@ impl Walker<'_> {
 
     pub(super) fn redirects(&mut self, redirects: &[Redirect<'_>]) {
         for redirect in redirects {
+            self.script.has_inline_input |= matches!(redirect, Redirect::HereString(_) | Redirect::Heredoc(_));
             match redirect {
                 _ if !self.spend(1, 0) => return,
                 Redirect::File { operator, target, .. } => self.open(operator, target),
