@@ -90,6 +90,20 @@ pub(crate) fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
 /// Where an absolute path leads. Unlike `canonicalize`, this follows links to files that do not exist yet,
 /// which a write would create.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
+    resolve_with(path, |_, _| Step::Follow)
+}
+
+/// What to do at one name of a path that is being resolved.
+pub(crate) enum Step {
+    /// Follow it if it is a link.
+    Follow,
+    /// Keep the name, even if it is a link.
+    Keep,
+    GiveUp,
+}
+
+/// As [`resolve`]. `step` is given each path on the way, and whether it is the last.
+pub(crate) fn resolve_with(path: &Path, step: fn(&Path, bool) -> Step) -> PathBuf {
     let reversed = |path: &Path| -> Vec<OsString> { path.iter().rev().map(OsString::from).collect() };
     let mut pending = reversed(path);
     let mut real = PathBuf::with_capacity(path.as_os_str().len());
@@ -99,6 +113,11 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
             real.pop();
         } else if name != "." {
             real.push(&name);
+            match step(&real, pending.is_empty()) {
+                Step::Follow => {}
+                Step::Keep => continue,
+                Step::GiveUp => return UNRESOLVED.into(),
+            }
             match (hops < limits::SYMLINK_HOPS && real.parent().is_some()).then(|| fs::read_link(&real)) {
                 Some(Ok(target)) if SYSTEM == System::Windows && is_uncertain(&target) => return UNRESOLVED.into(),
                 Some(Ok(target)) => {

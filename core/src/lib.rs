@@ -35,6 +35,7 @@ mod error;
 #[doc(hidden)]
 pub mod facade;
 mod files;
+mod git_index;
 mod hooks;
 mod host;
 mod limits;

@@ -1,13 +1,15 @@
 //! The things that a call would do. Rules are tested against these, and each needs a ground to be allowed.
 
-use std::path::Path;
+use std::cell::OnceCell;
 
+use crate::holes::Entrance;
+use crate::made::{self, Link, Writes};
 use crate::paths::{self, Access, Location, Reach};
 use crate::scan::Budget;
 use crate::shell::{self, FileUse, Impact, Script, Shell, SimpleCommand, base_name};
 use crate::subject::Subject;
 use crate::tools::{self, Kind};
-use crate::{Action, Policy, SYSTEM, System, ToolInfo, operands};
+use crate::{Action, Policy, SYSTEM, System, ToolInfo, operands, repository};
 
 /// On Windows, these run their arguments in a language that is not analysed.
 const FOREIGN_SHELLS: &[&str] = &["cmd", "start", "wsl"];
@@ -80,6 +82,10 @@ pub struct Lowered<'a> {
     /// Each command is followed by the effects of its own operands.
     pub(crate) effects: Vec<Effect<'a>>,
     pub(crate) budget: Budget,
+    /// The links that the line makes.
+    pub(crate) links: Vec<Link<'a>>,
+    pub(crate) writes: OnceCell<Writes>,
+    pub(crate) entrances: OnceCell<Option<Vec<Entrance>>>,
 }
 
 /// Lists the effects of an action. It follows links and expands globs, so the result holds only for this moment.
@@ -89,8 +95,19 @@ pub fn lower<'a>(policy: &'a Policy<'a>, action: &'a Action) -> Lowered<'a> {
     effects.push(Effect::Invoke);
     effects.extend(action.unmapped.as_deref().map(|cause| Effect::Unknown(Unknown::Unmapped(cause))));
     let info = policy.tools.describe(tool, &action.input);
-    let mut call =
-        Lowered { policy, action, tool, kind: tools::kind(tool), subject, info, effects, budget: Budget::new() };
+    let mut call = Lowered {
+        policy,
+        action,
+        tool,
+        kind: tools::kind(tool),
+        subject,
+        info,
+        effects,
+        budget: Budget::new(),
+        links: Vec::new(),
+        writes: OnceCell::new(),
+        entrances: OnceCell::new(),
+    };
     match subject {
         Subject::Command(shell, script) => {
             // A mapped `cwd` is the model's choice, as a `cd` is.
@@ -121,6 +138,9 @@ impl<'a> Lowered<'a> {
             let guesses = [line].into_iter().chain(shell::rough_parts(line));
             self.effects.extend(guesses.map(|text| Effect::Run(Run { readings: vec![guess(text)], command: None })));
         }
+        for command in &script.parts {
+            self.links.extend(made::links(self, command));
+        }
         script.redirects.iter().for_each(|file| self.add_file(file));
         for command in &script.parts {
             let mut readings = command.readings();
@@ -144,6 +164,8 @@ impl<'a> Lowered<'a> {
             Some(all) => self.effects.extend(all.into_iter().map(|location| {
                 Effect::File(FileEffect { access: file.access, location, reach: &file.reach, word: Some(file) })
             })),
+            // Git is not read-only in a directory that is not known, and that is all that follows from it.
+            None if matches!(file.reach, Reach::Tracked(_)) => {}
             None => self.effects.push(Effect::Unknown(Unknown::Path(file))),
         }
         if is_uncertain && !file.is_a_guess {
@@ -178,6 +200,11 @@ impl<'a> Lowered<'a> {
         Some((*shell, self.action.input.get("command")?.as_str()?.trim_matches([' ', '\t', '\n'])))
     }
 
+    /// Returns the simple commands of a shell command.
+    pub(crate) fn commands(&self) -> &'a [SimpleCommand] {
+        if let Subject::Command(_, script) = self.subject { &script.parts } else { &[] }
+    }
+
     /// Returns whether the tool needs no allow rule, whatever its input.
     pub(crate) fn is_safe_tool(&self) -> bool {
         match self.subject {
@@ -192,14 +219,8 @@ impl<'a> Lowered<'a> {
 
     /// Returns whether a command only reads its operands. Git does so only with a configuration that is trusted.
     pub(crate) fn only_reads(&self, command: &SimpleCommand) -> bool {
-        let (project, cwd) = (&self.policy.anchors.start, &self.action.cwd);
-        let has = |folder: &Path, name| self.policy.anchors.files.kind(&folder.join(name)).is_some();
-        // Trust in a project says nothing of a repository within it, or beside it.
-        let is_in_own_repository = || {
-            let mut below = cwd.ancestors().take_while(|folder| folder != project);
-            cwd.starts_with(project) && !below.any(|folder| has(folder, ".git") || has(folder, "HEAD"))
-        };
-        command.impact == Impact::ReadOnly && (!command.uses_git || (self.policy.is_trusted && is_in_own_repository()))
+        command.impact == Impact::ReadOnly
+            && (!command.uses_git || (self.policy.is_trusted && repository::is_own(self, command)))
     }
 
     /// Returns whether the call is known to change files.

@@ -7,13 +7,14 @@ use crate::findings::{Findings, abridge};
 use crate::matcher::{self, Match};
 use crate::paths::{Access, Reach};
 use crate::permit::Ground;
+use crate::reach::Handover;
 use crate::rules::Scope;
-use crate::scan::{Scan, scan};
+use crate::scan::{Concern, Scan, scan};
 use crate::shell::{FileUse, Impact, SimpleCommand};
 use crate::subject::Subject;
 use crate::suggest::{self, Remedy};
 use crate::tools::Kind;
-use crate::{Lowered, Mode, Policy, ReasonKind, Rule};
+use crate::{Lowered, Mode, Policy, ReasonKind, Rule, made, operands};
 
 /// Returns one entry for each effect of `call`, and notes in `found` why any of them has no ground.
 ///
@@ -212,17 +213,19 @@ impl Search<'_> {
     fn table(&self, command: &SimpleCommand, operands: &[Effect<'_>]) -> Option<Ground> {
         let is_plain = |operand: &Effect<'_>| {
             let Effect::File(FileEffect { location, word: Some(file), .. }) = operand else { return true };
-            // In zsh, `**` descends.
-            let reach = if file.word.text.contains("**") { &Reach::Tree } else { &file.reach };
             // What `cp -r` reads, it also writes.
             let access = if command.impact == Impact::Edits { Access::Write } else { file.access };
-            let mut matched = location.named[0].iter().rev().take(file.word.text.split('/').count());
-            let may_be_option = file.word.is_glob() && matched.any(|name| name.as_encoded_bytes().starts_with(b"-"));
-            let spreads = access == Access::Write && !file.is_removal;
-            !may_be_option && scan(self.call, (location, reach, access), spreads) == Scan::Clear
+            let concern =
+                if access == Access::Write && !file.is_removal { Concern::Spreading } else { Concern::Escapes };
+            scan(self.call, (location, &file.reach, access), concern) == Scan::Clear
+        };
+        let may_hide_option = |file: &FileUse| match &file.reach {
+            Reach::Selected(own) if own.handover == Handover::Split => made::may_reshape(self.call, command),
+            _ => operands::may_become_option(self.call, command, file),
         };
         let is_listed =
             self.call.only_reads(command) || (command.impact == Impact::Edits && self.policy.accepts_edits());
-        (is_listed && operands.iter().all(is_plain)).then_some(Ground::Table)
+        (is_listed && !command.files.iter().any(may_hide_option) && operands.iter().all(is_plain))
+            .then_some(Ground::Table)
     }
 }

@@ -147,6 +147,9 @@ fn restricted_file(rule: &Rule, call: &Lowered<'_>, file: &FileEffect<'_>) -> Ma
     if file.location.forms().any(|form| matches_path(rule, call, file.access, form)) {
         return Match::Yes;
     }
+    if file.location.is_unknown(file.access) {
+        return Match::Maybe("a path that may lead to any file");
+    }
     let changes_tree = file.access == Access::Write && *file.reach != Reach::Itself;
     let holds_match = changes_tree && file.location.forms().any(|form| pattern.lies_within(form));
     Match::maybe_if(holds_match, "a folder that it changes whole")

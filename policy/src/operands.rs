@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
-use crate::paths::{self, Location};
-use crate::shell::{FileUse, Word};
-use crate::{Lowered, SYSTEM, System, limits};
+use crate::paths::{self, FileKind, Location};
+use crate::shell::{FileUse, HOLE, SimpleCommand, Word};
+use crate::{Lowered, SYSTEM, System, limits, made};
 
 /// Returns whether Windows may read the operand otherwise than we would. PowerShell has no `/c/` for a drive.
 pub(crate) fn is_uncertain(call: &Lowered<'_>, FileUse { word, .. }: &FileUse) -> bool {
@@ -37,7 +37,7 @@ pub(crate) fn locations(call: &Lowered<'_>, file: &FileUse) -> Option<Vec<Locati
 }
 
 /// Returns the word itself and what it matches as a glob, from each directory that the shell may be in.
-fn paths_of(call: &Lowered<'_>, word: &Word, file: &FileUse) -> Option<Vec<PathBuf>> {
+pub(crate) fn paths_of(call: &Lowered<'_>, word: &Word, file: &FileUse) -> Option<Vec<PathBuf>> {
     let (home, root) = (&call.policy.anchors.home, [PathBuf::from("/")]);
     let directories = if word.in_home || word.text.starts_with('/') { &root } else { file.directories.as_deref()? };
     if word.has_hole() || word.text.len() > limits::PATH_BYTES {
@@ -50,30 +50,80 @@ fn paths_of(call: &Lowered<'_>, word: &Word, file: &FileUse) -> Option<Vec<PathB
         return None;
     }
     for directory in directories.iter().filter(|_| word.is_glob()) {
-        found.extend(expand(call, word, if word.in_home { home } else { directory })?);
+        found.extend(expand(call, word, if word.in_home { home } else { directory }, file)?);
     }
+    follow_new_links(call, &mut found, file)?;
     Some(found)
 }
 
+fn follow_new_links(call: &Lowered<'_>, found: &mut Vec<PathBuf>, file: &FileUse) -> Option<()> {
+    for index in (0..found.len()).take_while(|_| !call.links.is_empty()) {
+        found.extend(made::through_links(call, &found[index], file)?);
+    }
+    Some(())
+}
+
+const SHELL_MATCHING: MatchOptions =
+    MatchOptions { case_sensitive: true, require_literal_separator: false, require_literal_leading_dot: true };
+
 /// Returns the paths that a glob matches, or `None` if they cannot all be looked at.
-fn expand(call: &Lowered<'_>, word: &Word, directory: &Path) -> Option<Vec<PathBuf>> {
-    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-    let mut found = vec![directory.to_owned()];
-    for (segment, pattern) in word.segments().into_iter().skip(usize::from(word.in_home)) {
+fn expand(call: &Lowered<'_>, word: &Word, directory: &Path, file: &FileUse) -> Option<Vec<PathBuf>> {
+    let (mut found, segments) = (vec![directory.to_owned()], word.segments());
+    for (index, (segment, pattern)) in segments.iter().enumerate().skip(usize::from(word.in_home)) {
         let Some(pattern) = pattern else {
             found.iter_mut().for_each(|path| path.push(segment));
             continue;
         };
-        let pattern = Pattern::new(&pattern).ok()?;
+        follow_new_links(call, &mut found, file)?;
+        let pattern = Pattern::new(pattern).ok()?;
+        let is_match = |path: &PathBuf| pattern.matches_with(&paths::file_name(path), SHELL_MATCHING);
         let mut matches = Vec::new();
         for folder in &found {
             let entries = call.policy.anchors.files.list(folder)?;
-            call.budget.spend(entries.len() + 1)?;
-            matches.extend(entries.into_iter().filter(|entry| pattern.matches_with(&paths::file_name(entry), options)));
+            call.budget.spend(entries.len() + call.links.len() + 1)?;
+            let links = call.links.iter().filter(|link| link.bears_on(file) && link.path.parent() == Some(folder));
+            matches.extend(entries.into_iter().chain(links.map(|link| link.path.clone())).filter(is_match));
             // Before bash 5.2, `.*` matches the parent too.
-            matches.extend(pattern.matches_with("..", options).then(|| folder.join("..")));
+            matches.extend(pattern.matches_with("..", SHELL_MATCHING).then(|| folder.join("..")));
+            if matches!(*segment, "**" | "***") && index + 1 < segments.len() {
+                matches.extend(folders_from(call, folder, *segment == "***")?);
+            }
         }
+        matches.sort_unstable();
+        matches.dedup();
         found = matches;
     }
     Some(found)
+}
+
+/// Returns what `**/` matches in zsh: the folder, and those at any depth below it that are not hidden.
+fn folders_from(call: &Lowered<'_>, top: &Path, follows_links: bool) -> Option<Vec<PathBuf>> {
+    let (files, mut found, mut next) = (&call.policy.anchors.files, vec![top.to_owned()], 0);
+    while let Some(folder) = found.get(next) {
+        let (entries, real) = (files.list(folder)?, files.resolve(folder));
+        call.budget.spend(entries.len() + 1)?;
+        let descends = |entry: &PathBuf| {
+            let name = entry.file_name().unwrap_or_default();
+            !name.as_encoded_bytes().starts_with(b".")
+                && files.kind(entry) == Some(FileKind::Folder)
+                && (follows_links || files.resolve(entry) == real.join(name))
+        };
+        found.extend(entries.into_iter().filter(descends));
+        next += 1;
+    }
+    Some(found)
+}
+
+/// Returns whether a glob may expand to a word that starts with `-`, from a file that exists or that the line makes.
+pub(crate) fn may_become_option(call: &Lowered<'_>, command: &SimpleCommand, file: &FileUse) -> bool {
+    if !file.word.is_glob() || !file.word.outline().starts_with([HOLE, '-']) {
+        return false;
+    }
+    let first = file.word.segments().into_iter().next().and_then(|(_, pattern)| Pattern::new(&pattern?).ok());
+    let may_match = |name: &str| first.as_ref().is_none_or(|pattern| pattern.matches(name));
+    let is_option =
+        |entry: &PathBuf| Some(paths::file_name(entry)).is_some_and(|own| own.starts_with('-') && may_match(&own));
+    let holds_option =
+        |folder: &PathBuf| call.policy.anchors.files.list(folder).is_none_or(|all| all.iter().any(is_option));
+    made::may_make_option(call, command) || file.directories.as_ref().is_none_or(|all| all.iter().any(holds_option))
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use icu_normalizer::ComposingNormalizerBorrowed;
 use unicase::UniCase;
 
+pub use crate::reach::{IgnoreFiles, Reach, Ripgrep, Selection, Tracked};
 use crate::{SYSTEM, System};
 
 /// What [`Files::resolve`] returns if it cannot tell. It lies in no folder, and no call of the system takes it.
@@ -28,7 +29,8 @@ pub enum FileKind {
 
 /// The questions that a decision asks of the machine. No method changes anything.
 pub trait Files: Debug + Send + Sync {
-    /// Returns where an absolute path leads. It follows links even to files that do not exist yet.
+    /// Returns where an absolute path leads. It follows links even to files that do not exist yet. It returns
+    /// [`UNRESOLVED`] for a path that leads elsewhere in each process, such as `/proc/self/cwd`.
     fn resolve(&self, path: &Path) -> PathBuf;
 
     /// Returns what is at the end of a path's links, or `None` if nothing is.
@@ -41,6 +43,10 @@ pub trait Files: Debug + Send + Sync {
     /// Visits `folder` and what `reach` covers below it, for as long as `visit` returns true. Returns whether it came
     /// to the end.
     fn walk(&self, folder: &Path, reach: &Reach, visit: &mut dyn FnMut(&Path, FileKind) -> bool) -> bool;
+
+    /// Visits the path and the hash of each file in git's index for the work tree at `root`. Returns false if there is
+    /// an index and it cannot be read.
+    fn tracked(&self, root: &Path, visit: &mut dyn FnMut(&Path, &[u8])) -> bool;
 }
 
 /// What is done with a file.
@@ -50,19 +56,6 @@ pub enum Access {
     Read,
     /// It is made, changed or removed.
     Write,
-}
-
-/// How much of a folder a use of it covers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reach {
-    /// The folder's own entry.
-    Itself,
-    /// Everything below it.
-    Tree,
-    /// The tree, and wherever its links lead.
-    Linked,
-    /// What ripgrep would search, with this `--glob` if there is one.
-    Unignored(Option<String>),
 }
 
 /// The directories that paths and rules start from.
@@ -90,6 +83,13 @@ pub(crate) struct Location {
 impl Location {
     pub fn forms(&self) -> impl Iterator<Item = &Path> {
         self.named.iter().chain(self.real.iter().filter(|real| !self.named.contains(real))).map(PathBuf::as_path)
+    }
+
+    /// Returns whether it may be any file. Writing to the standard input opens again whatever that was read from.
+    pub fn is_unknown(&self, access: Access) -> bool {
+        let is_input =
+            |real: &PathBuf| real.ends_with("fd/0") && (real.starts_with("/proc") || real.starts_with("/dev"));
+        self.real.iter().any(|real| real == Path::new(UNRESOLVED) || (access == Access::Write && is_input(real)))
     }
 
     pub fn name(&self) -> String {

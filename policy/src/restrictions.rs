@@ -4,10 +4,11 @@ use crate::effect::{Effect, Unknown};
 use crate::findings::{Findings, abridge};
 use crate::matcher::{self, Match};
 use crate::paths::{Access, Reach};
+use crate::reach::Handover;
 use crate::rules::Scope;
-use crate::scan::{Scan, scan};
+use crate::scan::{Concern, Scan, scan};
 use crate::shell::HOLE;
-use crate::{Behavior, Lowered, ReasonKind, Rule, RuleSet, SYSTEM, Source};
+use crate::{Behavior, Lowered, ReasonKind, Rule, RuleSet, SYSTEM, Source, holes};
 
 /// Tests the deny and ask rules against `call`, and against the same call under the host's own name.
 pub(crate) fn check(call: &Lowered<'_>, found: &mut Findings) {
@@ -28,10 +29,11 @@ fn check_effect(call: &Lowered<'_>, effect: &Effect<'_>, found: &mut Findings) {
         possible_rules(set, call, effect, &mut test);
     }
     // Claude Code takes such files out of a search's results, which only the host could do here.
+    // What `find` hands to another program counts as that program's operands.
     if let Effect::File(file) = effect
-        && file.word.is_none()
+        && (file.word.is_none() || matches!(file.reach, Reach::Selected(own) if own.handover != Handover::None))
     {
-        match scan(call, (&file.location, file.reach, file.access), false) {
+        match scan(call, (&file.location, file.reach, file.access), Concern::Restricted) {
             Scan::Clear => {}
             Scan::Found(path) => found.ask(ReasonKind::RestrictedSearch, || {
                 format!("the search takes in {}, which a rule guards", abridge(&path.to_string_lossy()))
@@ -76,6 +78,7 @@ fn possible_rules(
             let heads = heads.map(|head| if head.starts_with(' ') { "" } else { head.trim_end_matches(' ') });
             heads.flat_map(|head| set.restricted_commands.continuations(head)).any(test)
         }
+        Effect::File(file) if file.location.is_unknown(file.access) => set.restrictions().any(test),
         Effect::File(file) if file.access == Access::Read || *file.reach == Reach::Itself => false,
         Effect::Invoke | Effect::Fetch(_) | Effect::Unknown(Unknown::Construct) => false,
         Effect::Unknown(Unknown::Unmapped(_)) => set.for_tool(call.tool).chain(set.restrictions()).any(test),
@@ -94,6 +97,7 @@ fn apply(rule: &Rule, call: &Lowered<'_>, effect: &Effect<'_>, found: &mut Findi
         (Match::Maybe(_), Effect::Unknown(Unknown::Unmapped(cause))) => {
             found.ask(ReasonKind::UnmappedInput, || (*cause).to_owned());
         }
+        (Match::Maybe(_), Effect::Unknown(Unknown::Path(file))) if holes::rules_out(rule, call, file) => return false,
         (Match::Maybe(cause), _) => {
             found.record(rule, None);
             let what = if call.line().is_some() { "command" } else { "call" };

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::paths::{Access, Reach};
+use crate::paths::{Access, Reach, Ripgrep};
 use crate::rules::host_of;
 use crate::shell::{Script, Setting, Shell};
 use crate::tools::{self, Kind};
@@ -53,7 +53,7 @@ impl Action {
                 "path",
                 optional("path", ".")?,
                 Access::Read,
-                Reach::Unignored(text("glob").ok().map(str::to_owned)),
+                Reach::Ripgrep(grep_filters(text("glob").unwrap_or_default(), text("type").ok()).into()),
             ),
             Some(Kind::Search) => {
                 let (path, folder) = (optional("path", ".")?, glob_folder(optional("pattern", "")?).ok_or("pattern")?);
@@ -67,6 +67,24 @@ impl Action {
             _ => Ok(Subject::Nothing),
         }
     }
+}
+
+/// Some hosts pass Grep's `glob` on whole, and others split it at blanks and commas, so this covers both readings.
+fn grep_filters(glob: &str, kind: Option<&str>) -> Ripgrep {
+    let types = kind.filter(|kind| !kind.is_empty()).map(str::to_owned).into_iter().collect();
+    let mut search = Ripgrep { types, ..Ripgrep::default() };
+    let pieces =
+        glob.split_whitespace().flat_map(|own| if own.contains('{') { vec![own] } else { own.split(',').collect() });
+    let pieces: Vec<_> = pieces.filter(|piece| !piece.is_empty()).collect();
+    let included: Vec<_> = pieces.iter().copied().filter(|piece| !piece.starts_with('!')).collect();
+    let globs = match pieces[..] {
+        [only] if only == glob => pieces,
+        _ if included.is_empty() && (pieces.is_empty() || glob.starts_with('!')) => Vec::new(),
+        _ if included.is_empty() || glob.starts_with('!') => vec!["*"],
+        _ => [included, vec![glob]].concat(),
+    };
+    globs.into_iter().for_each(|glob| search.add_glob(glob, false));
+    search
 }
 
 /// Returns the literal folders that a Glob pattern starts with, or `None` if the rest could leave them.

@@ -13,6 +13,8 @@ use crate::{SYSTEM, System, limits};
 pub(crate) struct PathPattern {
     /// The anchor with the pattern's leading literal folders: a path, never a pattern.
     bases: Vec<PathBuf>,
+    /// The first of them, spelt as on the disk.
+    pub folder: PathBuf,
     /// One for each name below the base, with `None` for `**`. Without any, it matches the base itself.
     segments: Vec<Option<Pattern>>,
     ignores_case: bool,
@@ -107,9 +109,10 @@ impl PathPattern {
         let glob = if ignores_case { paths::fold_text(&glob) } else { glob };
         let segments = glob.split_terminator('/').map(|own| (own != "**").then(|| Pattern::new(own)).transpose());
         let segments = segments.collect::<Result<_, _>>().map_err(|error| error.msg.to_owned())?;
+        let folder = bases[0].clone();
         let bases = if ignores_case { bases.iter().map(|base| paths::fold(base)).collect() } else { bases };
         let needs_folder = names_contents || pattern.ends_with('/');
-        Ok(Self { bases, segments, ignores_case, needs_folder, names_contents, is_wide, is_exemption, needle })
+        Ok(Self { bases, folder, segments, ignores_case, needs_folder, names_contents, is_wide, is_exemption, needle })
     }
 
     /// Returns a pattern that matches every path.
@@ -117,6 +120,7 @@ impl PathPattern {
         let (bases, segments, needle) = (vec!["/".into()], Vec::new(), String::new());
         Self {
             bases,
+            folder: "/".into(),
             segments,
             ignores_case: true,
             needs_folder: false,
@@ -176,6 +180,15 @@ impl PathPattern {
                     (segments, names) = (after.clone(), skipped.clone());
                 }
             }
+        }
+    }
+
+    /// Returns whether the last name that this restriction spells out matches `name`.
+    pub fn may_end_in(&self, name: &str) -> bool {
+        let name = paths::fold_text(name);
+        match self.segments.last() {
+            Some(segment) => segment.as_ref().is_none_or(|pattern| pattern.matches(&name)),
+            None => self.bases.iter().any(|base| base.ends_with(&name)),
         }
     }
 

@@ -6,6 +6,8 @@ use super::{HOLE, Word};
 pub(super) struct Arguments<'a> {
     pub options: Vec<(String, Option<Word>)>,
     pub operands: Vec<&'a Word>,
+    /// How many operands come before `--`, if that is there.
+    pub dashes: Option<usize>,
     /// Every option is a listed one, and no expansion can add another.
     pub are_understood: bool,
     /// No expansion can add an option or an operand.
@@ -30,10 +32,12 @@ pub(super) struct Syntax<'a> {
 
 impl<'a> Arguments<'a> {
     pub fn read(words: &'a [Word], syntax: &Syntax<'_>) -> Self {
-        let mut arguments = Self { options: Vec::new(), operands: Vec::new(), are_understood: true, are_fixed: true };
+        let mut arguments =
+            Self { options: Vec::new(), operands: Vec::new(), dashes: None, are_understood: true, are_fixed: true };
         let mut words = words.iter();
         while let Some(word) = words.next() {
             if word.text == "--" {
+                arguments.dashes = Some(arguments.operands.len());
                 break;
             }
             if word.text.len() > 1 && word.text.starts_with('-') && !word.splits {
@@ -60,7 +64,8 @@ impl<'a> Arguments<'a> {
             let value = match joined {
                 _ if !takes_value && !name.starts_with("--") => None,
                 None if !takes_value => None,
-                Some(value) => Some(Word::literal(if word.is_glob() { "\0" } else { value })),
+                Some(value) if word.is_glob() => Some(Word { raw: value.to_owned(), ..Word::literal("\0") }),
+                Some(value) => Some(Word::literal(value)),
                 None => rest.next().cloned().inspect(|value| {
                     let is_option_like = value.text.starts_with("--") || value.text.starts_with(HOLE);
                     self.are_fixed &= !value.splits && !value.is_glob();

@@ -37,15 +37,21 @@ pub(super) fn of(words: &[Word], subcommand: Option<usize>, site: &Site<'_>) -> 
     let (effect, mut files) = match global {
         _ if name == "find" => find::effects(arguments, site),
         [] => of_listed(name, arguments, site),
-        _ if name == "git" && git::are_harmless(global) => of_listed(name, arguments, site),
         _ => {
             let folders = global.windows(2).filter(|pair| pair[0].text == "-C").map(|pair| &pair[1]);
             let directories = folders.fold(site.directories.clone(), |from, folder| {
                 folder.fixed()?;
                 Some(from?.iter().map(|from| folder.path(from, &site.setting.anchors.home)).collect())
             });
-            let (_, files) = of_listed(name, arguments, &Site { directories: &directories, ..*site });
-            (Impact::Other, files.into_iter().map(|file| FileUse { is_a_guess: true, ..file }).collect())
+            let (impact, files) = of_listed(name, arguments, &Site { directories: &directories, ..*site });
+            if name == "git"
+                && git::are_harmless(global)
+                && (impact == Impact::ReadOnly || directories == *site.directories)
+            {
+                (impact, files)
+            } else {
+                (Impact::Other, files.into_iter().map(|file| FileUse { is_a_guess: true, ..file }).collect())
+            }
         }
     };
     files.extend(mentions::reads(name, global, None, site));
@@ -127,8 +133,7 @@ fn of_reading(name: &str, entry: &Entry<'_>, stops_at_operand: bool, site: &Site
         && (arguments.operands.is_empty() || (program.operands != Operands::None && has(&program.operands_require)))
         && !(program.fears_globs && words.iter().any(Word::is_glob))
         && !words.iter().any(|word| word.in_home && word.raw.contains('$'))
-        && special::is_harmless(key, words, &arguments, program)
-        && (name != "git" || git::has_stayed(site));
+        && special::is_harmless(key, words, &arguments, program);
     let impact = match program.operands {
         _ if !is_understood => Impact::Other,
         Operands::Write | Operands::Remove | Operands::Copy | Operands::Move => Impact::Edits,

@@ -7,7 +7,7 @@ use super::{FileUse, Word, git, search, special};
 use crate::paths::{Access, Reach};
 
 pub(super) fn files(name: &str, program: &Program, arguments: &Arguments<'_>, site: &Site<'_>) -> Vec<FileUse> {
-    let reach = search::reach(name, program, arguments);
+    let reach = search::reach(program, arguments);
     let file =
         |word: &Word, access| FileUse { reach: reach.clone(), ..FileUse::new(word.clone(), access, site.directories) };
     let each = |words: &[&Word], access| words.iter().map(|word| file(word, access)).collect::<Vec<_>>();
@@ -78,6 +78,7 @@ pub(super) fn files(name: &str, program: &Program, arguments: &Arguments<'_>, si
     files.extend(joined.filter(|_| name == "rg").map(|path| file(&Word::literal(path), Access::Read)));
     // An option's value that splits or globs spills into the operands.
     files.extend(values().filter(|value| value.splits || value.is_glob()).map(|word| file(word, Access::Read)));
+    search::apply_filters(&mut files, name, arguments);
     if name == "git" {
         git::adjust(&mut files, program, arguments, operands, site);
     }

@@ -91,6 +91,9 @@ pub struct SimpleCommand {
     /// It runs what the repository configures, as even `git status` does.
     pub uses_git: bool,
     pub files: Vec<FileUse>,
+    pub directories: Directories,
+    /// The later commands before this position may run first, because they share a loop or a pipeline with it.
+    pub overlaps_until: usize,
 }
 
 fn join<'a, T: AsRef<str>>(words: impl IntoIterator<Item = &'a Word>, spell: impl Fn(&'a Word) -> T) -> String {

@@ -39,6 +39,10 @@ impl Files for Disk {
         Some(names.map(|name| folder.join(name)).collect())
     }
 
+    fn tracked(&self, _: &Path, _: &mut dyn FnMut(&Path, &[u8])) -> bool {
+        true
+    }
+
     fn walk(&self, folder: &Path, reach: &Reach, visit: &mut dyn FnMut(&Path, FileKind) -> bool) -> bool {
         let below = if *reach == Reach::Itself { Vec::new() } else { self.list(folder).unwrap_or_default() };
         self.kind(folder).is_none_or(|kind| visit(folder, kind)) && below.iter().all(|own| self.walk(own, reach, visit))
