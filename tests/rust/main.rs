@@ -33,6 +33,7 @@ mod restrictions;
 mod rewrites;
 mod sandbox;
 mod saved_sessions;
+mod searches;
 mod settings;
 mod skills;
 mod strain;

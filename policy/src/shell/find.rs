@@ -1,84 +1,93 @@
 //! What `find` reads, writes and starts.
 
-use super::layers::Inner;
-use super::{FileUse, Impact, Site, Word};
-use crate::paths::Access;
+use std::sync::Arc;
 
-const FIND_FLAGS: &[&str] = &[
-    "!",
-    "(",
-    ")",
-    "-a",
-    "-and",
-    "-depth",
-    "-empty",
-    "-executable",
-    "-false",
-    "-ls",
-    "-mount",
-    "-not",
-    "-o",
-    "-or",
-    "-print",
-    "-print0",
-    "-prune",
-    "-quit",
-    "-readable",
-    "-true",
-    "-writable",
-    "-xdev",
-];
-const FIND_TESTS: &[&str] = &[
-    "-amin",
-    "-atime",
-    "-cmin",
-    "-ctime",
-    "-group",
-    "-iname",
-    "-ipath",
-    "-iregex",
-    "-links",
-    "-lname",
-    "-maxdepth",
-    "-mindepth",
-    "-mmin",
-    "-mtime",
-    "-name",
-    "-newer",
-    "-newermt",
-    "-path",
-    "-perm",
-    "-printf",
-    "-regex",
-    "-regextype",
-    "-size",
-    "-type",
-    "-user",
-    "-wholename",
-];
+use super::find_expression::Search;
+use super::layers::Inner;
+use super::{FileUse, Impact, SimpleCommand, Site, Word, effects};
+use crate::paths::{Access, Reach};
+use crate::reach::{Handover, Links, Selection, Test};
+
+/// These stand for the paths that were found. There are two, since some programs write to their second operand.
+const FOUND: [&str; 2] = ["./\u{1}", "./\u{2}"];
 const FIND_RUNS: &[&str] = &["-exec", "-execdir", "-ok", "-okdir"];
 const FIND_WRITES: &[&str] = &["-delete", "-fls", "-fprint", "-fprint0", "-fprintf"];
 
 pub(super) fn effects(words: &[Word], site: &Site<'_>) -> (Impact, Vec<FileUse>) {
-    let directories = site.directories;
-    let options = words.iter().take_while(|word| matches!(&*word.text, "-H" | "-L" | "-P" | "--")).count();
-    let words = &words[options..];
-    let roots = words.iter().take_while(|word| !word.text.starts_with('-') && !FIND_FLAGS.contains(&&*word.text));
-    let (roots, expression) = words.split_at(roots.count());
-    let mut is_read_only = options == 0 && words.iter().all(|word| word.fixed().is_some());
-    let mut primaries = expression.iter().map(|word| word.text.as_str());
-    while let Some(primary) = primaries.next() {
-        is_read_only &= FIND_FLAGS.contains(&primary) || (FIND_TESTS.contains(&primary) && primaries.next().is_some());
-    }
-    let here = [Word::literal(".")];
-    let roots = if roots.is_empty() { &here } else { roots };
-    let mut files: Vec<_> = roots.iter().map(|root| FileUse::new(root.clone(), Access::Read, directories)).collect();
-    for (index, word) in expression.iter().enumerate().filter(|(_, word)| FIND_WRITES.contains(&&*word.text)) {
+    let search = Search::read(words);
+    let file = |word: &Word, access| FileUse::new(word.clone(), access, site.directories);
+    let listed = |root: &Word| match search.follows_links {
+        true => {
+            FileUse { reach: selected(&search, root, Test::Always(false), Handover::None), ..file(root, Access::Read) }
+        }
+        false => file(root, Access::Read),
+    };
+    let mut files: Vec<_> = search.roots.iter().map(listed).collect();
+    for (index, word) in words.iter().enumerate().filter(|(_, word)| FIND_WRITES.contains(&&*word.text)) {
         let targets =
-            if word.text == "-delete" { roots } else { expression.get(index + 1..index + 2).unwrap_or_default() };
-        files.extend(targets.iter().map(|target| FileUse::new(target.clone(), Access::Write, directories)));
+            if word.text == "-delete" { &search.roots } else { words.get(index + 1..index + 2).unwrap_or_default() };
+        files.extend(targets.iter().map(|target| file(target, Access::Write)));
     }
-    (if is_read_only { Impact::ReadOnly } else { Impact::Other }, files)
+    let read_by = |command: &&[Word]| files_read(&search, command, "{}", Handover::Whole, site);
+    let read: Option<Vec<_>> = search.test.as_ref().and_then(|_| search.commands.iter().map(read_by).collect());
+    let impact = if read.is_some() { Impact::ReadOnly } else { Impact::Other };
+    files.extend(read.into_iter().flatten().flatten());
+    (impact, files)
+}
+
+/// Returns the arguments of a command that is a `find`.
+pub(super) fn words_of(command: &SimpleCommand) -> Option<&[Word]> {
+    let (program, arguments) = command.words[*command.programs.last()?..].split_first()?;
+    (program.text == "find").then_some(arguments)
+}
+
+fn selected(search: &Search<'_>, root: &Word, test: Test, handover: Handover) -> Reach {
+    let links = if search.follows_links { Links::Followed } else { Links::Opened };
+    Reach::Selected(Arc::new(Selection { root: root.text.clone(), test, max_depth: search.max_depth, links, handover }))
+}
+
+/// Returns the files that `command` reads when each `placeholder` is what `search` finds, or `None` if it may do more.
+pub(super) fn files_read(
+    search: &Search<'_>,
+    command: &[Word],
+    placeholder: &str,
+    handover: Handover,
+    site: &Site<'_>,
+) -> Option<Vec<FileUse>> {
+    let (name, test) = (command.first()?.fixed()?, search.test.as_ref()?);
+    if name.contains('/') || name.contains(placeholder) || matches!(name, "git" | "find" | "cd") {
+        return None;
+    }
+    let prints_text = matches!(name, "echo" | "basename" | "dirname");
+    let mut words = Vec::new();
+    for word in command {
+        match word.fixed()? {
+            text if text == placeholder => words.extend(FOUND.map(Word::literal)),
+            text if text.contains(placeholder) && !prints_text => return None,
+            _ => words.push(word.clone()),
+        }
+    }
+    let (impact, mut files) = effects::of(&words, None, &Site { is_piped: false, ..*site });
+    let found: Vec<_> = files.extract_if(.., |file| FOUND.contains(&&*file.word.text)).collect();
+    // A path must not serve as a pattern, a script or the value of an option.
+    let count = |texts: &mut dyn Iterator<Item = &Word>| texts.filter(|word| word.text == FOUND[0]).count();
+    let are_operands = count(&mut words.iter()) <= 1 && count(&mut found.iter().map(|file| &file.word)) > 0;
+    if impact != Impact::ReadOnly || !(are_operands || prints_text || count(&mut words.iter()) == 0) {
+        return None;
+    }
+    // A program that descends reads what is below each folder that was found.
+    let descends = found.iter().any(|file| file.reach != Reach::Itself);
+    let test = if descends { Test::Select } else { test.clone() };
+    let search = Search {
+        follows_links: search.follows_links || descends,
+        max_depth: if descends { usize::MAX } else { search.max_depth },
+        ..search.clone()
+    };
+    for root in search.roots.iter().filter(|_| !found.is_empty()) {
+        let reach = selected(&search, root, test.clone(), handover);
+        files.push(FileUse { reach, ..FileUse::new(root.clone(), Access::Read, site.directories) });
+    }
+    Some(files)
 }
 
 /// Returns whether a word may be an action that runs a command or changes a file.

@@ -7,6 +7,7 @@ mod arguments;
 mod conditions;
 mod effects;
 mod find;
+mod find_expression;
 mod git;
 mod languages;
 mod layers;
@@ -26,6 +27,7 @@ mod variables;
 mod walk;
 mod word;
 mod writers;
+mod xargs;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use super::Walker;
 use super::state::{State, Value};
 use crate::limits;
 use crate::shell::Word;
-use crate::shell::syntax::{Body, Command, Item, List, Pipeline, Token};
+use crate::shell::syntax::{Body, Command, Item, List, Pipeline, Redirect, Token};
 
 impl Walker<'_> {
     pub(super) fn list(&mut self, items: &List<'_>) {
@@ -63,8 +63,10 @@ impl Walker<'_> {
 
     fn stages(&mut self, stages: &[Command<'_>]) {
         let was_unordered = mem::replace(&mut self.scope.is_unordered, true);
-        let mut source = self.script.parts.len();
+        let first = self.script.parts.len();
+        let mut source = first;
         for (index, stage) in stages.iter().enumerate() {
+            let before = self.script.parts.len();
             let piped = (index > 0).then_some(source);
             if index + 1 < stages.len() {
                 self.subshell(|walker| walker.command(stage, piped));
@@ -75,9 +77,15 @@ impl Walker<'_> {
                 self.settle();
                 self.state.join(&before);
             }
-            if !matches!(stage.body, Body::Simple(_)) || !stage.keeps_output() {
+            let is_one_command = matches!(stage.body, Body::Simple(_)) && self.script.parts.len() == before + 1;
+            if !is_one_command || !stage.keeps_output() || stage.redirects.iter().any(Redirect::may_replace_input) {
                 source = self.script.parts.len();
             }
+        }
+        let end = self.script.parts.len();
+        if !was_unordered && end - first == stages.len() && stages.iter().all(|own| matches!(own.body, Body::Simple(_)))
+        {
+            self.script.parts[first..].iter_mut().for_each(|part| part.overlaps_until = end);
         }
         self.scope.is_unordered = was_unordered;
     }

@@ -7,7 +7,7 @@ use super::{Scope, Walker};
 use crate::paths::Access;
 use crate::shell::layers::{self, Inner};
 use crate::shell::syntax::{Assigned, Assignment, Redirect, Simple, Token};
-use crate::shell::{FileUse, HOLE, Impact, SimpleCommand, Site, Word, base_name, effects, variables};
+use crate::shell::{FileUse, HOLE, Impact, SimpleCommand, Site, Word, base_name, effects, find, variables, xargs};
 
 pub(super) const SPECIAL_ASSIGNMENT: &str = "an assignment that changes how the shell works";
 /// A shell leaves an assignment whole after one of these, but only if it is the first word and is written plainly.
@@ -115,6 +115,8 @@ impl Walker<'_> {
             return;
         }
         (part.is_indirect, part.is_guess) = (self.scope.is_indirect, self.scope.is_guess);
+        part.directories = self.state.directories.clone();
+        part.overlaps_until = if self.scope.is_unordered { usize::MAX } else { 0 };
         let inners = layers::peel(&mut part, assignments, self.setting.programs);
         let mut script = None;
         match part.programs.last() {
@@ -125,9 +127,15 @@ impl Walker<'_> {
             None => {}
         }
         self.may_have_changed_files |= part.impact != Impact::ReadOnly;
+        let is_search = part.impact == Impact::ReadOnly && find::words_of(&part).is_some();
         self.script.parts.push(part);
+        let first_inner = self.script.parts.len();
         script.into_iter().for_each(|script| self.evaluate(script));
         inners.into_iter().for_each(|inner| self.inner(inner));
+        // The files of a `find` that only reads include those of the commands that it starts.
+        for inner in self.script.parts[first_inner..].iter_mut().filter(|_| is_search) {
+            (inner.impact, inner.files) = (Impact::ReadOnly, Vec::new());
+        }
     }
 
     fn is_harmless_assignment(&self, word: &Word) -> bool {
@@ -142,10 +150,13 @@ impl Walker<'_> {
         // Behind a wrapper or a folder, the name may mean a program that changes nothing in the shell.
         let unchanged = (part.programs.len() > 1 || program.text.contains('/')).then(|| self.state.clone());
         let mut script = None;
-        let (impact, mut files) = self.builtin(words, &mut script).unwrap_or_else(|| {
-            let site = Site { setting: self.setting, directories: &directories, is_piped: source.is_some() };
-            effects::of(words, part.subcommand.map(|at| at - start), &site)
-        });
+        let site = Site { setting: self.setting, directories: &directories, is_piped: source.is_some() };
+        let searched = source.and_then(|first| xargs::files_read(&self.script.parts[first..], part, &site));
+        let is_search = searched.is_some();
+        let (impact, mut files) = searched
+            .map(|files| (Impact::ReadOnly, files))
+            .or_else(|| self.builtin(words, &mut script))
+            .unwrap_or_else(|| effects::of(words, part.subcommand.map(|at| at - start), &site));
         if let Some(unchanged) = unchanged {
             self.settle();
             self.state.join(&unchanged);
@@ -153,7 +164,8 @@ impl Walker<'_> {
         let is_tee = program.text == "tee";
         files.retain(|file| !((file.access == Access::Read || is_tee) && self.is_stream(&file.word, file.access)));
         // `./ls` is not `ls`, and `sudo ls` is not harmless.
-        let is_as_listed = impact == Impact::ChangesFiles || (part.harmless == start && !program.text.contains('/'));
+        let is_as_listed =
+            is_search || impact == Impact::ChangesFiles || (part.harmless == start && !program.text.contains('/'));
         part.uses_git = base_name(&program.text) == "git";
         part.impact = if is_as_listed { impact } else { Impact::Other };
         part.files = files.into_iter().map(FileUse::narrowed).collect();
