@@ -53,7 +53,9 @@ fn scan_from(call: &Lowered<'_>, directory: &Path, tracked: &Tracked) -> Scan {
     };
     let compared = || tracked.compared.iter().map(|path| directory.join(path));
     let is_outside = |path: PathBuf| root.is_none_or(|root| !anchors.files.resolve(&path).starts_with(root));
-    if compared().any(is_outside) {
+    if compared().all(|path| anchors.files.kind(&path).is_some() || made::is_written(call, &path))
+        && compared().any(is_outside)
+    {
         let found = first_finding(compared().map(|path| on_disk(&path, &Reach::Tree)));
         if found != Scan::Clear {
             return found;

@@ -97,7 +97,9 @@ fn git_is_free_only_in_the_projects_own_repository() {
     let project = repository("init", "src");
     git(&project, "init nested");
     project.session().expect(Allow, &["git -C src status", "cd src && git status"]);
-    project.session().expect(Ask, &["git -C nested status", "cd nested && git log", "git -C .. status", "git -C new log"]);
+    project
+        .session()
+        .expect(Ask, &["git -C nested status", "cd nested && git log", "git -C .. status", "git -C new log"]);
     let bare = Project::new();
     git(&bare, "init --bare");
     bare.session().expect(Ask, &["git status"]);

@@ -13,6 +13,7 @@ mod encodings;
 mod event_fields;
 mod events;
 mod files;
+mod git;
 mod hook_policy;
 mod hooks;
 mod host_tools;

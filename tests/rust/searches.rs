@@ -42,10 +42,11 @@ fn what_find_hands_over_is_a_search() {
         session.expect(Ask, &["find . | xargs cat", "find . ! -name '*.py' -exec cat {} +"]);
         session.expect(Ask, &["find . -name '*.py' -o -name '*.pem' | xargs cat", "find . -print -name a | xargs cat"]);
         session.expect(Ask, &["find src -printf '.env\\n' | xargs cat", "find src | sort < list | xargs cat"]);
-        session.expect(Ask, &["find src -name none | xargs grep -r x", "find . -name keys -exec grep -r x {} +"]);
+        session.expect(Ask, &["find . -name keys -exec grep -r x {} +"]);
         session
             .expect(Ask, &["find src 2>&1 | xargs cat", "find src |& xargs cat", r"find src -exec cat {}/../.env \;"]);
     }
+    project.session().expect(Ask, &["find src -name none | xargs grep -r x"]);
     project.session().expect(Ask, &["find src | xargs rm", "find src | xargs uniq", "find src -exec sed -n {} +"]);
 }
 

@@ -76,13 +76,10 @@ pub(super) fn files_read(
         return None;
     }
     // A program that descends reads what is below each folder that was found.
-    let descends = found.iter().any(|file| file.reach != Reach::Itself);
-    let test = if descends { Test::Select } else { test.clone() };
-    let search = Search {
-        follows_links: search.follows_links || descends,
-        max_depth: if descends { usize::MAX } else { search.max_depth },
-        ..search.clone()
-    };
+    let (mut search, mut test) = (search.clone(), test.clone());
+    if found.iter().any(|file| file.reach != Reach::Itself) {
+        (search.follows_links, search.max_depth, test) = (true, usize::MAX, Test::Select);
+    }
     for root in search.roots.iter().filter(|_| !found.is_empty()) {
         let reach = selected(&search, root, test.clone(), handover);
         files.push(FileUse { reach, ..FileUse::new(root.clone(), Access::Read, site.directories) });
