@@ -131,7 +131,8 @@ static void note_changes(char *did) {
 
 int main(int count, char **arguments) {
   need(count == 2 && (patience = atoi(arguments[1])) > 0, "arguments");
-  const int events = IN_OPEN | IN_CREATE | IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE;
+  // Closing is left out, since a process that ends may close a file after the pipe.
+  const int events = IN_OPEN | IN_CREATE | IN_MODIFY | IN_DELETE;
   nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
   confine();
   need((changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) >= 0, "inotify");

@@ -190,6 +190,8 @@ impl Walker<'_> {
             let value = if words.iter().all(Word::is_numeric) { Value::Number } else { Value::Unknown };
             return self.repeat(|walker| walker.round(name, value.clone(), body));
         }
+        // With braces, each round happens only in some of the shells.
+        let is_sure = !tokens.iter().any(Token::has_alternatives);
         let directories = self.state.directories.clone();
         for word in words {
             // A glob was expanded where the loop began.
@@ -197,7 +199,7 @@ impl Walker<'_> {
             let round = |walker: &mut Self| {
                 walker.round(name, if has_moved(walker) { Value::Unknown } else { Value::of(word.clone()) }, body)
             };
-            if word.may_be_several() { self.repeat(round) } else { round(self) }
+            if is_sure && !word.may_be_several() { round(self) } else { self.repeat(round) }
         }
     }
 
