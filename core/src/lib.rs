@@ -80,14 +80,18 @@ pub use platform::{WakeSocket, wake_descriptor, wake_sockets};
 #[cfg(feature = "runtime")]
 pub use runtime::{ModelApi, Network, Provider};
 #[cfg(feature = "runtime")]
-pub use session::{AgentOptions, COMMON_FIELDS, Invoker, Plan, Session, SessionOptions, ToolCall};
+pub use session::{
+    AgentOptions, COMMON_FIELDS, Invoker, Plan, ReplyDetails, Resolution, Session, SessionOptions, Start, Step,
+    StepStatus, ToolCall, ToolDefinition,
+};
 pub use settings::HostSandbox;
 pub use skills::{BundledSkill, SkillOptions};
 pub use source::{Source, Trust};
 pub use wire::{
-    Approval, AvailableSkill, Behavior, DecidedCall, Decision, Destination, Effort, Event, Failure, Fork, Invocation,
-    Mode, Notice, NoticeKind, Object, Outcome, Part, PermissionUpdate, Progress, Reason, ReasonKind, RuleValue, Stage,
-    Tool, ToolResult, TraceEntry, TraceKind, UpdateType, events, from_json, json_get, parse_json, seconds,
+    Approval, AvailableSkill, Behavior, DecidedCall, Decision, Destination, Effort, Event, Failure, Fork, Format,
+    Invocation, Mode, Notice, NoticeKind, Object, Outcome, Part, PermissionUpdate, Progress, Reason, ReasonKind,
+    RuleValue, Stage, Tool, ToolResult, TraceEntry, TraceKind, UpdateType, events, from_json, json_get, parse_json,
+    seconds,
 };
 #[cfg(feature = "runtime")]
 pub use workspace::{

@@ -56,7 +56,15 @@ pub const INLINE_OUTPUT_CHARS: usize = 30_000;
 /// What a session keeps of `CLAUDE_ENV_FILE`.
 pub const ENV_SCRIPT_BYTES: usize = MIB;
 pub const WATCHED_FILES: usize = 4096;
-/// Model calls of an agent hook or a forked skill.
+/// Model calls of a subagent or a forked skill.
+pub const SUBAGENT_TURNS: usize = 200;
+/// How deep the Agent tool may nest subagents.
+pub const AGENT_DEPTH: usize = 3;
+/// The read-only calls of one reply that run at once.
+pub const OVERLAPPING_CALLS: usize = 10;
+/// A file that a prompt or a skill attaches.
+pub const ATTACHMENT_BYTES: usize = 256 << 10;
+/// Model calls of an agent hook.
 pub const AGENT_TURNS: usize = 50;
 /// Prompt and agent hooks that run at once in a session.
 pub const MODEL_HOOKS: usize = 12;

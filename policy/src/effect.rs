@@ -235,6 +235,18 @@ impl<'a> Lowered<'a> {
         })
     }
 
+    /// Returns whether the call changes nothing, not even the session or the shell's directory.
+    pub fn only_looks(&self) -> bool {
+        let looks = match self.subject {
+            Subject::Command(_, script) => {
+                !script.parts.iter().flat_map(|part| &part.words).any(|word| word.text == "cd")
+            }
+            Subject::File { .. } | Subject::Host(_) => true,
+            _ => self.tool == "WebSearch",
+        };
+        looks && self.is_read_only()
+    }
+
     /// Returns whether the call is known to change nothing.
     pub(crate) fn is_read_only(&self) -> bool {
         self.effects.iter().all(|effect| match effect {

@@ -40,6 +40,8 @@ pub enum ReasonKind {
     ToolList,
     /// No tool has this name, or its server cannot be reached.
     UnknownTool,
+    /// The input does not fit the tool.
+    InvalidInput,
     /// The command may remove a whole project, home or system.
     CriticalRemoval,
     /// The call may write to a file that holds configuration or runs code later.
@@ -81,7 +83,7 @@ pub enum ReasonKind {
 }
 
 /// One reason for a decision.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reason {
     /// What a program can match on.
     pub kind: ReasonKind,
@@ -90,7 +92,7 @@ pub struct Reason {
 }
 
 /// What a trace entry names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the names say it")]
 pub enum TraceKind {
@@ -99,7 +101,7 @@ pub enum TraceKind {
 }
 
 /// A rule or hook that mattered to a decision.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TraceEntry {
     /// Whether it is a rule or a hook.
     pub kind: TraceKind,

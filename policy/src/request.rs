@@ -72,6 +72,11 @@ impl Action {
         &self.cwd
     }
 
+    /// Returns whether it runs a shell command.
+    pub fn runs_shell(&self) -> bool {
+        matches!(crate::tools::kind(&self.tool), Some(crate::tools::Kind::Shell(_)))
+    }
+
     /// The same call as the host made it.
     pub fn in_host_terms(&self) -> &Self {
         self.own.as_deref().unwrap_or(self)

@@ -83,7 +83,7 @@ fn the_environment_file_does_not_pile_up_and_the_last_value_wins() {
     (0..50).for_each(|run| drop(session.fire(Event::SessionStart, json!({"source": format!("run{run}")}))));
     assert_eq!(session.env_script(), "export A=run49\nexport B=$A\n");
     assert_eq!(session.fire(Event::UserPromptSubmit, json!({"prompt": "p"})).context, ["[]"]);
-    assert!(!session.save().unwrap().contains("run49"));
+    assert!(!session.save().unwrap().contains("A=run49"));
 }
 
 #[test]

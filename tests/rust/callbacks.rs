@@ -137,5 +137,5 @@ fn a_lone_after_hook_is_given_the_tools_output() {
     session.on(Event::PostToolUse, seen.answering(json!([])), &CallbackOptions::default()).unwrap();
     let tool = HostFunction::new(|_| Ok("listed".into()));
     session.call_tool(call("Bash", json!({"command": "ls"})), Some(tool)).wait().unwrap();
-    assert_eq!(seen.calls()[0]["tool_response"], "listed");
+    assert_eq!(seen.calls()[0]["tool_response"]["stdout"], "listed");
 }

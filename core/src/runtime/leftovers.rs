@@ -8,6 +8,8 @@ use std::sync::{MutexGuard, Once, PoisonError, RwLockReadGuard};
 use super::{generation, lock};
 use crate::platform;
 
+const OWN_FOLDER: &str = "agentcore-named-";
+
 #[derive(Default)]
 pub(super) struct Leftovers {
     pub groups: HashSet<u32>,
@@ -30,7 +32,16 @@ extern "C" fn sweep() {
     *generation().is_exiting.write().unwrap_or_else(PoisonError::into_inner) = true;
     let Leftovers { groups, files } = std::mem::take(&mut *lock(&generation().leftovers));
     groups.into_iter().for_each(platform::kill_group);
-    files.into_iter().for_each(|file| drop(std::fs::remove_file(file)));
+    files.iter().for_each(|file| remove(file));
+}
+
+/// Removes a file, and the folder that [`ScratchFile::named`] made for it.
+fn remove(file: &Path) {
+    drop(std::fs::remove_file(file));
+    let is_own = |folder: &&Path| {
+        folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(OWN_FOLDER.as_bytes()))
+    };
+    file.parent().filter(is_own).into_iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
 }
 
 /// An empty file that only the user can read. It holds no descriptor.
@@ -50,6 +61,20 @@ impl ScratchFile {
         Ok(Self(path))
     }
 
+    /// Makes a file called `name`, in a folder of its own. Characters that a file's name cannot hold become `_`.
+    pub fn named(name: &str, suffix: &str) -> io::Result<Self> {
+        let (_exit, mut builder) = (delay_exit()?, tempfile::Builder::new());
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix(OWN_FOLDER).tempdir()?;
+        let name = format!("{:.128}", name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"));
+        let file = tempfile::Builder::new().prefix(&name).rand_bytes(0).suffix(suffix).tempfile_in(folder.path())?;
+        let path = file.into_temp_path().keep()?;
+        drop(folder.keep());
+        leftovers().files.insert(path.clone());
+        Ok(Self(path))
+    }
+
     /// From now on it outlives this value and the host.
     pub fn keep(&self) {
         leftovers().files.remove(&self.0);
@@ -64,7 +89,7 @@ impl Drop for ScratchFile {
     fn drop(&mut self) {
         // In a forked child it is not listed, and stays the parent's.
         if leftovers().files.remove(&self.0) {
-            drop(std::fs::remove_file(&self.0));
+            remove(&self.0);
         }
     }
 }

@@ -1,23 +1,20 @@
-//! A session's own files: the transcript that hooks read, and output that is too long for the conversation.
+//! The files that hold output which is too long for the conversation.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::time::SystemTime;
 use std::{fs, io, mem};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Session;
 use crate::runtime::{ScratchFile, lock};
 use crate::wire::{Event, Outcome};
-use crate::{Error, ErrorKind, Result, files, limits};
+use crate::{files, limits};
 
 const PREVIEW_CHARS: usize = 2000;
 
 #[derive(Default)]
 pub(super) struct Files {
-    transcript: Mutex<Option<ScratchFile>>,
     spilled: Mutex<Vec<ScratchFile>>,
 }
 
@@ -32,26 +29,11 @@ impl Files {
     }
 
     pub fn remove(&self) {
-        lock(&self.transcript).take();
         lock(&self.spilled).clear();
     }
 }
 
 impl Session {
-    fn transcript(&self) -> io::Result<PathBuf> {
-        if let Some(path) = self.options().transcript_path.as_ref().filter(|_| self.agent_id().is_none()) {
-            return Ok(path.clone());
-        }
-        let mut transcript = lock(&self.0.files.transcript);
-        let file = transcript.take().map_or_else(|| ScratchFile::new(".jsonl"), Ok)?;
-        Ok(transcript.insert(file).path().to_owned())
-    }
-
-    /// Hooks run even if there is no room for one.
-    pub(super) fn transcript_path(&self) -> PathBuf {
-        self.transcript().unwrap_or_else(|_| crate::platform::NULL_DEVICE.into())
-    }
-
     /// Writes a file that only the user can read. `extension` has no dot.
     pub(super) fn spill(&self, bytes: &[u8], extension: &str) -> io::Result<PathBuf> {
         let folder = self.options().output_dir.as_ref();
@@ -97,36 +79,5 @@ impl Session {
                 _ => self.shorten(mem::take(text), limits::CONTEXT_CHARS),
             };
         }
-    }
-
-    /// Adds a message to the transcript, in the shape that hooks parse. `role` is `user` or `assistant`, and `content` is
-    /// text or a list of the Messages API's blocks.
-    pub fn record(&self, role: &str, content: Value) -> Result<()> {
-        if !matches!(role, "user" | "assistant") {
-            return Err(Error::invalid_input(format!("role: {role:?} is neither user nor assistant")));
-        }
-        let content = if role == "assistant" && content.is_string() {
-            json!([{"type": "text", "text": content}])
-        } else {
-            content
-        };
-        let entry = json!({
-            "type": role,
-            "message": {"role": role, "content": content},
-            "uuid": uuid::Uuid::new_v4().to_string(),
-            "sessionId": self.id(),
-            "isSidechain": self.agent_id().is_some(),
-            "cwd": self.view()?.cwd().to_string_lossy(),
-            "timestamp": humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
-        });
-        let path =
-            self.transcript().map_err(|error| Error::new(ErrorKind::Internal, format!("the transcript: {error}")))?;
-        let file = fs::OpenOptions::new().create(true).append(true).open(&path);
-        let written = file.and_then(|mut file| {
-            // Half a line would spoil the next one too.
-            let length = file.metadata()?.len();
-            file.write_all(format!("{entry}\n").as_bytes()).inspect_err(|_| drop(file.set_len(length)))
-        });
-        written.map_err(|error| Error::new(ErrorKind::Internal, format!("{}: {error}", path.display())))
     }
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod calls;
+mod conversation;
 mod events;
 mod files;
 mod mcp;
@@ -9,6 +10,7 @@ mod migration;
 mod options;
 mod skills;
 mod state;
+mod transcript;
 mod view;
 
 use std::path::PathBuf;
@@ -17,18 +19,21 @@ use std::sync::{Arc, Mutex};
 
 use agents::Role;
 pub use calls::ToolCall;
+pub use calls::own_tools::ToolDefinition;
+pub use conversation::{Resolution, Start, Step, StepStatus};
 pub use events::dispatch::COMMON_FIELDS;
 pub use events::emit::Plan;
 pub use options::{AgentOptions, SessionOptions};
 pub use skills::Invoker;
 use state::State;
 use tokio::sync::Semaphore;
+pub use transcript::ReplyDetails;
 use view::View;
 
 use crate::operation::{Operation, Port};
 use crate::runtime::lock;
 use crate::workspace::{self, CallbackId, Callbacks, Shared};
-use crate::{CallbackOptions, Error, ErrorKind, Event, HostFunction, Mode, Result, Service, limits};
+use crate::{CallbackOptions, Error, Event, HostFunction, Mode, Result, Service, limits};
 
 #[derive(Clone)]
 struct Live {
@@ -37,6 +42,7 @@ struct Live {
     has_own_mode: bool,
     callbacks: Callbacks,
     services: Vec<(Service, HostFunction)>,
+    tools: Vec<Arc<calls::own_tools::OwnTool>>,
     is_closed: bool,
     /// With the revision that it was made at.
     view: Option<(u64, Arc<View>)>,
@@ -48,6 +54,7 @@ struct Family {
     id: String,
     options: SessionOptions,
     may_bypass: bool,
+    is_resumed: bool,
     /// The last number given to a call without an id. It starts at random, so that a resumed session repeats none.
     calls: AtomicU64,
     prompts: calls::prompts::Prompts,
@@ -66,6 +73,10 @@ struct Inner {
     revision: AtomicU64,
     files: files::Files,
     renders: Mutex<skills::renders::Renders>,
+    transcript: Mutex<transcript::Transcript>,
+    conversation: Mutex<conversation::Conversation>,
+    /// An operation that moves the conversation on holds this while it runs.
+    turn_lock: tokio::sync::Mutex<()>,
 }
 
 /// One conversation: its mode, callbacks, granted rules and active skills. Clones are handles to the same session.
@@ -86,6 +97,7 @@ impl Session {
             return Err(workspace::closed("workspace"));
         }
         let settings = &current.permissions.settings;
+        let is_resumed = options.state.is_some();
         let mut state =
             options.state.take().map_or_else(|| Ok(State::new(random.to_string())), |saved| State::restore(&saved))?;
         state.id = options.id.take().unwrap_or(state.id);
@@ -116,14 +128,21 @@ impl Session {
         for path in options.output_dir.iter_mut().chain(&mut options.transcript_path) {
             *path = std::path::absolute(&*path).map_err(Error::invalid_input)?;
         }
+        let saved_format = state.conversation.as_ref().map(|saved| saved.progress.format);
+        if saved_format.zip(options.format).is_some_and(|(saved, given)| saved != given) {
+            return Err(Error::invalid_input("format: the saved conversation has another format"));
+        }
+        let inbox = events::notices::Inbox::new(&workspace.board);
+        inbox.env_script.expect(std::mem::take(&mut state.variable_hooks));
         let family = Family {
+            is_resumed,
             id: state.id.clone(),
             options,
             may_bypass: state.mode == Mode::BypassPermissions,
             calls: AtomicU64::new(random.as_u64_pair().1),
             prompts: Default::default(),
             history: std::mem::take(&mut state.calls).into(),
-            inbox: Arc::new(events::notices::Inbox::new(&workspace.board)),
+            inbox: Arc::new(inbox),
             watched: Default::default(),
             model_hooks: Semaphore::new(limits::MODEL_HOOKS),
             workspace,
@@ -140,11 +159,29 @@ impl Session {
         Ok(session)
     }
 
-    fn join(family: Arc<Family>, role: Option<Role>, state: State) -> Self {
-        let (callbacks, services, revision, files, renders) = Default::default();
+    fn join(family: Arc<Family>, role: Option<Role>, mut state: State) -> Self {
+        let (callbacks, services, tools, revision, files, turn_lock) = Default::default();
+        let (is_new, mut saved) = (state.conversation.is_none(), state.conversation.take().unwrap_or_default());
+        if is_new {
+            saved.progress.format = family.options.format.unwrap_or_default();
+        }
         let live =
-            Mutex::new(Live { state, has_own_mode: role.is_none(), callbacks, services, is_closed: false, view: None });
-        Self(Arc::new(Inner { family, role, live, revision, files, renders }))
+            Live { state, has_own_mode: role.is_none(), callbacks, services, tools, is_closed: false, view: None };
+        Self(Arc::new(Inner {
+            family,
+            role,
+            live: live.into(),
+            revision,
+            files,
+            renders: saved.skills.into(),
+            transcript: transcript::Transcript::restored(
+                saved.transcript,
+                saved.progress.batch.iter().flat_map(|batch| batch.open_ids()),
+            )
+            .into(),
+            conversation: saved.progress.into(),
+            turn_lock,
+        }))
     }
 
     /// Itself, then its parent, and so on.
@@ -214,12 +251,21 @@ impl Session {
         self.0.files.keep_spilled();
         let mut state = lock(&self.0.live).state.clone();
         state.calls = lock(&self.0.family.history).clone();
-        serde_json::to_string(&state).map_err(|error| Error::new(ErrorKind::Internal, error))
+        state.variable_hooks = self.0.family.inbox.env_script.writers();
+        state.conversation = self.save_conversation()?;
+        serde_json::to_string(&state).map_err(|error| Error::internal(error))
     }
 
-    /// Lets go of its callbacks, and refuses further calls. It fires no event.
+    /// Lets go of its callbacks, and refuses further calls. If it [`needs_end`](Self::needs_end), this first fires
+    /// SessionEnd and waits for the hooks.
     pub fn close(&self) {
-        self.change(|live| (live.callbacks, live.services, live.is_closed) = (Vec::new(), Vec::new(), true));
+        if self.needs_end() {
+            drop(self.end(None).wait());
+        }
+        self.change(|live| {
+            (live.callbacks, live.services, live.tools, live.is_closed) = (vec![], vec![], vec![], true)
+        });
+        *lock(&self.0.transcript) = Default::default();
         self.0.files.remove();
         self.0.family.inbox.board.nudge();
     }
@@ -284,4 +330,11 @@ struct Context {
     /// Where a call's hooks run. The `cwd` that they are told may be one that the model chose, and a hook's command
     /// must not be sought there.
     hook_directory: Option<PathBuf>,
+}
+
+impl Context {
+    /// Returns the same operation, on the session as it stands now.
+    fn refreshed(&self) -> Result<Self> {
+        Ok(Self { view: self.session.view()?, ..self.clone() })
+    }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Effort, Mode, Tool};
+use crate::{Effort, Format, Mode, Tool};
 
 /// How to start a session.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -18,6 +18,8 @@ pub struct SessionOptions {
     pub id: Option<String>,
     /// What `save()` gave, to carry on from.
     pub state: Option<String>,
+    /// The provider whose shapes the conversation API takes and returns. The default is `anthropic`.
+    pub format: Option<Format>,
     /// The agent definition that the conversation itself runs as.
     pub agent: Option<String>,
     /// The conversation as JSONL, for hooks to read. By default they get a temporary file, which `record` adds to.

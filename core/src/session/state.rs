@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::calls::history::History;
+use super::conversation::SavedConversation;
+use super::events::env_script::Writer;
 use super::migration;
 use crate::wire::{self, Behavior, Mode};
 use crate::workspace::Powers;
@@ -20,7 +22,7 @@ const VERSION: u64 = 2;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
-    version: u64,
+    pub version: u64,
     pub id: String,
     pub mode: Mode,
     /// The settings chose it, and so choose again on resume.
@@ -54,6 +56,12 @@ pub(super) struct State {
     /// Only in the saved form. A live session keeps them apart, since they change with every call.
     #[serde(default, skip_serializing_if = "History::is_empty")]
     pub calls: History,
+    /// Only in the saved form: the hooks that have exported variables. The variables themselves may hold tokens.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variable_hooks: Vec<Writer>,
+    /// Only in the saved form, and only if the conversation API has been used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Box<SavedConversation>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

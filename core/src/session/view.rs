@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::agents::Purpose;
 use super::agents::restrictions::AgentRestrictions;
+use super::calls::own_tools::OwnTool;
 use super::skills::known_skills::KnownSkills;
 use super::{Live, Session};
 use crate::diagnostic::Place;
@@ -13,7 +14,7 @@ use crate::hooks::{self, Handler, Hook, HookTable, Selected};
 use crate::mcp::ServerConfig;
 use crate::runtime::lock;
 use crate::source::{Origin, Owner, Source};
-use crate::wire::{Behavior, Event, Mode, Object};
+use crate::wire::{Behavior, Event, Mode, Object, ReasonKind};
 use crate::workspace::{self, Permissions, Powers, Shared, Snapshot};
 use crate::{Result, Service};
 use agentcore_policy::{
@@ -34,6 +35,8 @@ pub(super) struct View {
     hooks: HookTable,
     /// Those that run once, each with its skill's name.
     pub once_hooks: Vec<(Arc<Hook>, String)>,
+    /// The tools that the host has added. A subagent's own come first.
+    pub own_tools: Vec<Arc<OwnTool>>,
     directories: Vec<PathBuf>,
     readable: Vec<PathBuf>,
     pub skills: KnownSkills,
@@ -164,6 +167,10 @@ impl View {
         let mut subagents = layers.iter().filter(|(_, live)| !live.has_own_mode);
         let agents_mode = subagents.find_map(|(_, live)| snapshot.agent(live.state.agent.as_ref()?)?.0.mode);
         let is_usable = settings.permits(mode) && (mode != Mode::Auto || session.service(Service::Classify).is_some());
+        let is_looking = |name: &String| snapshot.is_read_only_agent(name);
+        let keeps_edits =
+            mode != Mode::AcceptEdits || !states().filter_map(|state| state.agent.as_ref()).any(is_looking);
+        let is_usable = is_usable && keeps_edits;
         let own_rules = (!added.rules.is_empty()).then(|| Arc::new(RuleSet::new(added.rules)));
         Ok(Self {
             workspace: workspace.clone(),
@@ -175,6 +182,7 @@ impl View {
             tool_lists: added.tool_lists,
             hooks: HookTable::new(added.hooks),
             once_hooks: added.once_hooks,
+            own_tools: layers.iter().rev().flat_map(|(_, live)| live.tools.iter().cloned()).collect(),
             directories: directories.cloned().collect(),
             readable: invoked.chain(session.root().0.files.spilled()).chain(transcript).collect(),
             agent_type: states().next_back().and_then(|state| state.agent.clone()),
@@ -200,13 +208,8 @@ impl View {
         // An agent hook is no subagent of the user's, and must not set off more of its kind.
         let skipped = usize::from(self.judge.is_some() && event == Event::SubagentStop);
         let tables = &[&self.snapshot.hook_table, &self.hooks][skipped..];
-        let own = self
-            .workspace
-            .options
-            .tools
-            .iter()
-            .filter(|(_, own)| event.is_about_a_tool() && own.known_name() == Some(subject));
-        let aliases: Vec<_> = own.map(|(name, _)| name.as_str()).collect();
+        let own = self.mappings().filter(|(_, own)| event.is_about_a_tool() && own.known_name() == Some(subject));
+        let aliases: Vec<_> = own.map(|(name, _)| name).collect();
         let mut selected = hooks::select(tables, &self.snapshot.hook_policy, event, subject, &aliases, call);
         if let Some(judge) = self.judge {
             selected.retain(|selected| !matches!(selected.hook.handler, Handler::Model(_)));
@@ -261,6 +264,32 @@ impl View {
         agentcore_policy::decide(policy, &request)
     }
 
+    /// Returns whether a deny rule or a list of tools refuses this call.
+    pub fn denies(&self, tool: &str, input: Object) -> bool {
+        let reasons = self.decide_alone(&self.policy(), tool, input, true).reasons;
+        reasons.iter().any(|reason| matches!(reason.kind, ReasonKind::DenyRule | ReasonKind::ToolList))
+    }
+
+    /// Returns whether a call changes nothing that the calls beside it could depend on.
+    pub fn only_reads(&self, tool: &str, input: &Object) -> bool {
+        let policy = self.policy();
+        let action = Action::new(&policy, self.full_name(tool.to_owned()), input.clone(), self.cwd().to_owned());
+        match action.tool() {
+            "Agent" => input
+                .get("subagent_type")
+                .and_then(|name| name.as_str())
+                .is_some_and(|name| self.snapshot.is_read_only_agent(name)),
+            tool if tool.starts_with("mcp__") => self.is_marked_read_only(tool),
+            _ => agentcore_policy::lower(&policy, &action).only_looks(),
+        }
+    }
+
+    /// Returns the host's mapped tools by name: those that it has added, and then those of the option `tools`.
+    pub fn mappings(&self) -> impl Iterator<Item = (&str, &HostTool)> {
+        let added = self.own_tools.iter().filter_map(|own| Some((&*own.tool.name, own.mapping.as_ref()?)));
+        added.chain(self.workspace.options.tools.iter().map(|(name, mapping)| (&**name, mapping)))
+    }
+
     /// Returns whether every call of the tool is denied, which keeps it from the model.
     pub fn hides(&self, tool: &str) -> bool {
         self.policy().hides(tool)
@@ -269,7 +298,8 @@ impl View {
 
 impl Tools for View {
     fn declared(&self, name: &str) -> Option<&HostTool> {
-        self.workspace.options.tools.get(name)
+        let added = self.own_tools.iter().find(|own| own.tool.name == name).and_then(|own| own.mapping.as_ref());
+        added.or_else(|| self.workspace.options.tools.get(name))
     }
 
     fn describe(&self, tool: &str, input: &Object) -> ToolInfo {

@@ -11,7 +11,7 @@ use crate::bundle::{self, Bundle};
 use crate::diagnostic::{Code, Diagnostics, Place, Severity};
 use crate::document::Document;
 use crate::settings::Settings;
-use crate::source::{Origin, Owner, Standing};
+use crate::source::{Origin, Owner, Source, Standing};
 use crate::wire::{Mode, Object};
 
 const KEYS: &[&str] = &["description", "hooks", "isolation", "maxTurns", "model", "name", "permissionMode", "skills"];
@@ -129,7 +129,7 @@ impl Agent {
         let (is_plugin_only, refuses_given) =
             (settings.is_plugin_only("agents"), settings.lock("disableSideloadFlags"));
         let (mut agents, mut holders) = (scan.load(folders, Self::parse), HashMap::new());
-        for agent in &mut agents {
+        for agent in agents.iter_mut().filter(|agent| agent.origin.source != Source::Bundled) {
             if is_plugin_only && agent.plugin.is_none() && agent.origin.owner != Owner::Policy {
                 agent.standing = Standing::Disabled("policy sets strictPluginOnlyCustomization".into());
             } else if refuses_given && agent.origin.owner == Owner::Host {

@@ -59,7 +59,7 @@ impl Folder {
         Self::new(path.clone(), shape, Source::Project, &path)
     }
 
-    fn given(shape: Shape, source: Source) -> Self {
+    pub(super) fn given(shape: Shape, source: Source) -> Self {
         Self::new(PathBuf::new(), shape, source, Path::new(""))
     }
 }

@@ -1,6 +1,7 @@
 //! Skills, commands and agents: Markdown that is listed by its metadata and rendered on use. They hold no control flow.
 
 mod agent;
+mod built_in_agents;
 mod catalog;
 mod discover;
 mod folders;
@@ -16,6 +17,7 @@ mod render;
 mod skill;
 
 pub(crate) use agent::Agent;
+pub(crate) use built_in_agents::{GENERAL_PURPOSE, built_in_agents};
 pub(crate) use catalog::{Catalog, Switches};
 pub(crate) use discover::{Scan, Shelves};
 pub(crate) use folders::{Folder, Shape, agent_folders, nested_folders, skill_folders};

@@ -4,6 +4,7 @@ mod event;
 pub mod events;
 mod fields;
 mod json;
+pub(crate) mod messages;
 mod notice;
 mod results;
 
@@ -16,5 +17,6 @@ pub use events::Event;
 pub(crate) use events::{Action, Blocking, HandlerTypes, Honours, Stdout};
 pub(crate) use json::{Sorted, digest, digest_of, mend_surrogates, parse_lossy, sha256};
 pub use json::{from_json, json_get, parse_json, seconds};
+pub use messages::Format;
 pub use notice::*;
 pub use results::*;

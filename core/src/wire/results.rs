@@ -22,7 +22,7 @@ pub struct Failure {
 }
 
 /// Whether a tool call may run.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Decision {
     pub behavior: Behavior,
     /// The messages of `reasons`, one on each line. Give a deny's reason to the model, and show the others to the user.

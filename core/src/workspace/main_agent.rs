@@ -9,11 +9,10 @@ use crate::diagnostic::Code;
 use crate::document::Entry;
 use crate::plugins::Plugin;
 use crate::settings::Settings;
-use crate::skills::Agent;
+use crate::skills::{Agent, GENERAL_PURPOSE};
 use crate::source::{Origin, Source, Standing};
 
 /// This built-in agent of Claude Code's has every tool, so it needs no definition.
-const GENERAL_PURPOSE: &str = "general-purpose";
 
 /// What the settings say about the agent of a session for which the host names none.
 #[derive(Default)]

@@ -41,6 +41,8 @@ pub(crate) struct Snapshot {
     pub listing_budget: ListingBudget,
     pub disables_skill_shell: bool,
     pub agents: Vec<(Agent, Powers)>,
+    /// These count only where `agents` has none of the same name.
+    built_in_agents: Vec<(Agent, Powers)>,
     pub main_agent: MainAgent,
     pub plugins: Vec<Plugin>,
     pub servers: Vec<Arc<ServerConfig>>,
@@ -124,6 +126,9 @@ pub(super) fn load(
     folders.extend(active_plugins().flat_map(|plugin| parts::agent_folders(plugin, &diagnostics)));
     let agents = Agent::load(folders, &mut scan, &settings).into_iter().map(|agent| (loader.agent(&agent), agent));
     let agents: Vec<_> = agents.map(|(powers, agent)| (agent, powers)).collect();
+    let built_in = Agent::load(vec![skills::built_in_agents()], &mut scan, &settings).into_iter();
+    let built_in_agents =
+        built_in.map(|agent| (loader.agent(&agent), agent)).map(|(powers, agent)| (agent, powers)).collect();
     let main_agent = MainAgent::load(&settings, &plugins, &agents);
     let later = powers.iter().chain(agents.iter().map(|(_, powers)| powers));
     reach::report(&options.tools, &permissions, &hooks, later, &diagnostics);
@@ -164,6 +169,7 @@ pub(super) fn load(
         listing_budget: ListingBudget::load(&settings, &environment),
         disables_skill_shell,
         agents,
+        built_in_agents,
         main_agent,
         environment: Arc::new(environment),
         configuration: configuration.collect(),
@@ -189,6 +195,22 @@ impl Snapshot {
     pub fn agent(&self, name: &str) -> Option<&(Agent, Powers)> {
         let named = || self.agents.iter().filter(|(agent, _)| agent.name == name);
         let invalid = || named().find(|(agent, _)| matches!(agent.standing, Standing::Invalid(_)));
-        named().find(|(agent, _)| agent.standing.is_active()).or_else(invalid)
+        let built_in = || self.built_in_agents.iter().find(|(agent, _)| agent.name == name);
+        named().find(|(agent, _)| agent.standing.is_active()).or_else(invalid).or_else(built_in)
+    }
+
+    /// Returns the agents that the model may start.
+    pub fn usable_agents(&self) -> impl Iterator<Item = &Agent> {
+        let built_in = self
+            .built_in_agents
+            .iter()
+            .filter(|own| self.agent(&own.0.name).is_some_and(|found| std::ptr::eq(found, *own)));
+        built_in.chain(&self.agents).map(|(agent, _)| agent).filter(|agent| agent.standing.is_active())
+    }
+
+    /// Returns whether `name` means the built-in Explore or Plan, which `acceptEdits` does not apply to.
+    pub fn is_read_only_agent(&self, name: &str) -> bool {
+        name != skills::GENERAL_PURPOSE
+            && self.agent(name).is_some_and(|(agent, _)| agent.origin.source == Source::Bundled)
     }
 }

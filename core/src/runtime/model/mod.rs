@@ -1,7 +1,5 @@
-//! A model client for hosts that give no `model` service. Requests and answers have the shape of Anthropic's Messages
-//! API, whichever provider serves them.
-
-mod openai;
+//! A model client for hosts that give no `model` service. Requests have the shape of Anthropic's Messages API, whichever
+//! provider serves them.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -80,7 +78,7 @@ impl ModelClient {
             }
             Provider::OpenAi => {
                 let request = post("https://api.openai.com/v1", "/chat/completions");
-                key.iter().fold(request, RequestBuilder::bearer_auth).json(&openai::request(body))
+                key.iter().fold(request, RequestBuilder::bearer_auth).json(&wire::messages::chat_request(body))
             }
         }
     }
@@ -101,7 +99,6 @@ impl ModelClient {
             }
         };
         match wire::parse_lossy::<Value>(&body) {
-            Ok(answer) if status.is_success() && self.api.provider == Provider::OpenAi => openai::answer(&answer),
             Ok(answer) if status.is_success() => Ok(answer),
             answer => {
                 let detail = answer

@@ -1,24 +1,27 @@
 //! Subagents: sessions within a session, for the host's agents, forked skills and agent hooks.
 
 pub(super) mod agent_loop;
+pub(super) mod delegation;
 pub(super) mod restrictions;
 
-use self::agent_loop::Conversation;
+use self::agent_loop::Chat;
 use super::skills::known_skills::KnownSkill;
 use super::state::State;
 use super::view::View;
-use super::{AgentOptions, Context, Invoker, Session};
+use super::{AgentOptions, Context, Invoker, Session, Step};
+use crate::skills::GENERAL_PURPOSE;
 use crate::source::Owner;
 use crate::wire::{Event, Fork, Invocation, Mode, Object, Outcome};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, limits};
 
-const FORK_TOKENS: u64 = 8192;
-const FORK_PROMPT: &str = "You are a subagent. Carry out the task with your tools, then reply with its result.";
+const REPLY_TOKENS: u64 = 8192;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
     /// The host runs it.
     Hosted,
+    /// The Agent tool started it.
+    Delegate,
     Fork,
     /// An agent hook of this owner's.
     Judge(Owner),
@@ -115,7 +118,7 @@ impl Context {
     /// A fork within our own loop stays inline, so that skills cannot fork one another for ever.
     pub(super) fn can_run_fork(&self) -> bool {
         let mut roles = self.session.lineage().filter_map(|session| session.0.role.as_ref());
-        self.has_model() && roles.all(|role| role.purpose == Purpose::Hosted)
+        self.has_model() && roles.all(|role| matches!(role.purpose, Purpose::Hosted | Purpose::Delegate))
     }
 
     /// Gives the subagent's last words.
@@ -127,19 +130,33 @@ impl Context {
     ) -> Result<String> {
         let mut own =
             self.subagent(&fork.agent, Purpose::Fork, AgentOptions { id: None, skill: Some(known.name.to_owned()) })?;
-        let started = Box::pin(own.announce(Event::SubagentStart, Object::new())).await?;
-        invocation.absorb(Vec::new(), started.messages, started.failures);
-        let agent = self.view.snapshot.agent(&fork.agent).map(|(agent, _)| agent);
-        let system = agent.map(|agent| agent.prompt(self.view.start())).filter(|prompt| !prompt.trim().is_empty());
-        let model = invocation.model.clone().or_else(|| agent?.model.clone());
-        let task = started.context.into_iter().chain([invocation.text.clone()]).collect::<Vec<_>>().join("\n\n");
-        let mut conversation =
-            Conversation::new(model, system.unwrap_or_else(|| FORK_PROMPT.into()), task, FORK_TOKENS);
-        conversation.max_turns =
-            conversation.max_turns.min(agent.and_then(|agent| agent.max_turns).unwrap_or(usize::MAX));
-        let reply = own.converse(conversation).await;
+        let mut step = Step::default();
+        let chat = own.open_chat(&invocation.text, invocation.model.clone(), &mut step).await?;
+        let reply = own.converse(chat, &mut step).await;
+        invocation.messages.append(&mut step.messages);
         reply
             .map(|reply| reply.text())
             .map_err(|cause| Error::new(ErrorKind::SkillFailed, format!("the skill {:?} failed: {cause}", known.name)))
+    }
+
+    /// Fires SubagentStart in a subagent's session, and returns the chat that its definition gives it for `task`.
+    async fn open_chat(&mut self, task: &str, model: Option<String>, step: &mut Step) -> Result<Chat> {
+        drop(self.session.record("user", task.into()));
+        let mut started = Box::pin(self.announce(Event::SubagentStart, Object::new())).await?;
+        step.take_from(&mut started);
+        let (view, snapshot) = (&self.view, &self.view.snapshot);
+        let definition = view.agent_type.as_ref().and_then(|name| snapshot.agent(name));
+        let prompts =
+            definition.into_iter().chain(snapshot.agent(GENERAL_PURPOSE)).map(|(agent, _)| agent.prompt(view.start()));
+        let mut system = prompts.into_iter().find(|prompt| !prompt.trim().is_empty()).unwrap_or_default();
+        system += &format!("\n\nThe working directory is {}.", view.cwd().display());
+        let model = model.or_else(|| definition.filter(|(_, powers)| powers.is_trusted)?.0.model.clone());
+        let task = started.context.into_iter().chain([task.to_owned()]).collect::<Vec<_>>().join("\n\n");
+        let mut chat = Chat::new(model, system, task, REPLY_TOKENS);
+        chat.max_turns = definition
+            .and_then(|(agent, _)| agent.max_turns)
+            .unwrap_or(limits::SUBAGENT_TURNS)
+            .min(limits::SUBAGENT_TURNS);
+        Ok(chat)
     }
 }

@@ -14,11 +14,22 @@ use super::prompts::Prompts;
 use super::reply::Reply;
 use crate::hooks::{self, Ending, Rewriter, Selected};
 use crate::runtime::lock;
-use crate::session::Context;
 use crate::session::events::dispatch::tool_fields;
 use crate::session::view::View;
+use crate::session::{Context, Resolution};
 use crate::wire::{Behavior, Decision, Destination, Event, PermissionUpdate, Reason, ReasonKind, UpdateType};
-use crate::{Result, files};
+use crate::{Result, Service, files, wire};
+
+/// When a person is asked about a call that needs one.
+#[derive(Clone, Copy)]
+pub(in crate::session) enum Asking<'a> {
+    /// Through the `approve` service. Without that, the call is denied.
+    Now,
+    /// The same, but without that service the decision stays `ask`.
+    Later,
+    /// They were shown this decision, and have answered it.
+    Answered(&'a Decision, &'a Resolution),
+}
 
 pub(in crate::session) struct Authorizer {
     context: Context,
@@ -65,33 +76,66 @@ impl Authorizer {
         if context.view.is_unresolved(&call.tool) {
             Box::pin(context.resolve_name(&call.tool)).await;
         }
-        Self::new(context, call)
+        let authorizer = Self::new(context, call);
+        if authorizer.context.session.0.family.inbox.env_script.is_stale() && authorizer.request.call().runs_shell() {
+            Box::pin(authorizer.context.restore_variables()).await;
+        }
+        authorizer
     }
 
     /// Decides the call short of asking a person.
     pub async fn authorize(mut self) -> Result<Decision> {
+        // Without the model's id this may be only a question, so the call is not recorded until it has run.
+        if self.is_resumable {
+            self.record();
+        }
         let ruling = self.settle().await?;
         if let Next::Need(_) = ruling.next {
             let showing = self.showing();
             lock(&self.context.session.0.family.history).note_question(showing);
         }
-        Ok(self.conclude(ruling).await?.0)
+        let is_recorded = self.is_resumable;
+        Ok(self.conclude(ruling, is_recorded).await?.0)
     }
 
     /// Decides the call, and asks a person if need be. The permit is there if and only if the call is allowed.
-    pub async fn approve(mut self) -> Result<(Decision, Option<Permit>)> {
+    pub async fn approve(mut self, asking: Asking<'_>) -> Result<(Decision, Option<Permit>)> {
+        self.record();
         let mut ruling = self.settle().await?;
-        if self.is_approved && ruling.behavior() == Behavior::Ask {
-            let showing = self.showing();
-            if lock(&self.context.session.0.family.history).was_shown(&showing) {
-                self.learn(Who::Person, Some(Reply::approval()));
-                ruling = self.settle().await?;
+        let reply = match asking {
+            Asking::Answered(_, resolution) if !resolution.approve => Some(Reply::of_person(resolution)),
+            _ if ruling.behavior() != Behavior::Ask && !matches!(ruling.next, Next::Allow(_)) => None,
+            Asking::Answered(shown, resolution) => self.would_run(shown).then(|| Reply::of_person(resolution)),
+            _ if self.is_approved && ruling.behavior() == Behavior::Ask => {
+                let showing = self.showing();
+                lock(&self.context.session.0.family.history).was_shown(&showing).then(Reply::approval)
             }
+            _ => None,
+        };
+        if reply.is_some() {
+            self.learn(Who::Person, reply);
+            ruling = self.settle().await?;
         }
+        let asks_now = matches!(asking, Asking::Now) || self.context.session.service(Service::Approve).is_some();
         match ruling.behavior() {
-            Behavior::Ask => Box::pin(self.ask_person(ruling)).await,
-            _ => self.conclude(ruling).await,
+            Behavior::Ask if asks_now => Box::pin(self.ask_person(ruling)).await,
+            _ => self.conclude(ruling, true).await,
         }
+    }
+
+    /// Returns whether the call that would now run is the one that `shown` showed.
+    fn would_run(&self, shown: &Decision) -> bool {
+        let call = self.request.call().in_host_terms();
+        call.tool() == shown.tool && *call.input() == shown.input && call.cwd() == std::path::Path::new(&shown.cwd)
+    }
+
+    fn record(&self) {
+        self.context.session.record_call(&self.context.view, &self.decision.id, self.request.original());
+    }
+
+    fn record_refusal(&self, ruling: &Ruling) {
+        let reason = [wire::text_block(ruling.reason().unwrap_or_default())];
+        self.context.session.record_result(&self.context.view, &self.decision.id, &reason, true);
     }
 
     /// Decides the call as if every hook said nothing, except those that are known to fail.
@@ -113,10 +157,12 @@ impl Authorizer {
         }
     }
 
-    /// Refuses a call that names no tool that could run.
-    pub fn refuse(self, message: String) -> Decision {
-        let reasons = vec![Reason { kind: ReasonKind::UnknownTool, message }];
-        self.into_decision(Ruling::new(Next::Deny(0), reasons)).0
+    /// Refuses a call that could not run, whatever the rules say.
+    pub fn refuse(self, kind: ReasonKind, message: String) -> Decision {
+        let ruling = Ruling::new(Next::Deny(0), vec![Reason { kind, message }]);
+        self.record();
+        self.record_refusal(&ruling);
+        self.into_decision(ruling).0
     }
 
     /// Fetches facts until there is a verdict, or until only a person could give one.
@@ -162,7 +208,7 @@ impl Authorizer {
             self.catch_up().await?;
             ruling = self.settle().await?;
         }
-        self.conclude(ruling).await
+        self.conclude(ruling, true).await
     }
 
     /// An approval can take days. This takes in what has changed meanwhile, and runs the guards that were added.
@@ -268,7 +314,10 @@ impl Authorizer {
         self.decision.with(self.request.into_call(), ruling)
     }
 
-    async fn conclude(mut self, ruling: Ruling) -> Result<(Decision, Option<Permit>)> {
+    async fn conclude(mut self, ruling: Ruling, is_recorded: bool) -> Result<(Decision, Option<Permit>)> {
+        if is_recorded && matches!(ruling.next, Next::Deny(_)) {
+            self.record_refusal(&ruling);
+        }
         match ruling.next {
             Next::Allow(_) => self.store_grants(),
             Next::Deny(position) if self.context.view.hooks_of(Event::PermissionDenied).next().is_some() => {

@@ -4,8 +4,10 @@ pub(super) mod authorizer;
 pub(super) mod finish;
 pub(super) mod history;
 pub(super) mod hook_grants;
+pub(super) mod own_tools;
 pub(super) mod prompts;
 pub(super) mod reply;
+pub(super) mod shapes;
 pub(super) mod tools;
 pub(super) mod updates;
 

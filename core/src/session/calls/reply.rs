@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::hooks::{Folded, Rewriter};
+use crate::session::Resolution;
 use crate::wire::{Behavior, Decision, Failure, Object, Outcome, Part, PermissionUpdate, TraceEntry};
 
 /// The part of a reply that decides nothing, and only goes on to the host.
@@ -39,6 +40,14 @@ impl Reply {
     /// Returns a person's plain yes.
     pub fn approval() -> Self {
         Self { behavior: Some(Behavior::Allow), reason: Some("the user approved it".into()), ..Self::default() }
+    }
+
+    pub fn of_person(Resolution { approve, by, reason, updates }: &Resolution) -> Self {
+        let (behavior, verb) =
+            if *approve { (Behavior::Allow, "approved") } else { (Behavior::Deny, "did not approve") };
+        let said = format!("{} {verb} this call", by.as_deref().unwrap_or("The user"));
+        let reason = reason.as_ref().map_or_else(|| format!("{said}."), |reason| format!("{said}: {reason}"));
+        Self { behavior: Some(behavior), reason: Some(reason), updates: updates.clone(), ..Self::default() }
     }
 
     pub fn of_hooks(folded: Folded, trace: Vec<TraceEntry>) -> Self {

@@ -3,32 +3,55 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use agentcore_policy::Permit;
+use agentcore_policy::{HostTool, Permit, Tools};
 use serde_json::{Value, json};
 
-use super::authorizer::Authorizer;
+use super::authorizer::{Asking, Authorizer};
+use super::finish::REPLACEMENT;
+use super::own_tools::OwnTool;
+use super::shapes::Output;
+use crate::session::agents::delegation::{AGENT, Delegated, Subagent};
 use crate::session::mcp::{Target, output, resources};
 use crate::session::{Context, Operation, Session, ToolCall};
-use crate::wire::{self, DecidedCall, Decision, Event, Invocation, Object, Outcome, Tool, ToolResult};
+use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Invocation, Object, Outcome, ReasonKind};
+use crate::wire::{Tool, ToolResult, messages};
 use crate::{Argument, HostFunction, Result, Service};
 
-enum Runner {
+pub(in crate::session) enum Runner {
     Host(HostFunction),
+    Own(Arc<OwnTool>),
     /// The `run_tool` service, with the tool's name.
     Service(HostFunction, String),
     Skill,
+    Agent,
     Server(Target),
     ListResources,
     ReadResource,
 }
 
+/// How a call has fared before it runs.
+pub(in crate::session) enum Gate {
+    Passed(Decision, Permit, Runner),
+    /// It needs a person, who will answer later.
+    Waiting(Decision),
+    Refused(Box<ToolResult>),
+}
+
 /// What a tool gave.
-enum Ran {
+pub(in crate::session) enum Ran {
+    /// Text, content blocks or any JSON.
     Output(Value),
+    /// Blocks for the model, and the object that hooks read.
+    Shaped {
+        content: Vec<Object>,
+        response: Value,
+    },
     /// An MCP server's result.
     Result(Value),
     Skill(Box<Invocation>),
     Failed(String),
+    /// One of the others, with what hooks said while it ran.
+    Reported(Box<Ran>, Box<Outcome>),
 }
 
 impl Ran {
@@ -36,18 +59,44 @@ impl Ran {
         output.map_or_else(Self::Failed, Self::Output)
     }
 
+    /// Reads what a function of the host's returned for a call of the known tool `tool`.
+    fn of_host(tool: &str, value: Value) -> Self {
+        match Output::of_host(tool, value) {
+            Output { content, response: Some(response) } => {
+                Self::Shaped { content: output::content(&content), response }
+            }
+            Output { content, response: None } => Self::Output(content),
+        }
+    }
+
     /// What the after-hooks get: the output, or the text of the error. A large result is copied only if one `is_read`.
-    fn response(&self, is_read: bool) -> Result<Value, String> {
+    fn output(&self, is_read: bool) -> Result<Output, String> {
+        let shaped = |content: Value, response| Ok(Output { content, response: Some(response) });
         match self {
+            Self::Reported(ran, _) => ran.output(is_read),
             Self::Failed(cause) => Err(cause.clone()),
             Self::Output(raw) if output::is_mcp_result(raw) && raw["isError"] == true => {
                 Err(output::text_of(&output::content(raw)))
             }
             Self::Result(raw) if raw["isError"] == true => Err(output::text_of(&output::take_blocks(&mut raw.clone()))),
-            _ if !is_read => Ok(Value::Null),
-            Self::Output(raw) => Ok(raw.clone()),
-            Self::Skill(skill) => Ok(skill.text.clone().into()),
-            Self::Result(raw) => Ok(output::take_blocks(&mut raw.clone()).into()),
+            _ if !is_read => Ok(Output::default()),
+            Self::Output(raw) => Ok(Output { content: raw.clone(), response: None }),
+            Self::Shaped { content, response } => shaped(content.clone().into(), response.clone()),
+            Self::Skill(skill) => {
+                let mut response = json!({"success": true, "commandName": skill.name, "result": skill.text});
+                if !skill.grants.is_empty() {
+                    response["allowedTools"] = skill.grants.clone().into();
+                }
+                shaped(skill.text.clone().into(), response)
+            }
+            Self::Result(raw) => {
+                let blocks = output::take_blocks(&mut raw.clone());
+                let response = match &blocks[..] {
+                    [_] if !raw["structuredContent"].is_null() => output::text_of(&blocks).into(),
+                    _ => blocks.iter().map(messages::from_mcp_block).collect(),
+                };
+                shaped(blocks.into(), response)
+            }
         }
     }
 }
@@ -76,8 +125,8 @@ fn refusal(decision: Decision) -> ToolResult {
 }
 
 impl Session {
-    /// `Skill` and every MCP tool, in a stable order. This starts the servers; [`servers`](Self::servers) says why one
-    /// is missing.
+    /// The tools that the library runs, in a stable order: `Skill`, `Agent`, every MCP tool and those that were added.
+    /// This starts the servers; [`servers`](Self::servers) says why one is missing.
     pub fn tools(&self) -> Operation<Vec<Tool>> {
         self.operate(|context| async move { Ok(context.tools().await) })
     }
@@ -90,36 +139,95 @@ impl Session {
 }
 
 impl Context {
+    /// Where two tools have one name, the list has the one that [`runner`](Self::runner) picks.
     pub(in crate::session) async fn tools(&self) -> Vec<Tool> {
         // First, since the servers may bring skills.
-        let mut tools = self.server_tools().await;
-        tools.extend(self.skill_tool().filter(|tool| !self.view.hides(&tool.name)));
+        let served = self.server_tools().await;
+        let mut tools: Vec<_> = self.view.own_tools.iter().map(|own| own.tool.clone()).collect();
+        tools.extend(self.skill_tool());
+        tools.extend((self.can_delegate() && self.service_for(AGENT).is_none()).then(|| self.agent_tool()));
+        tools.retain(|tool| !self.view.hides(&tool.name));
+        tools.extend(served);
         tools.sort_by(|left, right| left.name.cmp(&right.name));
+        tools.dedup_by(|later, earlier| later.name == earlier.name);
         tools
     }
 
-    pub(in crate::session) async fn call_tool(
+    /// The same, after the session's `agent_tools`.
+    pub(in crate::session) async fn tools_for_model(&self) -> Vec<Tool> {
+        let ours = self.tools().await;
+        let is_offered = |own: &&Tool| !self.view.hides(&own.name) && ours.iter().all(|tool| tool.name != own.name);
+        let hosts: Vec<_> = self.session.options().agent_tools.iter().filter(is_offered).cloned().collect();
+        [hosts, ours].concat()
+    }
+
+    pub(in crate::session) async fn call_tool(&self, call: ToolCall, run: Option<HostFunction>) -> Result<ToolResult> {
+        match self.gate(call, run, Asking::Now).await? {
+            // The user may have taken a while to answer.
+            Gate::Passed(decision, permit, runner) => self.refreshed()?.run_permitted(decision, permit, runner).await,
+            Gate::Waiting(decision) => Ok(refusal(decision)),
+            Gate::Refused(result) => Ok(*result),
+        }
+    }
+
+    /// Finds what would run a call, checks its input, and decides it.
+    pub(in crate::session) async fn gate(
         &self,
         mut call: ToolCall,
         run: Option<HostFunction>,
-    ) -> Result<ToolResult> {
+        asking: Asking<'_>,
+    ) -> Result<Gate> {
+        // No server is started for a tool that is denied whatever its input.
+        if run.is_none() && self.view.hides(&call.tool) {
+            return Ok(Gate::Refused(refusal(Box::pin(self.approve(call)).await?.0).into()));
+        }
+        let runner = match self.runner(&mut call, run).await {
+            Ok(runner) => runner,
+            Err(cause) => return Ok(self.refuse(call, ReasonKind::UnknownTool, cause)),
+        };
+        if let Err(cause) = self.check_input(&runner, &call.input) {
+            return Ok(self.refuse(call, ReasonKind::InvalidInput, cause));
+        }
+        let may_wait = !matches!(asking, Asking::Now);
+        Ok(match Authorizer::start(self.clone(), call).await.approve(asking).await? {
+            (decision, Some(permit)) => Gate::Passed(decision, permit, runner),
+            (decision, None) if may_wait && decision.behavior != Behavior::Deny && !decision.stopped => {
+                Gate::Waiting(decision)
+            }
+            (decision, None) => Gate::Refused(refusal(decision).into()),
+        })
+    }
+
+    /// Refuses a call before any hook has seen it.
+    pub(in crate::session) fn refuse(&self, call: ToolCall, kind: ReasonKind, cause: String) -> Gate {
+        Gate::Refused(refusal(Authorizer::new(self.clone(), call).refuse(kind, cause)).into())
+    }
+
+    /// An MCP tool's name in `call` becomes its full one.
+    async fn runner(&self, call: &mut ToolCall, run: Option<HostFunction>) -> Result<Runner, String> {
+        let own = || self.view.own_tools.iter().find(|own| own.tool.name == call.tool).cloned().map(Runner::Own);
         let served = || Some(Runner::Service(self.service_for(&call.tool)?, call.tool.clone()));
-        let runner = match (run.map(Runner::Host).or_else(served), &*call.tool) {
+        Ok(match (run.map(Runner::Host).or_else(own).or_else(served), &*call.tool) {
             (Some(runner), _) => runner,
-            // No server is started for a tool that is denied whatever its input.
-            (None, tool) if self.view.hides(tool) => return Ok(refusal(Box::pin(self.approve(call)).await?.0)),
             (None, "Skill") => Runner::Skill,
+            (None, AGENT | "Task") if self.can_delegate() => Runner::Agent,
             (None, resources::LIST) => Runner::ListResources,
             (None, resources::READ) => Runner::ReadResource,
-            (None, tool) => match self.find_target(tool).await {
-                Ok(target) => {
-                    call.tool.clone_from(&target.listed().tool.name);
-                    Runner::Server(target)
-                }
-                Err(cause) => return Ok(refusal(Authorizer::new(self.clone(), call).refuse(cause))),
-            },
-        };
-        self.gate_and_run(call, runner).await
+            (None, tool) => {
+                let target = self.find_target(tool).await?;
+                call.tool.clone_from(&target.listed().tool.name);
+                Runner::Server(target)
+            }
+        })
+    }
+
+    /// An MCP server checks its own input, and so does a function that the host passes with the call.
+    fn check_input(&self, runner: &Runner, input: &Object) -> Result<(), String> {
+        match runner {
+            Runner::Own(own) => own.tool.check_input(input),
+            Runner::Agent => self.check_agent_input(input),
+            _ => Ok(()),
+        }
     }
 
     fn service_for(&self, tool: &str) -> Option<HostFunction> {
@@ -133,23 +241,32 @@ impl Context {
 
     /// Decides a call, and asks a person if need be. Only the permit lets a tool run.
     pub(in crate::session) async fn approve(&self, call: ToolCall) -> Result<(Decision, Option<Permit>)> {
-        Authorizer::start(self.clone(), call).await.approve().await
+        Authorizer::start(self.clone(), call).await.approve(Asking::Now).await
     }
 
-    async fn run_tool(&self, runner: &Runner, permit: Permit) -> Ran {
-        let input = permit.into_input();
+    /// `known` is the name under which hooks know the tool.
+    async fn run_tool(&self, runner: &Runner, known: &str, permit: Permit) -> Ran {
+        let of_host =
+            |answer: Result<Value, String>| answer.map_or_else(Ran::Failed, |value| Ran::of_host(known, value));
+        let ask =
+            async |function, argument: Value| of_host(self.port.ask(function, Argument::Json(argument.into())).await);
         match runner {
-            Runner::Host(function) => Ran::of(self.port.ask(function, Argument::Json(Arc::new(input.into()))).await),
-            Runner::Service(function, tool) => {
-                Ran::of(self.port.ask(function, Argument::Json(json!({"tool": tool, "input": input}).into())).await)
-            }
-            Runner::Skill => match Box::pin(self.run_skill_tool(&input)).await {
+            Runner::Host(function) => ask(function, permit.into_input().into()).await,
+            Runner::Own(own) => ask(&own.function, permit.into_input().into()).await,
+            Runner::Service(function, tool) => ask(function, json!({"tool": tool, "input": permit.into_input()})).await,
+            Runner::Skill => match Box::pin(self.run_skill_tool(&permit.into_input())).await {
                 Ok(skill) => Ran::Skill(skill.into()),
                 Err(error) => Ran::Failed(error.message),
             },
-            Runner::Server(target) => self.call_server(target, input).await.map_or_else(Ran::Failed, Ran::Result),
-            Runner::ListResources => Ran::of(Box::pin(self.list_resources(&input)).await),
-            Runner::ReadResource => Ran::of(Box::pin(self.read_resource(&input)).await),
+            Runner::Agent => match Box::pin(Subagent::start(self, permit, false)).await {
+                Delegated::Ended(ran) => ran,
+                Delegated::Waiting(_) => Ran::Failed("One of the subagent's calls needs a person.".into()),
+            },
+            Runner::Server(target) => {
+                self.call_server(target, permit.into_input()).await.map_or_else(Ran::Failed, Ran::Result)
+            }
+            Runner::ListResources => Ran::of(Box::pin(self.list_resources(&permit.into_input())).await),
+            Runner::ReadResource => Ran::of(Box::pin(self.read_resource(&permit.into_input())).await),
         }
     }
 
@@ -159,7 +276,9 @@ impl Context {
         let declared = if let Runner::Server(target) = runner { target.listed().output_chars } else { None };
         let mut blocks = match ran {
             Ran::Result(raw) => return self.present_result(raw, declared),
+            Ran::Reported(ran, _) => return self.present(runner, *ran),
             Ran::Failed(cause) => vec![wire::text_block(cause)],
+            Ran::Shaped { content, .. } => content,
             Ran::Skill(skill) => skill.content,
             Ran::Output(mut output) => {
                 if let Runner::ReadResource = runner {
@@ -168,7 +287,7 @@ impl Context {
                 output::content(&output)
             }
         };
-        if !matches!(runner, Runner::Host(_) | Runner::Service(..) | Runner::Skill) {
+        if !matches!(runner, Runner::Host(_) | Runner::Own(_) | Runner::Service(..) | Runner::Skill) {
             self.fit(&mut blocks, declared);
         }
         (blocks, None)
@@ -188,28 +307,41 @@ impl Context {
         (blocks, result.as_object_mut().map(std::mem::take))
     }
 
-    async fn gate_and_run(&self, call: ToolCall, runner: Runner) -> Result<ToolResult> {
-        let (decision, permit) = self.approve(call).await?;
-        let Some(permit) = permit else { return Ok(refusal(decision)) };
-        // The user may have taken a while to answer.
-        Self { view: self.session.view()?, ..self.clone() }.run_permitted(decision, permit, runner).await
+    pub(in crate::session) async fn run_permitted(
+        &self,
+        decision: Decision,
+        permit: Permit,
+        runner: Runner,
+    ) -> Result<ToolResult> {
+        let started = Instant::now();
+        let known = self.view.declared(&decision.tool).and_then(HostTool::known_name).unwrap_or(&decision.tool);
+        let ran = self.run_tool(&runner, known, permit).await;
+        self.after_run(decision, &runner, ran, started).await
     }
 
-    async fn run_permitted(&self, decision: Decision, permit: Permit, runner: Runner) -> Result<ToolResult> {
-        let start = Instant::now();
-        let ran = self.run_tool(&runner, permit).await;
-        let response = ran.response(self.view.hooks_of(Event::PostToolUse).next().is_some());
-        let is_error = response.is_err();
-        let mut after = self.finish(DecidedCall::from(&decision), response, Some(start.elapsed())).await?;
-        let invocation = if let Ran::Skill(skill) = &ran { Some(Invocation::clone(skill)) } else { None };
-        if let Some(Invocation { context, messages, failures, .. }) = &invocation {
-            after.context.splice(..0, context.clone());
-            after.messages.splice(..0, messages.clone());
-            after.failures.splice(..0, failures.clone());
-        }
-        let replacement = after.values.shift_remove("updatedToolOutput");
+    /// Fires the after-hooks of a call that has run, and makes its result.
+    pub(in crate::session) async fn after_run(
+        &self,
+        decision: Decision,
+        runner: &Runner,
+        ran: Ran,
+        started: Instant,
+    ) -> Result<ToolResult> {
+        let output = ran.output(self.view.hooks_of(Event::PostToolUse).next().is_some());
+        let is_error = output.is_err();
+        let (mut after, invocation) = match &ran {
+            Ran::Reported(_, said) => (Outcome::clone(said), None),
+            Ran::Skill(skill) => {
+                let Invocation { context, messages, failures, .. } = Invocation::clone(skill);
+                (Outcome { context, messages, failures, ..Outcome::default() }, Some(Invocation::clone(skill)))
+            }
+            _ => Default::default(),
+        };
+        after.add(self.finish(DecidedCall::from(&decision), output, Some(started.elapsed())).await?);
+        let replacement = after.values.shift_remove(REPLACEMENT);
         let replaced = replacement.is_some();
-        let (content, raw) = self.present(&runner, replacement.map_or(ran, Ran::Output));
+        let (content, raw) = self.present(runner, replacement.map_or(ran, Ran::Output));
+        self.session.record_result(&self.view, &decision.id, &content, is_error);
         Ok(ToolResult { raw, replaced, invocation, ..result(decision, content, is_error, after) })
     }
 }

@@ -90,7 +90,7 @@ impl Context {
         let inbox = self.session.0.family.inbox.clone();
         let has_env_file = hook.event.sets_environment()
             && (handler.args.is_some() || (!handler.uses_powershell && platform::has_posix_shell()));
-        let env_file = has_env_file.then(|| inbox.env_script.open(hook)).transpose()?;
+        let env_file = has_env_file.then(|| inbox.env_script.open(hook, firing.subject)).transpose()?;
         let mut variables: Vec<_> = bundle.iter().flat_map(|bundle| bundle.variables()).collect();
         variables.extend(env_file.as_ref().map(|file| ("CLAUDE_ENV_FILE".into(), file.path().into())));
         variables.extend(firing.input["effort"]["level"].as_str().map(|level| ("CLAUDE_EFFORT".into(), level.into())));

@@ -1,5 +1,6 @@
 //! Events that the host fires, in both shapes: an operation, and a plan for when only its own callbacks match.
 
+use agentcore_policy::Tools;
 use futures::future::join_all;
 use serde_json::Value;
 
@@ -123,9 +124,7 @@ impl Session {
         }
         let view = self.view()?;
         if !self.is_plain(&view, event)
-            || subject.is_some_and(|tool| {
-                view.workspace.options.tools.get(tool).is_some_and(|own| own.known_name().is_some())
-            })
+            || subject.is_some_and(|tool| view.declared(tool).is_some_and(|own| own.known_name().is_some()))
         {
             return Ok(None);
         }

@@ -6,17 +6,28 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use serde::{Deserialize, Serialize};
+
 use crate::hooks::Hook;
 use crate::runtime::{ScratchFile, lock};
-use crate::session::Session;
+use crate::session::{Context, Session};
+use crate::wire::{self, Notice, NoticeKind};
 use crate::{Event, files, limits};
+
+/// A hook that has exported variables, with the matcher's subject that it ran for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::session) struct Writer {
+    event: Event,
+    subject: String,
+    digest: String,
+}
 
 /// One run's own file.
 pub(in crate::session) struct EnvFile {
     file: ScratchFile,
     position: u64,
     hook: String,
-    event: Event,
+    writer: Writer,
 }
 
 impl EnvFile {
@@ -27,7 +38,7 @@ impl EnvFile {
 
 struct Chunk {
     hook: String,
-    event: Event,
+    writer: Writer,
     text: String,
 }
 
@@ -42,17 +53,21 @@ pub(in crate::session) struct EnvScript {
     opened: AtomicU64,
     /// In the order in which the hooks started.
     chunks: Mutex<BTreeMap<u64, Chunk>>,
+    /// The hooks that had exported variables when the session was saved, and have not run since.
+    stale: Mutex<Vec<Writer>>,
 }
 
 impl EnvScript {
-    pub fn open(&self, hook: &Hook) -> io::Result<EnvFile> {
+    pub fn open(&self, hook: &Hook, subject: &str) -> io::Result<EnvFile> {
         let (position, name) =
             (self.opened.fetch_add(1, Ordering::Relaxed), format!("{} {}", hook.origin, hook.digest()));
-        Ok(EnvFile { file: ScratchFile::new(".sh")?, position, hook: name, event: hook.event })
+        let writer = Writer { event: hook.event, subject: subject.to_owned(), digest: hook.digest().clone() };
+        Ok(EnvFile { file: ScratchFile::new(".sh")?, position, hook: name, writer })
     }
 
     /// The text replaces each earlier one of the same hook that did nothing else, so that it does not pile up.
-    pub fn close(&self, EnvFile { file, position, hook, event }: EnvFile) -> io::Result<()> {
+    pub fn close(&self, EnvFile { file, position, hook, writer }: EnvFile) -> io::Result<()> {
+        lock(&self.stale).retain(|stale| stale.digest != writer.digest);
         let text = files::read_text(file.path(), limits::ENV_SCRIPT_BYTES)?.unwrap_or_default();
         if text.trim().is_empty() {
             return Ok(());
@@ -61,7 +76,7 @@ impl EnvScript {
         chunks.retain(|&at, old| {
             at > position || old.hook != hook || !effects(&old.text).all(|effect| repeated.contains(effect))
         });
-        chunks.insert(position, Chunk { hook, event, text: format!("{}\n", text.trim_end_matches('\n')) });
+        chunks.insert(position, Chunk { hook, writer, text: format!("{}\n", text.trim_end_matches('\n')) });
         while chunks.values().map(|chunk| chunk.text.len()).sum::<usize>() > limits::ENV_SCRIPT_BYTES + 1 {
             chunks.pop_first();
         }
@@ -70,13 +85,57 @@ impl EnvScript {
 
     /// What was set for one directory does not hold in the next.
     pub fn leave_directory(&self) {
-        lock(&self.chunks).retain(|_, chunk| !matches!(chunk.event, Event::CwdChanged | Event::FileChanged));
+        lock(&self.chunks).retain(|_, chunk| !matches!(chunk.writer.event, Event::CwdChanged | Event::FileChanged));
+        lock(&self.stale).retain(|writer| writer.event != Event::CwdChanged);
+    }
+
+    /// Returns the hooks that a resumed session must run again. Setup and FileChanged tell of things that happen once.
+    pub fn writers(&self) -> Vec<Writer> {
+        let mut writers = lock(&self.stale).clone();
+        for chunk in lock(&self.chunks).values() {
+            if matches!(chunk.writer.event, Event::SessionStart | Event::CwdChanged) && !writers.contains(&chunk.writer)
+            {
+                writers.push(chunk.writer.clone());
+            }
+        }
+        writers
+    }
+
+    pub fn expect(&self, writers: Vec<Writer>) {
+        *lock(&self.stale) = writers;
+    }
+
+    pub fn is_stale(&self) -> bool {
+        !lock(&self.stale).is_empty()
+    }
+}
+
+impl Context {
+    /// Runs the hooks again that had exported variables before the session was saved. A failure comes as a notice.
+    pub(in crate::session) async fn restore_variables(&self) {
+        let inbox = &self.session.0.family.inbox;
+        let writers = lock(&inbox.env_script.stale).clone();
+        for writer in writers {
+            let mut selected = self.view.select(writer.event, &writer.subject, || None);
+            selected.retain(|own| *own.hook.digest() == writer.digest);
+            let cwd = self.view.cwd().to_string_lossy();
+            let fields = match writer.event {
+                Event::CwdChanged => wire::object([("old_cwd", (*cwd).into()), ("new_cwd", (*cwd).into())]),
+                _ => wire::object([("source", "resume".into())]),
+            };
+            let failures =
+                self.run(writer.event, &writer.subject, selected, fields, &mut Vec::new()).await.outcome.failures;
+            if let Some(failure) = failures.first() {
+                inbox.board.post(Notice { failures: failures.clone(), ..Notice::new(NoticeKind::Hook, &failure.hook) });
+            }
+            lock(&inbox.env_script.stale).retain(|stale| *stale != writer);
+        }
     }
 }
 
 impl Session {
     /// Shell code to run before each Bash command: the settings' `env`, and what hooks have written to `CLAUDE_ENV_FILE`.
-    /// It is not saved, since it may hold secrets; SessionStart writes it again.
+    /// It may hold secrets, so it is not saved. A resumed session runs those hooks again before it decides a command.
     pub fn env_script(&self) -> String {
         let mut script = self.0.family.workspace.current().snapshot.environment.exports();
         script.extend(lock(&self.0.family.inbox.env_script.chunks).values().map(|chunk| &*chunk.text));

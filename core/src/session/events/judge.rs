@@ -8,9 +8,10 @@ use serde_json::json;
 
 use crate::hooks::{Ending, Hook, Judgement, ModelHandler};
 use crate::session::agents::Purpose;
-use crate::session::agents::agent_loop::{Conversation, Reply};
+use crate::session::agents::agent_loop::Chat;
 use crate::session::{AgentOptions, Context};
 use crate::source::Owner;
+use crate::wire::messages::Reply;
 use crate::wire::{Event, Tool};
 use crate::{CallbackOptions, HostFunction, runtime};
 
@@ -44,8 +45,9 @@ fn instructions(event: Event, is_agent: bool) -> String {
 /// Of several, one that is not a plain ok.
 fn verdict(reply: &Reply) -> Option<Result<Judgement, String>> {
     reply
-        .inputs_of(ANSWER_TOOL)
-        .map(Judgement::of_value)
+        .calls()
+        .filter(|call| call.name == ANSWER_TOOL)
+        .map(|call| Judgement::of_value(call.input))
         .min_by_key(|judged| judged.as_ref().is_ok_and(|judged| judged.ok))
 }
 
@@ -59,42 +61,37 @@ impl Context {
         limit: Duration,
     ) -> BoxFuture<'static, Ending> {
         let (context, is_agent, event, owner) = (self.clone(), handler.is_agent, hook.event, hook.origin.owner);
-        let mut conversation = Conversation::new(
+        let mut chat = Chat::new(
             handler.model.clone(),
             instructions(event, is_agent),
             handler.prompt(input.trim_end()),
             ANSWER_TOKENS,
         );
-        conversation.answer_tool = Some(answer_tool(!is_agent && matches!(event, Event::Stop | Event::SubagentStop)));
+        chat.answer_tool = Some(answer_tool(!is_agent && matches!(event, Event::Stop | Event::SubagentStop)));
         Box::pin(async move {
             let _turn = context.session.0.family.model_hooks.acquire().await;
-            let judging = async {
-                if is_agent {
-                    context.investigate(conversation, owner).await
-                } else {
-                    context.ask_once(conversation).await
-                }
-            };
+            let judging =
+                async { if is_agent { context.investigate(chat, owner).await } else { context.ask_once(chat).await } };
             runtime::within(limit, judging)
                 .await
                 .map_or(Ending::TimedOut(limit), |judged| judged.map_or_else(Ending::Failed, Ending::Judged))
         })
     }
 
-    async fn ask_once(&self, conversation: Conversation) -> Result<Judgement, String> {
-        let mut request = conversation.request(&[]);
+    async fn ask_once(&self, chat: Chat) -> Result<Judgement, String> {
+        let mut request = chat.request(&[]);
         request["tool_choice"] = json!({"type": "tool", "name": ANSWER_TOOL});
         let reply = self.complete(request).await?;
         verdict(&reply).unwrap_or_else(|| Judgement::of_text(&reply.text()))
     }
 
-    async fn investigate(&self, conversation: Conversation, owner: Owner) -> Result<Judgement, String> {
+    async fn investigate(&self, chat: Chat, owner: Owner) -> Result<Judgement, String> {
         let insist = HostFunction::new(|_| Ok(crate::deny(&format!("Call {ANSWER_TOOL} now, with your verdict."))));
         let own = self.subagent("agent-hook", Purpose::Judge(owner), AgentOptions::default()).and_then(|own| {
             own.session.on(Event::Stop, insist, &CallbackOptions::default())?;
             Ok(own)
         });
-        let reply: Reply = own.map_err(|error| error.message)?.converse(conversation).await?;
+        let reply: Reply = own.map_err(|error| error.message)?.converse(chat, &mut Default::default()).await?;
         verdict(&reply).ok_or("the model gave no verdict")?
     }
 }

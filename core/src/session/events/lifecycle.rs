@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use agentcore_policy::Action;
+use agentcore_policy::{Action, Tools};
 use serde_json::Value;
 
 use crate::runtime::lock;
@@ -32,7 +32,7 @@ pub(in crate::session) fn is_special(event: Event) -> bool {
 
 /// Puts an event about one of the host's own tools into the terms that hooks know, and returns the mapped call.
 fn map_tool(view: &View, fields: &mut Object) -> Option<Action> {
-    let tool = fields.get("tool_name")?.as_str().filter(|tool| view.workspace.options.tools.contains_key(*tool))?;
+    let tool = fields.get("tool_name")?.as_str().filter(|tool| view.declared(tool).is_some())?;
     let cwd = fields.get("cwd").and_then(Value::as_str).map_or(view.cwd(), Path::new).to_owned();
     let input = fields.get("tool_input").and_then(Value::as_object).cloned().unwrap_or_default();
     let action = Action::new(&view.policy(), tool, input, cwd);

@@ -53,8 +53,7 @@ impl Session {
                 let posted = family.inbox.board.count();
                 context.view = context.session.view()?;
                 context.catch_up().await?;
-                let mut notices = context.session.own_notices();
-                notices.extend(family.workspace.board.read(&mut lock(&family.inbox.seen)));
+                let notices = context.session.take_notices();
                 if !notices.is_empty() || patience.is_zero() {
                     return Ok(notices);
                 }
@@ -65,6 +64,13 @@ impl Session {
                 }
             }
         })
+    }
+
+    /// Takes the session's notices and the workspace's, without waiting.
+    pub(in crate::session) fn take_notices(&self) -> Vec<Notice> {
+        let (mut notices, family) = (self.own_notices(), &self.0.family);
+        notices.extend(family.workspace.board.read(&mut lock(&family.inbox.seen)));
+        notices
     }
 
     fn own_notices(&self) -> Vec<Notice> {

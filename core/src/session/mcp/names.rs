@@ -69,6 +69,16 @@ impl View {
         listed.or(servers.first().map(|&server| (server, false)))
     }
 
+    /// Returns whether the tool's server says that it changes nothing. Nothing vouches for that, so it may only decide
+    /// whether calls overlap.
+    pub(in crate::session) fn is_marked_read_only(&self, tool: &str) -> bool {
+        let tools = self.server_of(tool).and_then(|(server, _)| self.known_tools(server));
+        let hint = |tools: Arc<[ServerTool]>| {
+            tools[position_of(&tools, tool)?].tool.annotations.as_ref()?.get("readOnlyHint")?.as_bool()
+        };
+        tools.and_then(hint) == Some(true)
+    }
+
     /// Those that a tool may belong to, by its full name or by the start of a short one. Highest rank first.
     fn claimants(&self, tool: &str) -> Vec<&ServerConfig> {
         if !tool.starts_with("mcp__") {

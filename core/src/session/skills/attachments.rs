@@ -23,6 +23,20 @@ fn mentions(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Context {
+    fn attaches_files(&self) -> bool {
+        !self.view.snapshot.environment.is_on("CLAUDE_CODE_DISABLE_ATTACHMENTS", Owner::User)
+    }
+
+    /// Returns the files that `text` names, each once. No rule has been consulted.
+    pub(in crate::session) fn mentioned_files(&self, text: &str) -> Vec<String> {
+        let (anchors, mut seen) = (&self.view.workspace.layout.anchors, HashSet::new());
+        let paths = mentions(text).filter(|_| self.attaches_files()).take(limits::FILE_MENTIONS);
+        let paths = paths.map(|mention| files::normalize(&anchors.absolute(mention, self.view.cwd())));
+        let paths = paths
+            .filter(|path| !agentcore_policy::paths::is_uncertain(path) && path.is_file() && seen.insert(path.clone()));
+        paths.map(|path| path.to_string_lossy().into_owned()).collect()
+    }
+
     /// The host reads these without asking, so each passes the rules as a Read call. One that would merely need approval
     /// counts if the user or the skill's author named it, and not if the model did. Nor does the model get past a
     /// hook on Read this way.
@@ -34,7 +48,7 @@ impl Context {
         by: Invoker,
     ) -> Vec<String> {
         let (view, mut found, mut seen) = (&self.view, Vec::new(), HashSet::new());
-        if view.snapshot.environment.is_on("CLAUDE_CODE_DISABLE_ATTACHMENTS", Owner::User) {
+        if !self.attaches_files() {
             return found;
         }
         let mut typed = crate::skills::split_words(arguments);

@@ -13,7 +13,7 @@ use crate::skills::Line;
 use crate::wire::{self, AvailableSkill, Behavior, Tool};
 use crate::{Result, files};
 use agentcore_policy::tools::path_field;
-use agentcore_policy::{Action, Policy, ReasonKind};
+use agentcore_policy::{Action, Policy};
 
 /// A skill as a session offers it.
 struct Offer<'a> {
@@ -33,12 +33,6 @@ impl View {
             != Behavior::Allow
     }
 
-    fn denies_skill(&self, name: &str) -> bool {
-        let input = wire::object([("skill", name.into())]);
-        let reasons = self.decide_alone(&self.policy(), "Skill", input, true).reasons;
-        reasons.iter().any(|reason| matches!(reason.kind, ReasonKind::DenyRule | ReasonKind::ToolList))
-    }
-
     fn offers<'a>(&'a self, remote: &'a [RemoteSkill]) -> Vec<Offer<'a>> {
         let local = self.skills.all().filter(|known| !self.skills.is_waiting(known)).map(|known| Offer {
             line: known.line(),
@@ -56,7 +50,8 @@ impl View {
         });
         let mut offers: Vec<_> = local.chain(remote).collect();
         if self.policy().may_deny("Skill") {
-            offers.iter_mut().for_each(|offer| offer.is_for_model &= !self.denies_skill(offer.line.name));
+            let is_denied = |name: &str| self.denies("Skill", wire::object([("skill", name.into())]));
+            offers.iter_mut().for_each(|offer| offer.is_for_model &= !is_denied(offer.line.name));
         }
         offers
     }

@@ -145,10 +145,9 @@ impl Session {
                 (Err(Error { kind: ErrorKind::UnknownSkill, .. }) | Ok(Target::Remote(_)), Invoker::User)
                     if args.is_empty() && name.trim_start().starts_with('/') =>
                 {
-                    let (stack, args) = context.view.typed(&name)?;
-                    context.expand_typed(stack, args).await
+                    context.invoke_typed(&name, true).await
                 }
-                (target, Invoker::User) => context.expand_typed(vec![target?], &args).await,
+                (target, Invoker::User) => context.expand_typed(vec![target?], &args, true).await,
                 (target, Invoker::Host) => context.invoke(target?, &args, by, true).await,
                 (target, Invoker::Model) => {
                     target?;
@@ -181,8 +180,14 @@ impl Session {
 }
 
 impl Context {
+    /// Invokes the skills that the user's `line` starts with.
+    pub(super) async fn invoke_typed(&self, line: &str, host_can_fork: bool) -> Result<Invocation> {
+        let (stack, args) = self.view.typed(line)?;
+        self.expand_typed(stack, args, host_can_fork).await
+    }
+
     /// No skill of a stack takes effect unless all of them expand.
-    async fn expand_typed(&self, stack: Vec<Target<'_>>, args: &str) -> Result<Invocation> {
+    async fn expand_typed(&self, stack: Vec<Target<'_>>, args: &str, host_can_fork: bool) -> Result<Invocation> {
         let mut said = Invocation::default();
         for target in &stack {
             let (name, kind, source) = match target {
@@ -204,7 +209,7 @@ impl Context {
         }
         let mut invocations = Vec::new();
         for target in stack {
-            invocations.push(self.prepare(target, args, Invoker::User, true).await?);
+            invocations.push(self.prepare(target, args, Invoker::User, host_can_fork).await?);
         }
         let mut invocation =
             invocations.into_iter().map(|prepared| self.commit(prepared)).reduce(Invocation::stack).unwrap_or_default();

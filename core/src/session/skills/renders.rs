@@ -2,20 +2,23 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use crate::limits;
 
 /// 5,000 and 25,000 tokens.
 const CHARS_EACH: usize = 20_000;
 const CHARS_IN_ALL: usize = 100_000;
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Render {
     name: String,
     text: String,
     is_in_conversation: bool,
 }
 
-/// Newest first. They are not saved, since they may hold the output of inline shell.
-#[derive(Default)]
+/// Newest first. They may hold the output of inline shell, so they are saved only with the transcript that holds it too.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(in crate::session) struct Renders(VecDeque<Render>);
 
 impl Renders {
