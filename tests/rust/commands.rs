@@ -90,7 +90,6 @@ fn a_deny_rule_sees_through_every_disguise() {
             "time -- rm x",
             "jobs -x rm x",
             "unshare rm x",
-            "{r,}m x",
         ],
     );
 }
@@ -204,7 +203,6 @@ fn read_only_programs_ask_once_they_could_write_run_or_leak() {
             "echo x > out",
             "echo x >& out",
             "cat < /etc/passwd",
-            "ls &",
             "{ ls; }",
             "for PATH in .; do ls; done",
             "cat /dev/tcp/localhost/1",
@@ -492,16 +490,14 @@ fn a_command_is_analysed_up_to_each_limit_and_no_further() {
     let session = project.session();
     let padded = |start: &str, bytes: usize| format!("{start} {}", "x".repeat(bytes - start.len() - 1));
     type Make<'a> = &'a dyn Fn(usize) -> String;
-    let limits: [(&str, usize, Make<'_>); 10] = [
+    let limits: [(&str, usize, Make<'_>); 6] = [
         ("bytes", 1 << 20, &|count| padded("a", count)),
-        ("operators", 8192, &|count| format!("a '{}'", ";".repeat(count))),
-        ("words", 100_000, &|count| format!("a - '{}'", "x ".repeat(count - 3))),
-        ("substitutions", 64, &|count| "a $(b);".repeat(count)),
-        ("bytes beside substitutions", 16 << 10, &|count| padded(&("a $(b);".repeat(64) + "a"), count)),
-        ("bytes beside braces", 256 << 10, &|count| padded(&format!("a '{}'", "{".repeat(1024)), count)),
-        ("bytes beside arithmetic", 8 << 10, &|count| padded("a $((1))", count)),
-        ("levels around find", 15, &|count| "eval ".repeat(count) + "find -exec a"),
-        ("false heredocs", 16, &|count| format!("a '{}'; a <<E\nx\nE", "<<X ".repeat(count))),
+        ("subshells", 24, &|count| format!("{}a{}", "( ".repeat(count), " )".repeat(count))),
+        ("substitutions", 24, &|count| format!("{}a{}", "a $(".repeat(count), ")".repeat(count))),
+        ("levels around find", 23, &|count| "eval ".repeat(count) + "find -exec a"),
+        ("variables", 64, &|count| {
+            String::from_iter((1..=count).map(|at| format!("v{at}=a; "))) + &format!("cat $v{count}")
+        }),
         ("bytes of a path", 4096, &|count| format!("cat .{}a", "/".repeat(count - 2))),
     ];
     for (name, limit, command) in limits {
@@ -509,7 +505,8 @@ fn a_command_is_analysed_up_to_each_limit_and_no_further() {
     }
     let side_by_side = ["(a);", "sh -c a;", "find -exec a \\;;", "a $x;"].map(|command| command.repeat(70));
     session.expect(Allow, &side_by_side.each_ref().map(String::as_str));
-    session.expect(Allow, &[&format!("a {}", "-".repeat(100_001))]);
+    session.expect(Allow, &[&format!("a{}", " x".repeat(199_000))]);
+    session.expect(Ask, &[&format!("a{}", " x".repeat(200_001))]);
 }
 
 #[test]

@@ -9,7 +9,9 @@ use super::state::Value;
 use crate::limits;
 use crate::paths::{self, Access};
 use crate::shell::syntax::Token;
-use crate::shell::{Directories, FileUse, HOLE, Impact, SimpleCommand, Word, base_name, conditions, printf, variables};
+use crate::shell::{
+    Directories, FileUse, HOLE, Impact, Mention, SimpleCommand, Word, base_name, conditions, printf, variables,
+};
 
 const EVALUATES: &str = "a builtin that may evaluate its arguments";
 const RUN_TIME_SCRIPT: &str = "shell text that is known only at run time";
@@ -47,7 +49,10 @@ impl Walker<'_> {
                 let file = arguments.iter().find(|word| word.text != "--");
                 self.require(!file.is_some_and(Word::may_be_stream), RUN_TIME_SCRIPT);
                 self.state.forget_variables();
-                files.extend(file.map(|word| FileUse { is_a_guess: !word.has_hole(), ..self.read_of(word) }));
+                files.extend(file.map(|word| match word.has_hole() {
+                    true => self.read_of(word),
+                    false => FileUse::mentioned(word.clone(), Access::Read, Mention::Path, &self.state.directories),
+                }));
                 false
             }
             _ if UNREAD.split(' ').any(|listed| listed == name) => self.require(false, EVALUATES),

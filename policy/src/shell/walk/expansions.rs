@@ -156,7 +156,7 @@ impl Walker<'_> {
             let is_bare = |piece: &Piece<'_>| matches!(piece, Piece::Bare(text) if text.starts_with(sign));
             draft.word.text.starts_with(sign) && token.pieces.iter().skip(1).any(is_bare)
         };
-        if token.raw == "~" || token.raw.starts_with("~/") {
+        if (token.raw == "~" || token.raw.starts_with("~/")) && !self.scope.has_other_home {
             draft.word.in_home = true;
         } else if token.raw.starts_with('~') || may_lead('~') {
             draft.word.text.replace_range(..1, "\0");
@@ -259,7 +259,7 @@ impl Walker<'_> {
     fn variable(&mut self, name: &str, is_quoted: bool, draft: &mut Draft) {
         let home_would_split = || !is_quoted && self.setting.anchors.home.to_string_lossy().contains(UNSAFE_UNQUOTED);
         match (name, self.state.directories.as_deref()) {
-            ("HOME", _) if !home_would_split() => {
+            ("HOME", _) if !home_would_split() && !self.scope.has_other_home => {
                 draft.push_value(&Word { in_home: true, ..Word::literal("~") }, is_quoted);
             }
             ("PWD", Some([directory])) if directory.to_str().is_some() => {

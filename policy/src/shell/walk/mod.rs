@@ -53,6 +53,8 @@ struct Scope {
     /// Commands that come later in the text may run before them, as in a loop or a pipeline.
     is_unordered: bool,
     is_in_loop: bool,
+    /// A wrapper such as `sudo` or `env -i` may have changed `HOME` for them.
+    has_other_home: bool,
     /// An error may end the text of `eval` anywhere, and the shell then goes on.
     is_in_eval: bool,
     /// A program such as `find` starts them, so none is a builtin.

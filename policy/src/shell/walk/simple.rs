@@ -128,10 +128,14 @@ impl Walker<'_> {
         }
         self.may_have_changed_files |= part.impact != Impact::ReadOnly;
         let is_search = part.impact == Impact::ReadOnly && find::words_of(&part).is_some();
+        let is_wrapped = part.programs.last() != Some(&part.harmless) && part.programs.len() > 1;
         self.script.parts.push(part);
         let first_inner = self.script.parts.len();
         script.into_iter().for_each(|script| self.evaluate(script));
+        let had_other_home = self.scope.has_other_home;
+        self.scope.has_other_home |= is_wrapped;
         inners.into_iter().for_each(|inner| self.inner(inner));
+        self.scope.has_other_home = had_other_home;
         // The files of a `find` that only reads include those of the commands that it starts.
         for inner in self.script.parts[first_inner..].iter_mut().filter(|_| is_search) {
             (inner.impact, inner.files) = (Impact::ReadOnly, Vec::new());
