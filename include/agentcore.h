@@ -44,7 +44,7 @@
 /**
  * Rises when a function or a code is added.
  */
-#define AGENTCORE_ABI_MINOR 0
+#define AGENTCORE_ABI_MINOR 1
 
 /**
  * Whether a call could be served.
@@ -234,6 +234,229 @@ enum agentcore_status agentcore_session_agent_id(const struct agentcore_session 
  * The result is text.
  */
 enum agentcore_status agentcore_session_mode(const struct agentcore_session *session, char **out);
+
+/**
+ * Fires SessionStart, and returns the system prompt and the tools for every request to the model. Calling it again
+ * returns the same two. The first `prompt` calls it if you have not.
+ *
+ * `source` is what hooks are told. By default it is `startup`, or `resume` for a session that was saved.
+ *
+ * `source` may be empty. The result is JSON.
+ */
+enum agentcore_status agentcore_session_start(const struct agentcore_session *session,
+                                              struct agentcore_str source,
+                                              const struct agentcore_cancel *cancel,
+                                              char **out);
+
+/**
+ * The stepwise form of `agentcore_session_start`.
+ */
+enum agentcore_status agentcore_session_start_start(const struct agentcore_session *session,
+                                                    struct agentcore_str source,
+                                                    struct agentcore_operation **out);
+
+/**
+ * Takes the user's message. It fires UserPromptSubmit, expands a typed `/skill` and attaches `@files`. Append the
+ * step's `history` to yours, and call the model if its `status` is `continue`.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_prompt(const struct agentcore_session *session,
+                                               struct agentcore_str text,
+                                               const struct agentcore_cancel *cancel,
+                                               char **out);
+
+/**
+ * The stepwise form of `agentcore_session_prompt`.
+ */
+enum agentcore_status agentcore_session_prompt_start(const struct agentcore_session *session,
+                                                     struct agentcore_str text,
+                                                     struct agentcore_operation **out);
+
+/**
+ * Takes the model's reply, in the session's `format`. It decides and runs the reply's tool calls, or fires Stop if
+ * there are none. The step's `history` starts with the reply itself.
+ *
+ * `reply` is JSON. The result is JSON.
+ */
+enum agentcore_status agentcore_session_answer(const struct agentcore_session *session,
+                                               struct agentcore_str reply,
+                                               const struct agentcore_cancel *cancel,
+                                               char **out);
+
+/**
+ * The stepwise form of `agentcore_session_answer`.
+ */
+enum agentcore_status agentcore_session_answer_start(const struct agentcore_session *session,
+                                                     struct agentcore_str reply,
+                                                     struct agentcore_operation **out);
+
+/**
+ * Gives a person's answer to the pending call `id`, and carries on. The rules are consulted again before the call
+ * runs.
+ *
+ * `resolution` is a JSON object with `approve`, `by` (optional), `reason` (optional), `updates` (optional). The result
+ * is JSON.
+ */
+enum agentcore_status agentcore_session_resolve(const struct agentcore_session *session,
+                                                struct agentcore_str id,
+                                                struct agentcore_str resolution,
+                                                const struct agentcore_cancel *cancel,
+                                                char **out);
+
+/**
+ * The stepwise form of `agentcore_session_resolve`.
+ */
+enum agentcore_status agentcore_session_resolve_start(const struct agentcore_session *session,
+                                                      struct agentcore_str id,
+                                                      struct agentcore_str resolution,
+                                                      struct agentcore_operation **out);
+
+/**
+ * Returns the decisions of the calls that wait for `resolve`.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_pending(const struct agentcore_session *session, char **out);
+
+/**
+ * Fires PreCompact. Unless the outcome is blocked, summarise the history, with the outcome's `context` as
+ * instructions. `trigger` is `auto`, which is the default, or `manual`.
+ *
+ * `trigger` may be empty. `instructions` may be empty. The result is JSON.
+ */
+enum agentcore_status agentcore_session_before_compact(const struct agentcore_session *session,
+                                                       struct agentcore_str trigger,
+                                                       struct agentcore_str instructions,
+                                                       const struct agentcore_cancel *cancel,
+                                                       char **out);
+
+/**
+ * The stepwise form of `agentcore_session_before_compact`.
+ */
+enum agentcore_status agentcore_session_before_compact_start(const struct agentcore_session *session,
+                                                             struct agentcore_str trigger,
+                                                             struct agentcore_str instructions,
+                                                             struct agentcore_operation **out);
+
+/**
+ * Fires PostCompact and SessionStart. The step's `history` replaces your whole history. It holds the summary, and the
+ * skills and context that the model still needs.
+ *
+ * `trigger` may be empty. The result is JSON.
+ */
+enum agentcore_status agentcore_session_after_compact(const struct agentcore_session *session,
+                                                      struct agentcore_str summary,
+                                                      struct agentcore_str trigger,
+                                                      const struct agentcore_cancel *cancel,
+                                                      char **out);
+
+/**
+ * The stepwise form of `agentcore_session_after_compact`.
+ */
+enum agentcore_status agentcore_session_after_compact_start(const struct agentcore_session *session,
+                                                            struct agentcore_str summary,
+                                                            struct agentcore_str trigger,
+                                                            struct agentcore_operation **out);
+
+/**
+ * Fires SessionEnd, unless that has been done. `reason` is what hooks are told, and is `other` by default.
+ *
+ * `reason` may be empty. The result is JSON.
+ */
+enum agentcore_status agentcore_session_end(const struct agentcore_session *session,
+                                            struct agentcore_str reason,
+                                            const struct agentcore_cancel *cancel,
+                                            char **out);
+
+/**
+ * The stepwise form of `agentcore_session_end`.
+ */
+enum agentcore_status agentcore_session_end_start(const struct agentcore_session *session,
+                                                  struct agentcore_str reason,
+                                                  struct agentcore_operation **out);
+
+/**
+ * Whether closing the session would fire SessionEnd. It would once `start` has run, unless the session has ended or
+ * has not been used since it was saved.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_needs_end(const struct agentcore_session *session, char **out);
+
+/**
+ * Takes the model's reply as `answer` does, but leaves its tool calls to `run_call`. This is for a framework that owns
+ * the loop. The step's `history` has only what the framework lacks.
+ *
+ * `reply` is JSON. The result is JSON.
+ */
+enum agentcore_status agentcore_session_observe(const struct agentcore_session *session,
+                                                struct agentcore_str reply,
+                                                const struct agentcore_cancel *cancel,
+                                                char **out);
+
+/**
+ * The stepwise form of `agentcore_session_observe`.
+ */
+enum agentcore_status agentcore_session_observe_start(const struct agentcore_session *session,
+                                                      struct agentcore_str reply,
+                                                      struct agentcore_operation **out);
+
+/**
+ * Decides a call, and returns the decision only if a person must approve it and the session has no `approve` service.
+ * After their yes, pass the call to `run_call` with `approved`.
+ *
+ * `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional). The result is
+ * JSON, or NULL.
+ */
+enum agentcore_status agentcore_session_question(const struct agentcore_session *session,
+                                                 struct agentcore_str call,
+                                                 const struct agentcore_cancel *cancel,
+                                                 char **out);
+
+/**
+ * The stepwise form of `agentcore_session_question`.
+ */
+enum agentcore_status agentcore_session_question_start(const struct agentcore_session *session,
+                                                       struct agentcore_str call,
+                                                       struct agentcore_operation **out);
+
+/**
+ * Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context for the
+ * model. PostToolBatch fires after the reply's last call.
+ *
+ * `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional), `approved`
+ * (optional). `run` may be NULL. The result is JSON.
+ */
+enum agentcore_status agentcore_session_run_call(const struct agentcore_session *session,
+                                                 struct agentcore_str call,
+                                                 agentcore_host_fn run,
+                                                 void *data,
+                                                 agentcore_release_fn release,
+                                                 const struct agentcore_cancel *cancel,
+                                                 char **out);
+
+/**
+ * The stepwise form of `agentcore_session_run_call`.
+ */
+enum agentcore_status agentcore_session_run_call_start(const struct agentcore_session *session,
+                                                       struct agentcore_str call,
+                                                       agentcore_host_fn run,
+                                                       void *data,
+                                                       agentcore_release_fn release,
+                                                       struct agentcore_operation **out);
+
+/**
+ * Adds a tool of yours to this session and its subagents, in place of any with the same name. `run` takes the input
+ * and returns the output, and is called only if the call is allowed. Add your tools before `start`.
+ *
+ * `tool` is a JSON object with `name`, `description` (optional), `schema` (optional), `mapping` (optional).
+ */
+enum agentcore_status agentcore_session_add_tool(const struct agentcore_session *session,
+                                                 struct agentcore_str tool,
+                                                 agentcore_host_fn run,
+                                                 void *data,
+                                                 agentcore_release_fn release);
 
 /**
  * Decides a call short of asking the user, so the answer may be `ask`. Run the call only if the decision's `behavior`
@@ -467,6 +690,18 @@ enum agentcore_status agentcore_session_record(const struct agentcore_session *s
                                                struct agentcore_str content);
 
 /**
+ * Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
+ *
+ * For a reply, also give its `model` and its `usage`, from which hooks add up costs.
+ *
+ * `content` is JSON. `details` is a JSON object with `model` (optional), `usage` (optional).
+ */
+enum agentcore_status agentcore_session_record_with(const struct agentcore_session *session,
+                                                    struct agentcore_str role,
+                                                    struct agentcore_str content,
+                                                    struct agentcore_str details);
+
+/**
  * Applies permission updates, such as a decision's suggestions, from the next call on.
  *
  * `updates` is JSON.
@@ -561,7 +796,8 @@ enum agentcore_status agentcore_session_agent(const struct agentcore_session *se
                                               struct agentcore_session **out);
 
 /**
- * Closes it, and releases its functions once no call needs them. It fires no event.
+ * Closes it, and releases its functions once no call needs them. If `agentcore_session_needs_end` is true, this first
+ * fires SessionEnd and waits for the hooks. An event loop drives `agentcore_session_end_start` beforehand.
  */
 void agentcore_session_free(struct agentcore_session *session);
 

@@ -238,6 +238,125 @@ class Session {
     return detail::text(agentcore_session_mode, get());
   }
 
+  /// Fires SessionStart, and returns the system prompt and the tools for every request to the model. Calling it again
+  /// returns the same two. The first `prompt` calls it if you have not.
+  std::string start(Text source = {}, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_start, get(), source, detail::raw(cancel));
+  }
+  Operation start_start(Text source = {}) const {
+    return detail::start(agentcore_session_start_start, get(), source);
+  }
+
+  /// Takes the user's message. It fires UserPromptSubmit, expands a typed `/skill` and attaches `@files`. Append the
+  /// step's `history` to yours, and call the model if its `status` is `continue`.
+  std::string prompt(Text text, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_prompt, get(), text, detail::raw(cancel));
+  }
+  Operation prompt_start(Text text) const {
+    return detail::start(agentcore_session_prompt_start, get(), text);
+  }
+
+  /// Takes the model's reply, in the session's `format`. It decides and runs the reply's tool calls, or fires Stop if
+  /// there are none. The step's `history` starts with the reply itself.
+  std::string answer(Text reply, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_answer, get(), reply, detail::raw(cancel));
+  }
+  Operation answer_start(Text reply) const {
+    return detail::start(agentcore_session_answer_start, get(), reply);
+  }
+
+  /// Gives a person's answer to the pending call `id`, and carries on. The rules are consulted again before the call
+  /// runs.
+  std::string resolve(Text id, Text resolution, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_resolve, get(), id, resolution, detail::raw(cancel));
+  }
+  Operation resolve_start(Text id, Text resolution) const {
+    return detail::start(agentcore_session_resolve_start, get(), id, resolution);
+  }
+
+  /// Returns the decisions of the calls that wait for `resolve`.
+  std::string pending() const {
+    return detail::text(agentcore_session_pending, get());
+  }
+
+  /// Fires PreCompact. Unless the outcome is blocked, summarise the history, with the outcome's `context` as
+  /// instructions. `trigger` is `auto`, which is the default, or `manual`.
+  std::string before_compact(Text trigger = {}, Text instructions = {}, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_before_compact, get(), trigger, instructions, detail::raw(cancel));
+  }
+  Operation before_compact_start(Text trigger = {}, Text instructions = {}) const {
+    return detail::start(agentcore_session_before_compact_start, get(), trigger, instructions);
+  }
+
+  /// Fires PostCompact and SessionStart. The step's `history` replaces your whole history. It holds the summary, and
+  /// the skills and context that the model still needs.
+  std::string after_compact(Text summary, Text trigger = {}, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_after_compact, get(), summary, trigger, detail::raw(cancel));
+  }
+  Operation after_compact_start(Text summary, Text trigger = {}) const {
+    return detail::start(agentcore_session_after_compact_start, get(), summary, trigger);
+  }
+
+  /// Fires SessionEnd, unless that has been done. `reason` is what hooks are told, and is `other` by default.
+  std::string end(Text reason = {}, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_end, get(), reason, detail::raw(cancel));
+  }
+  Operation end_start(Text reason = {}) const {
+    return detail::start(agentcore_session_end_start, get(), reason);
+  }
+
+  /// Whether closing the session would fire SessionEnd. It would once `start` has run, unless the session has ended or
+  /// has not been used since it was saved.
+  std::string needs_end() const {
+    return detail::text(agentcore_session_needs_end, get());
+  }
+
+  /// Takes the model's reply as `answer` does, but leaves its tool calls to `run_call`. This is for a framework that
+  /// owns the loop. The step's `history` has only what the framework lacks.
+  std::string observe(Text reply, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_observe, get(), reply, detail::raw(cancel));
+  }
+  Operation observe_start(Text reply) const {
+    return detail::start(agentcore_session_observe_start, get(), reply);
+  }
+
+  /// Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
+  /// service. After their yes, pass the call to `run_call` with `approved`.
+  std::optional<std::string> question(Text call, const Cancel *cancel = nullptr) const {
+    return detail::optional_text(agentcore_session_question, get(), call, detail::raw(cancel));
+  }
+  Operation question_start(Text call) const {
+    return detail::start(agentcore_session_question_start, get(), call);
+  }
+
+  /// Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context for the
+  /// model. PostToolBatch fires after the reply's last call.
+  std::string run_call(Text call, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_run_call, get(), call, nullptr, nullptr, nullptr, detail::raw(cancel));
+  }
+  Operation run_call_start(Text call) const {
+    return detail::start(agentcore_session_run_call_start, get(), call, nullptr, nullptr, nullptr);
+  }
+  template <class F, std::enable_if_t<detail::is_function<F>, int> = 0>
+  std::string run_call(Text call, F run, const Cancel *cancel = nullptr) const {
+    using C = detail::Function<F>;
+    return detail::text(agentcore_session_run_call, get(), call, C::invoke, C::data(run), C::release,
+                        detail::raw(cancel));
+  }
+  template <class F, std::enable_if_t<detail::is_function<F>, int> = 0>
+  Operation run_call_start(Text call, F run) const {
+    using C = detail::Function<F>;
+    return detail::start(agentcore_session_run_call_start, get(), call, C::invoke, C::data(run), C::release);
+  }
+
+  /// Adds a tool of yours to this session and its subagents, in place of any with the same name. `run` takes the input
+  /// and returns the output, and is called only if the call is allowed. Add your tools before `start`.
+  template <class F, std::enable_if_t<detail::is_function<F>, int> = 0>
+  void add_tool(Text tool, F run) const {
+    using C = detail::Function<F>;
+    detail::call(agentcore_session_add_tool, get(), tool, C::invoke, C::data(run), C::release);
+  }
+
   /// Fires an event. `fields` are the event's own fields, and the session adds the common ones.
   std::string emit(Text event, Text fields = {}, const Cancel *cancel = nullptr) const {
     return detail::text(agentcore_session_emit, get(), event, fields, detail::raw(cancel));
@@ -369,6 +488,11 @@ class Session {
   /// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
   void record(Text role, Text content) const {
     detail::call(agentcore_session_record, get(), role, content);
+  }
+
+  /// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
+  void record_with(Text role, Text content, Text details) const {
+    detail::call(agentcore_session_record_with, get(), role, content, details);
   }
 
   /// Applies permission updates, such as a decision's suggestions, from the next call on.

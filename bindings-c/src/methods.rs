@@ -12,7 +12,7 @@ use crate::text::Str;
 use crate::workspace::WorkspaceHandle;
 
 /// Rises when a function or a code is added.
-pub const AGENTCORE_ABI_MINOR: u32 = 0;
+pub const AGENTCORE_ABI_MINOR: u32 = 1;
 
 /// Returns what was loaded, and what was wrong with it.
 ///
@@ -76,6 +76,333 @@ pub unsafe extern "C" fn agentcore_session_agent_id(session: *const SessionHandl
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_mode(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
     block(std::ptr::null(), out, || dispatch("session", session, "mode", vec![], None))
+}
+
+/// Fires SessionStart, and returns the system prompt and the tools for every request to the model. Calling it again
+/// returns the same two. The first `prompt` calls it if you have not.
+///
+/// `source` is what hooks are told. By default it is `startup`, or `resume` for a session that was saved.
+///
+/// `source` may be empty. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_start(
+    session: *const SessionHandle,
+    source: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "start", vec![source.optional_text_input("source")?], None))
+}
+
+/// The stepwise form of `agentcore_session_start`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_start_start(
+    session: *const SessionHandle,
+    source: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "start", vec![source.optional_text_input("source")?], None))
+}
+
+/// Takes the user's message. It fires UserPromptSubmit, expands a typed `/skill` and attaches `@files`. Append the
+/// step's `history` to yours, and call the model if its `status` is `continue`.
+///
+/// The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_prompt(
+    session: *const SessionHandle,
+    text: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "prompt", vec![text.text_input("text")?], None))
+}
+
+/// The stepwise form of `agentcore_session_prompt`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_prompt_start(
+    session: *const SessionHandle,
+    text: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "prompt", vec![text.text_input("text")?], None))
+}
+
+/// Takes the model's reply, in the session's `format`. It decides and runs the reply's tool calls, or fires Stop if
+/// there are none. The step's `history` starts with the reply itself.
+///
+/// `reply` is JSON. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_answer(
+    session: *const SessionHandle,
+    reply: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "answer", vec![reply.json_input("reply")?], None))
+}
+
+/// The stepwise form of `agentcore_session_answer`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_answer_start(
+    session: *const SessionHandle,
+    reply: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "answer", vec![reply.json_input("reply")?], None))
+}
+
+/// Gives a person's answer to the pending call `id`, and carries on. The rules are consulted again before the call
+/// runs.
+///
+/// `resolution` is a JSON object with `approve`, `by` (optional), `reason` (optional), `updates` (optional). The result
+/// is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_resolve(
+    session: *const SessionHandle,
+    id: Str,
+    resolution: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || {
+        dispatch("session", session, "resolve", vec![id.text_input("id")?, resolution.json_input("resolution")?], None)
+    })
+}
+
+/// The stepwise form of `agentcore_session_resolve`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_resolve_start(
+    session: *const SessionHandle,
+    id: Str,
+    resolution: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || {
+        dispatch("session", session, "resolve", vec![id.text_input("id")?, resolution.json_input("resolution")?], None)
+    })
+}
+
+/// Returns the decisions of the calls that wait for `resolve`.
+///
+/// The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_pending(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
+    block(std::ptr::null(), out, || dispatch("session", session, "pending", vec![], None))
+}
+
+/// Fires PreCompact. Unless the outcome is blocked, summarise the history, with the outcome's `context` as
+/// instructions. `trigger` is `auto`, which is the default, or `manual`.
+///
+/// `trigger` may be empty. `instructions` may be empty. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_before_compact(
+    session: *const SessionHandle,
+    trigger: Str,
+    instructions: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || {
+        dispatch(
+            "session",
+            session,
+            "before_compact",
+            vec![trigger.optional_text_input("trigger")?, instructions.optional_text_input("instructions")?],
+            None,
+        )
+    })
+}
+
+/// The stepwise form of `agentcore_session_before_compact`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_before_compact_start(
+    session: *const SessionHandle,
+    trigger: Str,
+    instructions: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || {
+        dispatch(
+            "session",
+            session,
+            "before_compact",
+            vec![trigger.optional_text_input("trigger")?, instructions.optional_text_input("instructions")?],
+            None,
+        )
+    })
+}
+
+/// Fires PostCompact and SessionStart. The step's `history` replaces your whole history. It holds the summary, and the
+/// skills and context that the model still needs.
+///
+/// `trigger` may be empty. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_after_compact(
+    session: *const SessionHandle,
+    summary: Str,
+    trigger: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || {
+        dispatch(
+            "session",
+            session,
+            "after_compact",
+            vec![summary.text_input("summary")?, trigger.optional_text_input("trigger")?],
+            None,
+        )
+    })
+}
+
+/// The stepwise form of `agentcore_session_after_compact`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_after_compact_start(
+    session: *const SessionHandle,
+    summary: Str,
+    trigger: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || {
+        dispatch(
+            "session",
+            session,
+            "after_compact",
+            vec![summary.text_input("summary")?, trigger.optional_text_input("trigger")?],
+            None,
+        )
+    })
+}
+
+/// Fires SessionEnd, unless that has been done. `reason` is what hooks are told, and is `other` by default.
+///
+/// `reason` may be empty. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_end(
+    session: *const SessionHandle,
+    reason: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "end", vec![reason.optional_text_input("reason")?], None))
+}
+
+/// The stepwise form of `agentcore_session_end`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_end_start(
+    session: *const SessionHandle,
+    reason: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "end", vec![reason.optional_text_input("reason")?], None))
+}
+
+/// Whether closing the session would fire SessionEnd. It would once `start` has run, unless the session has ended or
+/// has not been used since it was saved.
+///
+/// The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_needs_end(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
+    block(std::ptr::null(), out, || dispatch("session", session, "needs_end", vec![], None))
+}
+
+/// Takes the model's reply as `answer` does, but leaves its tool calls to `run_call`. This is for a framework that owns
+/// the loop. The step's `history` has only what the framework lacks.
+///
+/// `reply` is JSON. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_observe(
+    session: *const SessionHandle,
+    reply: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "observe", vec![reply.json_input("reply")?], None))
+}
+
+/// The stepwise form of `agentcore_session_observe`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_observe_start(
+    session: *const SessionHandle,
+    reply: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "observe", vec![reply.json_input("reply")?], None))
+}
+
+/// Decides a call, and returns the decision only if a person must approve it and the session has no `approve` service.
+/// After their yes, pass the call to `run_call` with `approved`.
+///
+/// `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional). The result is
+/// JSON, or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_question(
+    session: *const SessionHandle,
+    call: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "question", vec![call.json_input("call")?], None))
+}
+
+/// The stepwise form of `agentcore_session_question`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_question_start(
+    session: *const SessionHandle,
+    call: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "question", vec![call.json_input("call")?], None))
+}
+
+/// Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context for the
+/// model. PostToolBatch fires after the reply's last call.
+///
+/// `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional), `approved`
+/// (optional). `run` may be NULL. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_run_call(
+    session: *const SessionHandle,
+    call: Str,
+    run: HostFn,
+    data: *mut c_void,
+    release: ReleaseFn,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    let run = Function::adopt(run, data, release);
+    block(cancel, out, || dispatch("session", session, "run_call", vec![call.json_input("call")?], Some(run)))
+}
+
+/// The stepwise form of `agentcore_session_run_call`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_run_call_start(
+    session: *const SessionHandle,
+    call: Str,
+    run: HostFn,
+    data: *mut c_void,
+    release: ReleaseFn,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    let run = Function::adopt(run, data, release);
+    start(out, || dispatch("session", session, "run_call", vec![call.json_input("call")?], Some(run)))
+}
+
+/// Adds a tool of yours to this session and its subagents, in place of any with the same name. `run` takes the input
+/// and returns the output, and is called only if the call is allowed. Add your tools before `start`.
+///
+/// `tool` is a JSON object with `name`, `description` (optional), `schema` (optional), `mapping` (optional).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_add_tool(
+    session: *const SessionHandle,
+    tool: Str,
+    run: HostFn,
+    data: *mut c_void,
+    release: ReleaseFn,
+) -> Status {
+    let run = Function::adopt(run, data, release);
+    without_result(|| dispatch("session", session, "add_tool", vec![tool.json_input("tool")?], Some(run)))
 }
 
 /// Decides a call short of asking the user, so the answer may be `ask`. Run the call only if the decision's `behavior`
@@ -412,6 +739,29 @@ pub unsafe extern "C" fn agentcore_session_env_script(session: *const SessionHan
 pub unsafe extern "C" fn agentcore_session_record(session: *const SessionHandle, role: Str, content: Str) -> Status {
     without_result(|| {
         dispatch("session", session, "record", vec![role.text_input("role")?, content.json_input("content")?], None)
+    })
+}
+
+/// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
+///
+/// For a reply, also give its `model` and its `usage`, from which hooks add up costs.
+///
+/// `content` is JSON. `details` is a JSON object with `model` (optional), `usage` (optional).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_record_with(
+    session: *const SessionHandle,
+    role: Str,
+    content: Str,
+    details: Str,
+) -> Status {
+    without_result(|| {
+        dispatch(
+            "session",
+            session,
+            "record",
+            vec![role.text_input("role")?, content.json_input("content")?, details.json_input("details")?],
+            None,
+        )
     })
 }
 

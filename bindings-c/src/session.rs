@@ -58,7 +58,8 @@ pub unsafe extern "C" fn agentcore_session_agent(
     output(out, || new(core(session)?.agent(name.text("name")?, options.json("options")?)?))
 }
 
-/// Closes it, and releases its functions once no call needs them. It fires no event.
+/// Closes it, and releases its functions once no call needs them. If `agentcore_session_needs_end` is true, this first
+/// fires SessionEnd and waits for the hooks. An event loop drives `agentcore_session_end_start` beforehand.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_free(session: *mut SessionHandle) {
     handle::free(session, |session| session.close());

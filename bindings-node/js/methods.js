@@ -76,6 +76,202 @@ class SessionMethods {
   }
 
   /**
+   * Fires SessionStart, and returns the system prompt and the tools for every request to the model. Calling it again
+   * returns the same two. The first `prompt` calls it if you have not.
+   *
+   * `source` is what hooks are told. By default it is `startup`, or `resume` for a session that was saved.
+   * @param {object} [options]
+   * @param {string | null} [options.source]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Start>}
+   */
+  async start(options) {
+    const { source, signal } = only(options, ["source", "signal"]);
+    return this.#dispatcher.wait("start", [source], signal);
+  }
+
+  /**
+   * Takes the user's message. It fires UserPromptSubmit, expands a typed `/skill` and attaches `@files`. Append the
+   * step's `history` to yours, and call the model if its `status` is `continue`.
+   * @param {string} text
+   * @param {object} [options]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Step>}
+   */
+  async prompt(text, options) {
+    const { signal } = only(options, ["signal"]);
+    return this.#dispatcher.wait("prompt", [text], signal);
+  }
+
+  /**
+   * Takes the model's reply, in the session's `format`. It decides and runs the reply's tool calls, or fires Stop if
+   * there are none. The step's `history` starts with the reply itself.
+   * @param {unknown} reply
+   * @param {object} [options]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Step>}
+   */
+  async answer(reply, options) {
+    const { signal } = only(options, ["signal"]);
+    return this.#dispatcher.wait("answer", [reply], signal);
+  }
+
+  /**
+   * Gives a person's answer to the pending call `id`, and carries on. The rules are consulted again before the call
+   * runs.
+   * @param {string} id
+   * @param {boolean} approve Whether the call may run.
+   * @param {object} [options]
+   * @param {string | null} [options.by] Who answered. The decision's reason names them.
+   * @param {string | null} [options.reason] Their own words. The model is told those of a refusal.
+   * @param {Array<core.PermissionUpdate>} [options.updates] The suggestions that they accepted. These are applied only
+   * if the call is allowed.
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Step>}
+   */
+  async resolve(id, approve, options) {
+    const { by, reason, updates, signal } = only(options, ["by", "reason", "updates", "signal"]);
+    return this.#dispatcher.wait("resolve", [id, { approve, by, reason, updates }], signal);
+  }
+
+  /**
+   * Returns the decisions of the calls that wait for `resolve`.
+   * @returns {Array<core.Decision>}
+   */
+  pending() {
+    return this.#dispatcher.call("pending", []);
+  }
+
+  /**
+   * Fires PreCompact. Unless the outcome is blocked, summarise the history, with the outcome's `context` as
+   * instructions. `trigger` is `auto`, which is the default, or `manual`.
+   * @param {object} [options]
+   * @param {string | null} [options.trigger]
+   * @param {string | null} [options.instructions]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Outcome>}
+   */
+  async beforeCompact(options) {
+    const { trigger, instructions, signal } = only(options, ["trigger", "instructions", "signal"]);
+    return this.#dispatcher.wait("before_compact", [trigger, instructions], signal);
+  }
+
+  /**
+   * Fires PostCompact and SessionStart. The step's `history` replaces your whole history. It holds the summary, and the
+   * skills and context that the model still needs.
+   * @param {string} summary
+   * @param {object} [options]
+   * @param {string | null} [options.trigger]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Step>}
+   */
+  async afterCompact(summary, options) {
+    const { trigger, signal } = only(options, ["trigger", "signal"]);
+    return this.#dispatcher.wait("after_compact", [summary, trigger], signal);
+  }
+
+  /**
+   * Fires SessionEnd, unless that has been done. `reason` is what hooks are told, and is `other` by default.
+   * @param {string | null} [reason]
+   * @param {object} [options]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Outcome>}
+   */
+  async end(reason, options) {
+    const { signal } = only(options, ["signal"]);
+    return this.#dispatcher.wait("end", [reason], signal);
+  }
+
+  /**
+   * Whether closing the session would fire SessionEnd. It would once `start` has run, unless the session has ended or
+   * has not been used since it was saved.
+   * @returns {boolean}
+   */
+  get needsEnd() {
+    return this.#dispatcher.call("needs_end", []);
+  }
+
+  /**
+   * Takes the model's reply as `answer` does, but leaves its tool calls to `runCall`. This is for a framework that owns
+   * the loop. The step's `history` has only what the framework lacks.
+   * @param {unknown} reply
+   * @param {object} [options]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Step>}
+   */
+  async observe(reply, options) {
+    const { signal } = only(options, ["signal"]);
+    return this.#dispatcher.wait("observe", [reply], signal);
+  }
+
+  /**
+   * Decides a call, and returns the decision only if a person must approve it and the session has no `approve` service.
+   * After their yes, pass the call to `runCall` with `approved`.
+   * @param {string} tool
+   * @param {Fields} input
+   * @param {object} [options]
+   * @param {string | null} [options.id] The model's id for it, which hooks get as `tool_use_id`. Until the call is
+   * finished, asking again with the same id and input runs no hook twice.
+   * @param {string | null} [options.cwd] Where the host's shell now stands. By default, where the last CwdChanged left
+   * it, or the start directory.
+   * @param {Array<core.Part>} [options.parts] The known calls that it amounts to. They are judged as well as the call
+   * itself, and the strictest decides.
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Decision | null>}
+   */
+  async question(tool, input, options) {
+    const { id, cwd, parts, signal } = only(options, ["id", "cwd", "parts", "signal"]);
+    return this.#dispatcher.wait("question", [{ tool, input, id, cwd, parts }], signal);
+  }
+
+  /**
+   * Runs one call of an observed reply, as `callTool` does. The result's `content` also holds all the context for the
+   * model. PostToolBatch fires after the reply's last call.
+   * @param {string} tool
+   * @param {Fields} input
+   * @param {object} [options]
+   * @param {string | null} [options.id] The model's id for it, which hooks get as `tool_use_id`. Until the call is
+   * finished, asking again with the same id and input runs no hook twice.
+   * @param {string | null} [options.cwd] Where the host's shell now stands. By default, where the last CwdChanged left
+   * it, or the start directory.
+   * @param {Array<core.Part>} [options.parts] The known calls that it amounts to. They are judged as well as the call
+   * itself, and the strictest decides.
+   * @param {boolean} [options.approved] For `call_tool`: a person has approved what `authorize` showed for this id. A
+   * deny still holds.
+   * @param {Run} [options.run]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.ToolResult>}
+   */
+  async runCall(tool, input, options) {
+    const { id, cwd, parts, approved, run, signal } = only(options, [
+      "id",
+      "cwd",
+      "parts",
+      "approved",
+      "run",
+      "signal",
+    ]);
+    return this.#dispatcher.wait("run_call", [{ tool, input, id, cwd, parts, approved }], signal, run);
+  }
+
+  /**
+   * Adds a tool of yours to this session and its subagents, in place of any with the same name. `run` takes the input
+   * and returns the output, and is called only if the call is allowed. Add your tools before `start`.
+   * @param {string} name The name that the model calls it by.
+   * @param {Run} run
+   * @param {object} [options]
+   * @param {string} [options.description] What the model is told of it.
+   * @param {Fields | null} [options.schema] The JSON Schema of its input. By default, it takes any object.
+   * @param {core.HostTool | null} [options.mapping] The known tool that it is, as in the workspace option `tools`.
+   * Without one, it asks unless a rule allows it.
+   * @returns {void}
+   */
+  addTool(name, run, options) {
+    const { description, schema, mapping } = only(options, ["description", "schema", "mapping"]);
+    this.#dispatcher.call("add_tool", [{ name, description, schema, mapping }], run);
+  }
+
+  /**
    * Returns what the rules and the mode say about a call, with the hooks that would run in its trace. It runs nothing.
    * @param {string} tool
    * @param {Fields} input
@@ -217,12 +413,18 @@ class SessionMethods {
 
   /**
    * Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
+   *
+   * For a reply, also give its `model` and its `usage`, from which hooks add up costs.
    * @param {"user" | "assistant"} role
    * @param {unknown} content
+   * @param {object} [options]
+   * @param {string | null} [options.model] The model that wrote the reply.
+   * @param {Fields | null} [options.usage] Its token counts, such as `input_tokens` and `output_tokens`.
    * @returns {void}
    */
-  record(role, content) {
-    this.#dispatcher.call("record", [role, content]);
+  record(role, content, options) {
+    const { model, usage } = only(options, ["model", "usage"]);
+    this.#dispatcher.call("record", [role, content, { model, usage }]);
   }
 
   /**

@@ -120,11 +120,18 @@ class Session extends SessionMethods {
     return new Session(this.#native.agent(name, stringifyOptions(options)), new Functions(this.#functions));
   }
 
-  /** Lets go of its callbacks, and refuses further calls. It fires no event. */
-  close() {
-    this.#native.close();
-    this.#functions.clear();
-    this.#emitter = new Emitter(this.#native, this.#functions);
+  /**
+   * Fires SessionEnd if `needsEnd`. The session then lets go of your functions, and refuses further calls. If there is
+   * no event to fire, the session is closed before this returns.
+   */
+  async close() {
+    try {
+      if (this.needsEnd) await this.end();
+    } finally {
+      this.#native.close();
+      this.#functions.clear();
+      this.#emitter = new Emitter(this.#native, this.#functions);
+    }
   }
 }
 

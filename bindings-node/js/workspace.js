@@ -10,10 +10,15 @@ const { Transport } = require("./transport");
 /** @import { EventName } from "./types" */
 /** @import { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options" */
 
+/** @type {FinalizationRegistry<[Set<WeakRef<Session>>, WeakRef<Session>]>} */
+const collected = new FinalizationRegistry(([sessions, reference]) => sessions.delete(reference));
+
 /** What is on disk, loaded and frozen, and the MCP connections. Any number of sessions can share one. */
 class Workspace extends WorkspaceMethods {
   #native;
   #functions;
+  /** @type {Set<WeakRef<Session>>} */
+  #sessions = new Set();
 
   /**
    * Loads every file. It runs nothing and connects to nothing.
@@ -34,13 +39,16 @@ class Workspace extends WorkspaceMethods {
     /** @type {Record<string, any>} */
     const given = only(options);
     const plain = Object.entries(given).filter(([name]) => !Object.hasOwn(SERVICES, name));
-    const session = this.#native.session(stringifyOptions(Object.fromEntries(plain)));
+    const own = this.#native.session(stringifyOptions(Object.fromEntries(plain)));
     const functions = new Functions(this.#functions);
     for (const [option, service] of Object.entries(SERVICES)) {
       const number = functions.add(given[option] ?? undefined);
-      if (number !== undefined) session.serve(service, number);
+      if (number !== undefined) own.serve(service, number);
     }
-    return new Session(session, functions);
+    const session = new Session(own, functions);
+    const reference = new WeakRef(session);
+    collected.register(session, [this.#sessions.add(reference), reference]);
+    return session;
   }
 
   /**
@@ -84,8 +92,10 @@ class Workspace extends WorkspaceMethods {
     return new Transport(this.#functions.replaceGroup(server, [], () => this.#native.attach(server)));
   }
 
-  /** Ends its sessions, servers and hooks, and waits for them. */
+  /** Ends its sessions, servers and hooks, and waits for them. Each session that `needsEnd` fires SessionEnd. */
   async close() {
+    const unended = [...this.#sessions].map((reference) => reference.deref()).filter((session) => session?.needsEnd);
+    if (unended.length > 0) await Promise.allSettled(unended.map((session) => session?.close()));
     const operation = this.#native.close();
     this.#functions.clear();
     await drive(operation, this.#functions);

@@ -71,6 +71,9 @@ declare class Session extends SessionMethods {
      * @returns {Session}
      */
     agent(name: string, options?: AgentOptions): Session;
-    /** Lets go of its callbacks, and refuses further calls. It fires no event. */
-    close(): void;
+    /**
+     * Fires SessionEnd if `needsEnd`. The session then lets go of your functions, and refuses further calls. If there is
+     * no event to fire, the session is closed before this returns.
+     */
+    close(): Promise<void>;
 }

@@ -122,6 +122,7 @@ export type ReasonKind =
   | "deny_rule"
   | "tool_list"
   | "unknown_tool"
+  | "invalid_input"
   | "critical_removal"
   | "protected_path"
   | "outside_blocked"
@@ -162,6 +163,10 @@ export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
  */
 export type ErrorKind =
   "invalid_input" | "invalid_settings" | "unknown_skill" | "refused" | "skill_failed" | "closed" | "internal";
+/**
+ * The API whose shapes a conversation's tools, replies and history have.
+ */
+export type Format = "anthropic" | "openai-chat" | "openai-responses";
 /**
  * What a host says about how it runs shell commands.
  */
@@ -245,6 +250,10 @@ export type Service =
   | "open_url"
   | "authenticate"
   | "secrets";
+/**
+ * What the host is to do after a step.
+ */
+export type StepStatus = "continue" | "done" | "waiting";
 
 /**
  * An agent definition.
@@ -1823,6 +1832,42 @@ export interface Progress {
   total: number | null;
 }
 /**
+ * What a provider says of a reply besides its content. Hooks add up costs from these.
+ */
+export interface ReplyDetails {
+  /**
+   * The model that wrote the reply.
+   */
+  model?: string | null;
+  /**
+   * Its token counts, such as `input_tokens` and `output_tokens`.
+   */
+  usage?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * A person's answer to a pending call.
+ */
+export interface Resolution {
+  /**
+   * Whether the call may run.
+   */
+  approve: boolean;
+  /**
+   * Who answered. The decision's reason names them.
+   */
+  by?: string | null;
+  /**
+   * Their own words. The model is told those of a refusal.
+   */
+  reason?: string | null;
+  /**
+   * The suggestions that they accepted. These are applied only if the call is allowed.
+   */
+  updates?: PermissionUpdate[];
+}
+/**
  * What trusting a workspace means. It covers configuration, not the contents of the scripts that it names.
  */
 export interface Review {
@@ -1911,6 +1956,10 @@ export interface SessionOptions {
    * What `save()` gave, to carry on from.
    */
   state?: string | null;
+  /**
+   * The provider whose shapes the conversation API takes and returns. The default is `anthropic`.
+   */
+  format?: Format | null;
   /**
    * The agent definition that the conversation itself runs as.
    */
@@ -2004,30 +2053,62 @@ export interface SkillOptions {
   max_file_bytes?: number | null;
 }
 /**
- * A call that the model wants to make.
+ * What every request to the model needs. Neither `system` nor `tools` changes during a conversation.
  */
-export interface ToolCall {
-  tool: string;
-  input: {
-    [k: string]: unknown;
-  };
+export interface Start {
   /**
-   * The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again with the same
-   * id and input runs no hook twice.
+   * The system prompt. Put your own instructions before it.
    */
-  id?: string | null;
+  system: string;
   /**
-   * Where the host's shell now stands. By default, where the last CwdChanged left it, or the start directory.
+   * The tools, in the shape of the session's `format`.
    */
-  cwd?: string | null;
+  tools: any[];
   /**
-   * The known calls that it amounts to. They are judged as well as the call itself, and the strictest decides.
+   * Lines for the user. The first step has them instead, if you do not call `start` yourself.
    */
-  parts?: Part[];
+  messages: string[];
+}
+/**
+ * The result of one operation of a conversation.
+ */
+export interface Step {
   /**
-   * For `call_tool`: a person has approved what `authorize` showed for this id. A deny still holds.
+   * What to do next.
    */
-  approved?: boolean;
+  status: StepStatus;
+  /**
+   * Messages to append to the history, in the shape of the session's `format`.
+   */
+  history: any[];
+  /**
+   * The text of the model's reply, as hooks want it shown.
+   */
+  text: string;
+  /**
+   * Lines for the user, which include failed hooks and why a turn ended.
+   */
+  messages: string[];
+  /**
+   * The calls that wait for a person, each with the `id` to resolve and the `input` that would run.
+   */
+  pending: Decision[];
+  /**
+   * The calls that have ended, for display.
+   */
+  calls: ToolResult[];
+  /**
+   * The model that a skill asks for, until the turn ends.
+   */
+  model: string | null;
+  /**
+   * The effort that a skill asks for, until the turn ends.
+   */
+  effort: Effort | null;
+  /**
+   * A bell, title or notification from hooks, to write to the terminal.
+   */
+  terminal_sequence: string | null;
 }
 /**
  * A whole tool call.
@@ -2075,6 +2156,55 @@ export interface ToolResult {
    * A hook or the user stopped the agent.
    */
   stopped: boolean;
+}
+/**
+ * A call that the model wants to make.
+ */
+export interface ToolCall {
+  tool: string;
+  input: {
+    [k: string]: unknown;
+  };
+  /**
+   * The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again with the same
+   * id and input runs no hook twice.
+   */
+  id?: string | null;
+  /**
+   * Where the host's shell now stands. By default, where the last CwdChanged left it, or the start directory.
+   */
+  cwd?: string | null;
+  /**
+   * The known calls that it amounts to. They are judged as well as the call itself, and the strictest decides.
+   */
+  parts?: Part[];
+  /**
+   * For `call_tool`: a person has approved what `authorize` showed for this id. A deny still holds.
+   */
+  approved?: boolean;
+}
+/**
+ * A tool of the host's own.
+ */
+export interface ToolDefinition {
+  /**
+   * The name that the model calls it by.
+   */
+  name: string;
+  /**
+   * What the model is told of it.
+   */
+  description?: string;
+  /**
+   * The JSON Schema of its input. By default, it takes any object.
+   */
+  schema?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * The known tool that it is, as in the workspace option `tools`. Without one, it asks unless a rule allows it.
+   */
+  mapping?: HostTool | null;
 }
 /**
  * How to open a workspace.

@@ -4,8 +4,6 @@ import { Session } from "./session";
 import { Transport } from "./transport";
 import type { EventName } from "./types";
 import type { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options";
-/** @import { EventName } from "./types" */
-/** @import { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options" */
 /** What is on disk, loaded and frozen, and the MCP connections. Any number of sessions can share one. */
 declare class Workspace extends WorkspaceMethods {
     #private;
@@ -43,6 +41,6 @@ declare class Workspace extends WorkspaceMethods {
      * @param {string} server
      */
     attach(server: string): Transport;
-    /** Ends its sessions, servers and hooks, and waits for them. */
+    /** Ends its sessions, servers and hooks, and waits for them. Each session that `needsEnd` fires SessionEnd. */
     close(): Promise<void>;
 }

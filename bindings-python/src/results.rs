@@ -5,6 +5,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use agentcore::facade;
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
@@ -94,23 +95,42 @@ pub trait Output: Send + 'static {
     fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>>;
 }
 
-/// Moves a result out of its box if it has the type `T`.
-fn take<T: 'static>(output: Box<dyn facade::Output>) -> Result<Box<T>, Box<dyn facade::Output>> {
-    if (&*output as &dyn Any).is::<T>() {
-        Ok((output as Box<dyn Any>).downcast().expect("its type was checked"))
-    } else {
-        Err(output)
+impl<T: Output> Output for Option<T> {
+    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.map_or(Ok(py.None()), |own| Box::new(own).into_python(py))
     }
 }
 
-/// A result of the facade's. It is converted whole, unless it has a native class.
+impl<T: Output> Output for Vec<T> {
+    fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let items = self.into_iter().map(|own| Box::new(own).into_python(py));
+        items.collect::<PyResult<Vec<_>>>()?.into_py_any(py)
+    }
+}
+
+impl Output for agentcore::Step {
+    fn into_python(mut self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let (pending, calls) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.calls));
+        let step = to_python(py, &self)?;
+        step.setattr("pending", Box::new(pending).into_python(py)?)?;
+        step.setattr("calls", Box::new(calls).into_python(py)?)?;
+        Ok(step.unbind())
+    }
+}
+
+/// A result of the facade's. It is converted whole, unless it is or holds a type that has a native class.
 impl Output for Box<dyn facade::Output> {
     fn into_python(self: Box<Self>, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        take::<agentcore::Decision>(*self)
-            .map(|own| own.into_python(py))
-            .or_else(|other| take::<agentcore::Outcome>(other).map(|own| own.into_python(py)))
-            .or_else(|other| take::<agentcore::ToolResult>(other).map(|own| own.into_python(py)))
-            .unwrap_or_else(|other| Box::new(Plain(other)).into_python(py))
+        use agentcore::{Decision, Outcome, Step, ToolResult};
+        macro_rules! convert_natively {
+            ($($type:ty),*) => {$(
+                if (&**self as &dyn Any).is::<$type>() {
+                    return (*self as Box<dyn Any>).downcast::<$type>().expect("its type was checked").into_python(py);
+                }
+            )*};
+        }
+        convert_natively!(Decision, Option<Decision>, Vec<Decision>, Outcome, ToolResult, Step);
+        Ok(to_python(py, &self)?.unbind())
     }
 }
 

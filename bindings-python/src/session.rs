@@ -142,8 +142,7 @@ impl Session {
         Ok(operation(this, |session| session.finish(call, result)))
     }
 
-    /// Lets go of its callbacks, and refuses further calls. It fires no event.
-    fn close(&self, py: Python<'_>) {
+    fn _close(&self, py: Python<'_>) {
         self.core.close();
         self.functions.clear(py);
     }

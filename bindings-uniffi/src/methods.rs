@@ -51,6 +51,173 @@ impl Session {
         dispatch::call(&self.0, "mode", vec![], None)
     }
 
+    /// Fires SessionStart, and returns the system prompt and the tools for every request to the model. Calling it again
+    /// returns the same two. The first `prompt` calls it if you have not.
+    ///
+    /// `source` is what hooks are told. By default it is `startup`, or `resume` for a session that was saved.
+    #[uniffi::method(default(source))]
+    async fn start(&self, source: Option<String>) -> Result<Start> {
+        dispatch::wait(&self.0, "start", vec![Input::Value(to_value("source", source)?)], None).await
+    }
+
+    /// Takes the user's message. It fires UserPromptSubmit, expands a typed `/skill` and attaches `@files`. Append the
+    /// step's `history` to yours, and call the model if its `status` is `continue`.
+    async fn prompt(&self, text: String) -> Result<Step> {
+        dispatch::wait(&self.0, "prompt", vec![Input::Value(to_value("text", text)?)], None).await
+    }
+
+    /// Takes the model's reply, in the session's `format`. It decides and runs the reply's tool calls, or fires Stop if
+    /// there are none. The step's `history` starts with the reply itself.
+    async fn answer(&self, reply: Json) -> Result<Step> {
+        dispatch::wait(&self.0, "answer", vec![Input::Value(reply.parse("reply")?)], None).await
+    }
+
+    /// Gives a person's answer to the pending call `id`, and carries on. The rules are consulted again before the call
+    /// runs.
+    #[uniffi::method(default(by), default(reason), default(updates))]
+    async fn resolve(
+        &self,
+        id: String,
+        approve: bool,
+        by: Option<String>,
+        reason: Option<String>,
+        updates: Option<Vec<PermissionUpdate>>,
+    ) -> Result<Step> {
+        dispatch::wait(
+            &self.0,
+            "resolve",
+            vec![
+                Input::Value(to_value("id", id)?),
+                fields([
+                    ("approve", to_value("approve", approve)?),
+                    ("by", to_value("by", by)?),
+                    ("reason", to_value("reason", reason)?),
+                    ("updates", to_value("updates", updates)?),
+                ]),
+            ],
+            None,
+        )
+        .await
+    }
+
+    /// Returns the decisions of the calls that wait for `resolve`.
+    fn pending(&self) -> Result<Vec<Decision>> {
+        dispatch::call(&self.0, "pending", vec![], None)
+    }
+
+    /// Fires PreCompact. Unless the outcome is blocked, summarise the history, with the outcome's `context` as
+    /// instructions. `trigger` is `auto`, which is the default, or `manual`.
+    #[uniffi::method(default(trigger), default(instructions))]
+    async fn before_compact(&self, trigger: Option<String>, instructions: Option<String>) -> Result<Outcome> {
+        dispatch::wait(
+            &self.0,
+            "before_compact",
+            vec![Input::Value(to_value("trigger", trigger)?), Input::Value(to_value("instructions", instructions)?)],
+            None,
+        )
+        .await
+    }
+
+    /// Fires PostCompact and SessionStart. The step's `history` replaces your whole history. It holds the summary, and
+    /// the skills and context that the model still needs.
+    #[uniffi::method(default(trigger))]
+    async fn after_compact(&self, summary: String, trigger: Option<String>) -> Result<Step> {
+        dispatch::wait(
+            &self.0,
+            "after_compact",
+            vec![Input::Value(to_value("summary", summary)?), Input::Value(to_value("trigger", trigger)?)],
+            None,
+        )
+        .await
+    }
+
+    /// Fires SessionEnd, unless that has been done. `reason` is what hooks are told, and is `other` by default.
+    #[uniffi::method(default(reason))]
+    async fn end(&self, reason: Option<String>) -> Result<Outcome> {
+        dispatch::wait(&self.0, "end", vec![Input::Value(to_value("reason", reason)?)], None).await
+    }
+
+    /// Whether closing the session would fire SessionEnd. It would once `start` has run, unless the session has ended
+    /// or has not been used since it was saved.
+    fn needs_end(&self) -> Result<bool> {
+        dispatch::call(&self.0, "needs_end", vec![], None)
+    }
+
+    /// Takes the model's reply as `answer` does, but leaves its tool calls to `run_call`. This is for a framework that
+    /// owns the loop. The step's `history` has only what the framework lacks.
+    async fn observe(&self, reply: Json) -> Result<Step> {
+        dispatch::wait(&self.0, "observe", vec![Input::Value(reply.parse("reply")?)], None).await
+    }
+
+    /// Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
+    /// service. After their yes, pass the call to `run_call` with `approved`.
+    #[uniffi::method(default(options))]
+    async fn question(&self, tool: String, input: Json, options: CallOptions) -> Result<Option<Decision>> {
+        dispatch::wait(
+            &self.0,
+            "question",
+            vec![fields([
+                ("tool", to_value("tool", tool)?),
+                ("input", input.parse("input")?),
+                ("id", to_value("id", options.id)?),
+                ("cwd", to_value("cwd", options.cwd)?),
+                ("parts", to_value("parts", options.parts)?),
+            ])],
+            None,
+        )
+        .await
+    }
+
+    /// Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context for
+    /// the model. PostToolBatch fires after the reply's last call.
+    #[uniffi::method(default(options), default(run))]
+    async fn run_call(
+        &self,
+        tool: String,
+        input: Json,
+        options: CallOptions,
+        run: Option<Arc<dyn HostFunction>>,
+    ) -> Result<ToolResult> {
+        dispatch::wait(
+            &self.0,
+            "run_call",
+            vec![fields([
+                ("tool", to_value("tool", tool)?),
+                ("input", input.parse("input")?),
+                ("id", to_value("id", options.id)?),
+                ("cwd", to_value("cwd", options.cwd)?),
+                ("parts", to_value("parts", options.parts)?),
+                ("approved", to_value("approved", options.approved)?),
+            ])],
+            run,
+        )
+        .await
+    }
+
+    /// Adds a tool of yours to this session and its subagents, in place of any with the same name. `run` takes the
+    /// input and returns the output, and is called only if the call is allowed. Add your tools before `start`.
+    #[uniffi::method(default(description), default(schema), default(mapping))]
+    fn add_tool(
+        &self,
+        name: String,
+        run: Arc<dyn HostFunction>,
+        description: Option<String>,
+        schema: Option<Json>,
+        mapping: Option<Json>,
+    ) -> Result<()> {
+        dispatch::call(
+            &self.0,
+            "add_tool",
+            vec![fields([
+                ("name", to_value("name", name)?),
+                ("description", to_value("description", description)?),
+                ("schema", to_value("schema", schema)?),
+                ("mapping", to_value("mapping", mapping)?),
+            ])],
+            Some(run),
+        )
+    }
+
     /// Fires an event. `fields` are the event's own fields, and the session adds the common ones.
     #[uniffi::method(default(fields))]
     async fn emit(&self, event: EventName, fields: Option<Json>) -> Result<Outcome> {
@@ -72,7 +239,7 @@ impl Session {
             "authorize",
             vec![fields([
                 ("tool", to_value("tool", tool)?),
-                ("input", to_value("input", input)?),
+                ("input", input.parse("input")?),
                 ("id", to_value("id", options.id)?),
                 ("cwd", to_value("cwd", options.cwd)?),
                 ("parts", to_value("parts", options.parts)?),
@@ -91,7 +258,7 @@ impl Session {
             "explain",
             vec![fields([
                 ("tool", to_value("tool", tool)?),
-                ("input", to_value("input", input)?),
+                ("input", input.parse("input")?),
                 ("id", to_value("id", options.id)?),
                 ("cwd", to_value("cwd", options.cwd)?),
                 ("parts", to_value("parts", options.parts)?),
@@ -132,7 +299,7 @@ impl Session {
             "call_tool",
             vec![fields([
                 ("tool", to_value("tool", tool)?),
-                ("input", to_value("input", input)?),
+                ("input", input.parse("input")?),
                 ("id", to_value("id", options.id)?),
                 ("cwd", to_value("cwd", options.cwd)?),
                 ("parts", to_value("parts", options.parts)?),
@@ -217,11 +384,18 @@ impl Session {
     }
 
     /// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
-    fn record(&self, role: String, content: Json) -> Result<()> {
+    ///
+    /// For a reply, also give its `model` and its `usage`, from which hooks add up costs.
+    #[uniffi::method(default(model), default(usage))]
+    fn record(&self, role: String, content: Json, model: Option<String>, usage: Option<Json>) -> Result<()> {
         dispatch::call(
             &self.0,
             "record",
-            vec![Input::Value(to_value("role", role)?), Input::Value(to_value("content", content)?)],
+            vec![
+                Input::Value(to_value("role", role)?),
+                Input::Value(content.parse("content")?),
+                fields([("model", to_value("model", model)?), ("usage", to_value("usage", usage)?)]),
+            ],
             None,
         )
     }

@@ -30,6 +30,15 @@ pub struct CallOptions {
 #[derive(uniffi::Object)]
 pub struct Session(pub agentcore::Session);
 
+/// Kotlin's `close` and `use` only drop the object, and SessionEnd must fire then too.
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.0.needs_end() {
+            self.0.close();
+        }
+    }
+}
+
 #[uniffi::export]
 impl Session {
     /// Registers a callback for this session and its subagents, and gives the id to remove it by.
@@ -48,7 +57,8 @@ impl Session {
         Ok(Self(self.0.agent(&name, to_core("options", options)?)?))
     }
 
-    /// Lets go of its functions, and refuses further calls. It fires no event.
+    /// Lets go of its functions, and refuses further calls. If it `needsEnd`, this first fires SessionEnd and blocks
+    /// until the hooks are done. To suspend instead, call `end` beforehand.
     fn shutdown(&self) {
         self.0.close();
     }

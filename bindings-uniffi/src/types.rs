@@ -327,6 +327,17 @@ pub struct Fork {
     pub background: bool,
 }
 
+/// The API whose shapes a conversation's tools, replies and history have.
+#[derive(Serialize, Deserialize, uniffi::Enum)]
+pub enum Format {
+    #[serde(rename = "anthropic")]
+    Anthropic,
+    #[serde(rename = "openai-chat")]
+    OpenaiChat,
+    #[serde(rename = "openai-responses")]
+    OpenaiResponses,
+}
+
 /// One handler.
 #[derive(Serialize, Deserialize, uniffi::Record)]
 pub struct HookEntry {
@@ -820,6 +831,8 @@ pub enum ReasonKind {
     ToolList,
     #[serde(rename = "unknown_tool")]
     UnknownTool,
+    #[serde(rename = "invalid_input")]
+    InvalidInput,
     #[serde(rename = "critical_removal")]
     CriticalRemoval,
     #[serde(rename = "protected_path")]
@@ -1050,6 +1063,10 @@ pub struct SessionOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub state: Option<String>,
+    /// The provider whose shapes the conversation API takes and returns. The default is `anthropic`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub format: Option<Format>,
     /// The agent definition that the conversation itself runs as.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
@@ -1191,6 +1208,17 @@ pub enum Stage {
     Cancelled,
 }
 
+/// What every request to the model needs. Neither `system` nor `tools` changes during a conversation.
+#[derive(Serialize, Deserialize, uniffi::Record)]
+pub struct Start {
+    /// The system prompt. Put your own instructions before it.
+    pub system: String,
+    /// The tools, in the shape of the session's `format`.
+    pub tools: Vec<Json>,
+    /// Lines for the user. The first step has them instead, if you do not call `start` yourself.
+    pub messages: Vec<String>,
+}
+
 /// Whether an entry of the inventory is in force.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum State {
@@ -1204,6 +1232,43 @@ pub enum State {
     Shadowed,
     #[serde(rename = "disabled")]
     Disabled,
+}
+
+/// The result of one operation of a conversation.
+#[derive(Serialize, Deserialize, uniffi::Record)]
+pub struct Step {
+    /// What to do next.
+    pub status: StepStatus,
+    /// Messages to append to the history, in the shape of the session's `format`.
+    pub history: Vec<Json>,
+    /// The text of the model's reply, as hooks want it shown.
+    pub text: String,
+    /// Lines for the user, which include failed hooks and why a turn ended.
+    pub messages: Vec<String>,
+    /// The calls that wait for a person, each with the `id` to resolve and the `input` that would run.
+    pub pending: Vec<Decision>,
+    /// The calls that have ended, for display.
+    pub calls: Vec<ToolResult>,
+    /// The model that a skill asks for, until the turn ends.
+    #[uniffi(default)]
+    pub model: Option<String>,
+    /// The effort that a skill asks for, until the turn ends.
+    #[uniffi(default)]
+    pub effort: Option<Effort>,
+    /// A bell, title or notification from hooks, to write to the terminal.
+    #[uniffi(default)]
+    pub terminal_sequence: Option<String>,
+}
+
+/// What the host is to do after a step.
+#[derive(Serialize, Deserialize, uniffi::Enum)]
+pub enum StepStatus {
+    #[serde(rename = "continue")]
+    Continue,
+    #[serde(rename = "done")]
+    Done,
+    #[serde(rename = "waiting")]
+    Waiting,
 }
 
 /// A tool to offer to the model.

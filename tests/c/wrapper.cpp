@@ -106,9 +106,28 @@ static void servers_can_be_supplied(const Workspace &workspace) {
   assert(!transport.receive() && drive(transport.receive_start()).empty());
 }
 
+static void a_conversation_ends_with_its_session(const Workspace &workspace) {
+  constexpr Text CLOCK = R"({"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "clock", "input": {}}]})";
+  std::string reason;
+  {
+    auto session = workspace.session();
+    session.on("SessionEnd", [&](Text event, Reply &) { reason = *json_get(event, "/reason"); });
+    session.add_tool(R"({"name": "clock"})", [](Text, Reply &reply) { reply.text("noon"); });
+    assert(has(session.start(), "/tools", "clock") && has(session.prompt("What time is it?"), "/status", "continue"));
+    Cancel cancel;
+    cancel.set();
+    assert(throws(AGENTCORE_CANCELLED, [&] { session.answer(CLOCK, &cancel); }));
+    assert(has(drive(session.answer_start(CLOCK)), "/status", "waiting"));
+    assert(has(session.resolve("1", R"({"approve": true})"), "/calls/0/content/0/text", "noon"));
+    assert(!session.question(LS) && has(*session.question(MAKE), "/behavior", "ask") && reason.empty());
+  }
+  assert(reason == "other");
+}
+
 int main(int, char **arguments) {
   for (auto test : {errors_are_exceptions, an_exception_is_the_functions_failure, what_a_lambda_holds_is_destroyed,
-                    a_deferred_reply_is_sent_or_fails, an_exception_outweighs_a_deferred_yes, servers_can_be_supplied}) {
+                    a_deferred_reply_is_sent_or_fails, an_exception_outweighs_a_deferred_yes, servers_can_be_supplied,
+                    a_conversation_ends_with_its_session}) {
     test(Workspace(arguments[1]));
   }
   auto orphan = Workspace(arguments[1]).session();

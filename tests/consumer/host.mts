@@ -13,6 +13,15 @@ session.on("Stop", (event) => void event.tool_name);
 // @ts-expect-error There is no such mode.
 workspace.session({ mode: "careful" });
 
+export async function converse(): Promise<string> {
+  // The providers' SDKs have types like these, which a list of arbitrary objects would not fit.
+  const tools: { name: string }[] = (await session.start()).tools;
+  const history: { role: "user" | "assistant" }[] = (await session.prompt("Hi.")).history;
+  // @ts-expect-error The answer is true or false.
+  await session.resolve("1", "yes");
+  return (await session.answer({ tools, history })).status;
+}
+
 export async function turn(model: LanguageModel): Promise<Decision[]> {
   const extensions = new Extensions(session, { show: console.log });
   const tools = { run_shell: tool({ inputSchema: z.object({ cmd: z.string() }), execute: ({ cmd }) => cmd.length }) };

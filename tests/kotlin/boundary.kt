@@ -140,6 +140,42 @@ suspend fun serversCanBeSupplied(workspace: Workspace) = coroutineScope {
     while (transport.receive() != null) continue
 }
 
+fun calling(tool: String) =
+    """{"role": "assistant", "content": [{"type": "tool_use", "id": "call_1", "name": "$tool", "input": {}}]}"""
+
+suspend fun aConversationEndsWithItsSession(workspace: Workspace) {
+    val reasons = mutableListOf<String?>()
+    workspace.session(SessionOptions(format = Format.ANTHROPIC)).use { session ->
+        session.on(EventName.SESSION_END) { reasons += jsonGet(it, "/reason"); null }
+        session.addTool("clock", HostFunction { delay(1); jsonQuote("noon") }, description = "Tells the time.")
+        check(session.start().tools.any { jsonGet(it, "/description") == "Tells the time." })
+        same(session.prompt("What time is it?").status, StepStatus.CONTINUE)
+        same(session.answer(calling("clock")).pending, session.pending())
+        same(session.resolve("call_1", approve = true, by = "Ada").calls.single().text(), "noon")
+        same(session.question("Bash", LS), null)
+        same(session.runCall("Bash", LS, run = HostFunction { jsonQuote("a.kt") }).text(), "a.kt")
+        same(reasons, listOf<String>())
+    }
+    same(reasons, listOf("other"))
+}
+
+suspend fun cancellingAnAnswerCancelsItsTool(workspace: Workspace) = coroutineScope {
+    val (started, cancelled) = List(2) { CompletableDeferred<Unit>() }
+    val hang = HostFunction {
+        started.complete(Unit)
+        try { awaitCancellation() } finally { cancelled.complete(Unit) }
+    }
+    workspace.session().use { session ->
+        session.addTool("wait", hang, mapping = jsonQuote("safe"))
+        session.prompt("Wait.")
+        val job = launch { session.answer(calling("wait")) }
+        started.await()
+        job.cancelAndJoin()
+        cancelled.await()
+        check(session.prompt("Never mind.").history.any { "call_1" in it })
+    }
+}
+
 fun main(args: Array<String>) = runBlocking {
     val (cwd, home, managed) = listOf("project", "home", "managed").map { "${args[0]}/$it" }
     val options = WorkspaceOptions(cwd, Trust.TRUSTED, home = home, managedDir = managed, mcpServers = """{"own": {"type": "sdk"}}""")
@@ -155,6 +191,8 @@ fun main(args: Array<String>) = runBlocking {
         { cancellingACoroutineEndsItsHook(it, File(cwd, "pid")) },
         ::aCoroutineWithoutADispatcherMayBlock,
         ::serversCanBeSupplied,
+        ::aConversationEndsWithItsSession,
+        ::cancellingAnAnswerCancelsItsTool,
     )
     for (test in tests) {
         Workspace(options).use {

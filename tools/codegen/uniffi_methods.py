@@ -31,19 +31,16 @@ def type_of(parameter: Parameter) -> str:
     return optional(kind) if parameter.is_optional and parameter.default not in ("", 0) else kind
 
 
-def value(name: str, source: str) -> str:
-    return f'to_value("{name}", {source})?'
+def value(parameter: Parameter, owner: str = "") -> str:
+    name = parameter.name
+    return f'{name}.parse("{name}")?' if type_of(parameter) == "Json" else f'to_value("{name}", {owner}{name})?'
 
 
 def argument(parameter: Parameter) -> str:
     if parameter.fields is None:
-        return (
-            f"{parameter.name}.into()"
-            if parameter.is_number
-            else f"Input::Value({value(parameter.name, parameter.name)})"
-        )
+        return f"{parameter.name}.into()" if parameter.is_number else f"Input::Value({value(parameter)})"
     owner = "options." if group_of(parameter) else ""
-    members = (f'("{own.name}", {value(own.name, owner * own.is_optional + own.name)})' for own in parameter.fields)
+    members = (f'("{own.name}", {value(own, owner * own.is_optional)})' for own in parameter.fields)
     return f"fields([{', '.join(members)}])"
 
 

@@ -20,12 +20,16 @@ if TYPE_CHECKING:
         Invoker,
         Mode,
         Notice,
+        Outcome,
         Part,
         PermissionUpdate,
         Review,
         ServerStatus,
         Source,
+        Start,
+        Step,
         Tool,
+        ToolResult,
         Trust,
     )
 
@@ -112,6 +116,7 @@ class WorkspaceMethods(Dispatcher):
         mode: Mode | None = None,
         id: str | None = None,
         state: str | None = None,
+        format: Literal["anthropic", "openai-chat", "openai-responses"] | None = None,
         agent: str | None = None,
         transcript_path: StrPath | None = None,
         output_dir: StrPath | None = None,
@@ -138,6 +143,7 @@ class WorkspaceMethods(Dispatcher):
             mode: By default, the saved mode, or else the settings' `defaultMode`.
             id: By default, the saved id, or else a new UUID.
             state: What `save()` gave, to carry on from.
+            format: The provider whose shapes the conversation API takes and returns. The default is `anthropic`.
             agent: The agent definition that the conversation itself runs as.
             transcript_path: The conversation as JSONL, for hooks to read. By default they get a temporary file,
                 which `record` adds to.
@@ -158,6 +164,7 @@ class WorkspaceMethods(Dispatcher):
                 mode=mode,
                 id=id,
                 state=state,
+                format=format,
                 agent=agent,
                 transcript_path=transcript_path,
                 output_dir=output_dir,
@@ -220,6 +227,267 @@ class SessionMethods(Dispatcher):
     def mode(self) -> Mode:
         """The permission mode in force."""
         return self._dispatch("mode").wait()
+
+    def start(self, source: str | None = None) -> Start:
+        """Fires SessionStart, and returns the system prompt and the tools for every request to the model. Calling it
+        again returns the same two. The first `prompt` calls it if you have not.
+
+        `source` is what hooks are told. By default it is `startup`, or `resume` for a session that was saved.
+        """
+        return self._dispatch("start", source).wait()
+
+    async def astart(self, source: str | None = None) -> Start:
+        """Fires SessionStart, and returns the system prompt and the tools for every request to the model. Calling it
+        again returns the same two. The first `prompt` calls it if you have not.
+
+        `source` is what hooks are told. By default it is `startup`, or `resume` for a session that was saved.
+        """
+        return await drive(self._dispatch("start", source))
+
+    def prompt(self, text: str) -> Step:
+        """Takes the user's message. It fires UserPromptSubmit, expands a typed `/skill` and attaches `@files`.
+        Append the step's `history` to yours, and call the model if its `status` is `continue`.
+        """
+        return self._dispatch("prompt", text).wait()
+
+    async def aprompt(self, text: str) -> Step:
+        """Takes the user's message. It fires UserPromptSubmit, expands a typed `/skill` and attaches `@files`.
+        Append the step's `history` to yours, and call the model if its `status` is `continue`.
+        """
+        return await drive(self._dispatch("prompt", text))
+
+    def answer(self, reply: Any) -> Step:
+        """Takes the model's reply, in the session's `format`. It decides and runs the reply's tool calls, or fires
+        Stop if there are none. The step's `history` starts with the reply itself.
+        """
+        return self._dispatch("answer", reply).wait()
+
+    async def aanswer(self, reply: Any) -> Step:
+        """Takes the model's reply, in the session's `format`. It decides and runs the reply's tool calls, or fires
+        Stop if there are none. The step's `history` starts with the reply itself.
+        """
+        return await drive(self._dispatch("answer", reply))
+
+    def resolve(
+        self,
+        id: str,
+        approve: bool,
+        *,
+        by: str | None = None,
+        reason: str | None = None,
+        updates: Sequence[PermissionUpdate | Mapping[str, Any]] | None = None,
+    ) -> Step:
+        """Gives a person's answer to the pending call `id`, and carries on. The rules are consulted again before the
+        call runs.
+
+        Args:
+            approve: Whether the call may run.
+            by: Who answered. The decision's reason names them.
+            reason: Their own words. The model is told those of a refusal.
+            updates: The suggestions that they accepted. These are applied only if the call is allowed.
+        """
+        return self._dispatch("resolve", id, given(approve=approve, by=by, reason=reason, updates=updates)).wait()
+
+    async def aresolve(
+        self,
+        id: str,
+        approve: bool,
+        *,
+        by: str | None = None,
+        reason: str | None = None,
+        updates: Sequence[PermissionUpdate | Mapping[str, Any]] | None = None,
+    ) -> Step:
+        """Gives a person's answer to the pending call `id`, and carries on. The rules are consulted again before the
+        call runs.
+
+        Args:
+            approve: Whether the call may run.
+            by: Who answered. The decision's reason names them.
+            reason: Their own words. The model is told those of a refusal.
+            updates: The suggestions that they accepted. These are applied only if the call is allowed.
+        """
+        return await drive(self._dispatch("resolve", id, given(approve=approve, by=by, reason=reason, updates=updates)))
+
+    def pending(self) -> list[Decision]:
+        """Returns the decisions of the calls that wait for `resolve`."""
+        return self._dispatch("pending").wait()
+
+    def before_compact(self, trigger: str | None = None, instructions: str | None = None) -> Outcome:
+        """Fires PreCompact. Unless the outcome is blocked, summarise the history, with the outcome's `context` as
+        instructions. `trigger` is `auto`, which is the default, or `manual`.
+        """
+        return self._dispatch("before_compact", trigger, instructions).wait()
+
+    async def abefore_compact(self, trigger: str | None = None, instructions: str | None = None) -> Outcome:
+        """Fires PreCompact. Unless the outcome is blocked, summarise the history, with the outcome's `context` as
+        instructions. `trigger` is `auto`, which is the default, or `manual`.
+        """
+        return await drive(self._dispatch("before_compact", trigger, instructions))
+
+    def after_compact(self, summary: str, trigger: str | None = None) -> Step:
+        """Fires PostCompact and SessionStart. The step's `history` replaces your whole history. It holds the
+        summary, and the skills and context that the model still needs.
+        """
+        return self._dispatch("after_compact", summary, trigger).wait()
+
+    async def aafter_compact(self, summary: str, trigger: str | None = None) -> Step:
+        """Fires PostCompact and SessionStart. The step's `history` replaces your whole history. It holds the
+        summary, and the skills and context that the model still needs.
+        """
+        return await drive(self._dispatch("after_compact", summary, trigger))
+
+    def end(self, reason: str | None = None) -> Outcome:
+        """Fires SessionEnd, unless that has been done. `reason` is what hooks are told, and is `other` by default."""
+        return self._dispatch("end", reason).wait()
+
+    async def aend(self, reason: str | None = None) -> Outcome:
+        """Fires SessionEnd, unless that has been done. `reason` is what hooks are told, and is `other` by default."""
+        return await drive(self._dispatch("end", reason))
+
+    @property
+    def needs_end(self) -> bool:
+        """Whether closing the session would fire SessionEnd. It would once `start` has run, unless the session has
+        ended or has not been used since it was saved.
+        """
+        return self._dispatch("needs_end").wait()
+
+    def observe(self, reply: Any) -> Step:
+        """Takes the model's reply as `answer` does, but leaves its tool calls to `run_call`. This is for a framework
+        that owns the loop. The step's `history` has only what the framework lacks.
+        """
+        return self._dispatch("observe", reply).wait()
+
+    async def aobserve(self, reply: Any) -> Step:
+        """Takes the model's reply as `answer` does, but leaves its tool calls to `run_call`. This is for a framework
+        that owns the loop. The step's `history` has only what the framework lacks.
+        """
+        return await drive(self._dispatch("observe", reply))
+
+    def question(
+        self,
+        tool: str,
+        input: Mapping[str, Any],
+        *,
+        id: str | None = None,
+        cwd: StrPath | None = None,
+        parts: Sequence[Part | Mapping[str, Any]] | None = None,
+    ) -> Decision | None:
+        """Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
+        service. After their yes, pass the call to `run_call` with `approved`.
+
+        Args:
+            id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
+                with the same id and input runs no hook twice.
+            cwd: Where the host's shell now stands. By default, where the last CwdChanged left it, or the start
+                directory.
+            parts: The known calls that it amounts to. They are judged as well as the call itself, and the strictest
+                decides.
+        """
+        return self._dispatch("question", given(tool=tool, input=input, id=id, cwd=cwd, parts=parts)).wait()
+
+    async def aquestion(
+        self,
+        tool: str,
+        input: Mapping[str, Any],
+        *,
+        id: str | None = None,
+        cwd: StrPath | None = None,
+        parts: Sequence[Part | Mapping[str, Any]] | None = None,
+    ) -> Decision | None:
+        """Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
+        service. After their yes, pass the call to `run_call` with `approved`.
+
+        Args:
+            id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
+                with the same id and input runs no hook twice.
+            cwd: Where the host's shell now stands. By default, where the last CwdChanged left it, or the start
+                directory.
+            parts: The known calls that it amounts to. They are judged as well as the call itself, and the strictest
+                decides.
+        """
+        return await drive(self._dispatch("question", given(tool=tool, input=input, id=id, cwd=cwd, parts=parts)))
+
+    def run_call(
+        self,
+        tool: str,
+        input: Mapping[str, Any],
+        run: Function | None = None,
+        *,
+        id: str | None = None,
+        cwd: StrPath | None = None,
+        parts: Sequence[Part | Mapping[str, Any]] | None = None,
+        approved: bool | None = None,
+    ) -> ToolResult:
+        """Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context
+        for the model. PostToolBatch fires after the reply's last call.
+
+        Args:
+            id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
+                with the same id and input runs no hook twice.
+            cwd: Where the host's shell now stands. By default, where the last CwdChanged left it, or the start
+                directory.
+            parts: The known calls that it amounts to. They are judged as well as the call itself, and the strictest
+                decides.
+            approved: For `call_tool`: a person has approved what `authorize` showed for this id. A deny still
+                holds.
+        """
+        return self._dispatch(
+            "run_call", given(tool=tool, input=input, id=id, cwd=cwd, parts=parts, approved=approved), run=run
+        ).wait()
+
+    async def arun_call(
+        self,
+        tool: str,
+        input: Mapping[str, Any],
+        run: Function | None = None,
+        *,
+        id: str | None = None,
+        cwd: StrPath | None = None,
+        parts: Sequence[Part | Mapping[str, Any]] | None = None,
+        approved: bool | None = None,
+    ) -> ToolResult:
+        """Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context
+        for the model. PostToolBatch fires after the reply's last call.
+
+        Args:
+            id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
+                with the same id and input runs no hook twice.
+            cwd: Where the host's shell now stands. By default, where the last CwdChanged left it, or the start
+                directory.
+            parts: The known calls that it amounts to. They are judged as well as the call itself, and the strictest
+                decides.
+            approved: For `call_tool`: a person has approved what `authorize` showed for this id. A deny still
+                holds.
+        """
+        return await drive(
+            self._dispatch(
+                "run_call", given(tool=tool, input=input, id=id, cwd=cwd, parts=parts, approved=approved), run=run
+            )
+        )
+
+    def add_tool(
+        self,
+        name: str,
+        run: Function,
+        *,
+        description: str | None = None,
+        schema: Mapping[str, Any] | None = None,
+        mapping: str | Mapping[str, Any] | None = None,
+    ) -> None:
+        """Adds a tool of yours to this session and its subagents, in place of any with the same name. `run` takes
+        the input and returns the output, and is called only if the call is allowed. Add your tools before
+        `start`.
+
+        Args:
+            name: The name that the model calls it by.
+            description: What the model is told of it.
+            schema: The JSON Schema of its input. By default, it takes any object.
+            mapping: The known tool that it is, as in the workspace option `tools`. Without one, it asks unless a
+                rule allows it.
+        """
+        self._dispatch(
+            "add_tool", given(name=name, description=description, schema=schema, mapping=mapping), keep=run
+        ).wait()
 
     def explain(
         self,
@@ -319,9 +587,23 @@ class SessionMethods(Dispatcher):
         """Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set."""
         return self._dispatch("env_script").wait()
 
-    def record(self, role: Literal["user", "assistant"], content: Any) -> None:
-        """Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks."""
-        self._dispatch("record", role, content).wait()
+    def record(
+        self,
+        role: Literal["user", "assistant"],
+        content: Any,
+        *,
+        model: str | None = None,
+        usage: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
+
+        For a reply, also give its `model` and its `usage`, from which hooks add up costs.
+
+        Args:
+            model: The model that wrote the reply.
+            usage: Its token counts, such as `input_tokens` and `output_tokens`.
+        """
+        self._dispatch("record", role, content, given(model=model, usage=usage)).wait()
 
     def apply(self, updates: Sequence[PermissionUpdate | Mapping[str, Any]]) -> None:
         """Applies permission updates, such as a decision's suggestions, from the next call on."""

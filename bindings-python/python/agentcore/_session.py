@@ -83,6 +83,21 @@ class Session(_native.Session, SessionMethods, Callbacks):
         """A subagent's session, with the tools and hooks of the agent of that name, and of the `skill` that forked."""
         return Session((self, name), {"id": id, "skill": skill}, {})
 
+    def close(self) -> None:
+        """Fires SessionEnd if `needs_end`. The session then lets go of your functions, and refuses further calls."""
+        try:
+            if self.needs_end:
+                self.end()
+        finally:
+            self._close()
+
+    async def aclose(self) -> None:
+        try:
+            if self.needs_end:
+                await self.aend()
+        finally:
+            self._close()
+
     def __enter__(self) -> Self:
         return self
 
@@ -93,7 +108,7 @@ class Session(_native.Session, SessionMethods, Callbacks):
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self.close()
+        await self.aclose()
 
     def __repr__(self) -> str:
         agent = f", agent {self.agent_id}" if self.agent_id else ""

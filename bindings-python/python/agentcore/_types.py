@@ -348,6 +348,7 @@ ReasonKind: TypeAlias = Literal[
     "deny_rule",
     "tool_list",
     "unknown_tool",
+    "invalid_input",
     "critical_removal",
     "protected_path",
     "outside_blocked",
@@ -480,8 +481,48 @@ Source: TypeAlias = Literal[
     "user", "project", "local", "host", "managed", "plugin", "skill", "agent", "session", "bundled"
 ]
 """Who supplied an entry. Declared in the order in which hooks are listed."""
+
+
+class Start(Record):
+    """What every request to the model needs. Neither `system` nor `tools` changes during a conversation."""
+
+    system: str
+    """The system prompt. Put your own instructions before it."""
+    tools: list[Any]
+    """The tools, in the shape of the session's `format`."""
+    messages: list[str]
+    """Lines for the user. The first step has them instead, if you do not call `start` yourself."""
+
+
 State: TypeAlias = Literal["active", "invalid", "held", "shadowed", "disabled"]
 """Whether an entry of the inventory is in force."""
+
+
+class Step(Record):
+    """The result of one operation of a conversation."""
+
+    status: StepStatus
+    """What to do next."""
+    history: list[Any]
+    """Messages to append to the history, in the shape of the session's `format`."""
+    text: str
+    """The text of the model's reply, as hooks want it shown."""
+    messages: list[str]
+    """Lines for the user, which include failed hooks and why a turn ended."""
+    pending: list[Decision]
+    """The calls that wait for a person, each with the `id` to resolve and the `input` that would run."""
+    calls: list[ToolResult]
+    """The calls that have ended, for display."""
+    model: str | None
+    """The model that a skill asks for, until the turn ends."""
+    effort: Effort | None
+    """The effort that a skill asks for, until the turn ends."""
+    terminal_sequence: str | None
+    """A bell, title or notification from hooks, to write to the terminal."""
+
+
+StepStatus: TypeAlias = Literal["continue", "done", "waiting"]
+"""What the host is to do after a step."""
 
 
 class Tool(Record):

@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 from . import _log, _native
 from ._asyncio import drive
@@ -18,11 +19,19 @@ class Workspace(WorkspaceMethods, Callbacks):
 
     def _open(self, options: dict[str, Any]) -> None:
         self._native = _native.Workspace(options)
+        self._sessions: WeakValueDictionary[int, Session] = WeakValueDictionary()
         self._cwd = options.get("cwd")
         _log.loaded(self._native.diagnostics)
 
     def _session(self, options: dict[str, Any], services: dict[str, Any]) -> Session:
-        return Session(self._native, options, services)
+        session = Session(self._native, options, services)
+        self._sessions[id(session)] = session
+        return session
+
+    def _unended(self) -> list[Session]:
+        # `valuerefs` makes a copy, so another thread may start a session meanwhile.
+        sessions = (reference() for reference in self._sessions.valuerefs())
+        return [session for session in sessions if session and session.needs_end]
 
     def _registry(self) -> Registry:
         return self._native
@@ -47,11 +56,19 @@ class Workspace(WorkspaceMethods, Callbacks):
         return Transport(self._native.attach(server))
 
     def close(self) -> None:
-        """Ends its sessions, servers and hooks, and waits for them."""
-        self._native.close().wait()
+        """Ends its sessions, servers and hooks, and waits for them. Each session that `needs_end` fires SessionEnd."""
+        try:
+            for session in self._unended():
+                session.close()
+        finally:
+            self._native.close().wait()
 
     async def aclose(self) -> None:
-        await drive(self._native.close())
+        try:
+            for session in self._unended():
+                await session.aclose()
+        finally:
+            await drive(self._native.close())
 
     def __enter__(self) -> Self:
         return self

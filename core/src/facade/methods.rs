@@ -55,6 +55,70 @@ methods! {
         #[property]
         fn mode() -> Mode { session.mode()? }
 
+        /// Fires SessionStart, and returns the system prompt and the tools for every request to the model. Calling it
+        /// again returns the same two. The first `prompt` calls it if you have not.
+        ///
+        /// `source` is what hooks are told. By default it is `startup`, or `resume` for a session that was saved.
+        fn start(#[named] source: Option<String> = null) -> Operation<Start> { session.start(source) }
+
+        /// Takes the user's message. It fires UserPromptSubmit, expands a typed `/skill` and attaches `@files`. Append
+        /// the step's `history` to yours, and call the model if its `status` is `continue`.
+        fn prompt(text: String) -> Operation<Step> { session.prompt(&text) }
+
+        /// Takes the model's reply, in the session's `format`. It decides and runs the reply's tool calls, or fires
+        /// Stop if there are none. The step's `history` starts with the reply itself.
+        fn answer(reply: Value) -> Operation<Step> { session.answer(reply) }
+
+        /// Gives a person's answer to the pending call `id`, and carries on. The rules are consulted again before the
+        /// call runs.
+        fn resolve(id: String, #[spread] resolution: Resolution) -> Operation<Step> { session.resolve(&id, resolution) }
+
+        /// Returns the decisions of the calls that wait for `resolve`.
+        fn pending() -> Vec<Decision> { session.pending()? }
+
+        /// Fires PreCompact. Unless the outcome is blocked, summarise the history, with the outcome's `context` as
+        /// instructions. `trigger` is `auto`, which is the default, or `manual`.
+        fn before_compact(
+            #[named] trigger: Option<String> = null,
+            #[named] instructions: Option<String> = null,
+        ) -> Operation<Outcome> {
+            session.before_compact(trigger, instructions)
+        }
+
+        /// Fires PostCompact and SessionStart. The step's `history` replaces your whole history. It holds the summary,
+        /// and the skills and context that the model still needs.
+        fn after_compact(summary: String, #[named] trigger: Option<String> = null) -> Operation<Step> {
+            session.after_compact(&summary, trigger)
+        }
+
+        /// Fires SessionEnd, unless that has been done. `reason` is what hooks are told, and is `other` by default.
+        fn end(reason: Option<String> = null) -> Operation<Outcome> { session.end(reason) }
+
+        /// Whether closing the session would fire SessionEnd. It would once `start` has run, unless the session has
+        /// ended or has not been used since it was saved.
+        #[property]
+        fn needs_end() -> bool { session.needs_end() }
+
+        /// Takes the model's reply as `answer` does, but leaves its tool calls to `run_call`. This is for a framework
+        /// that owns the loop. The step's `history` has only what the framework lacks.
+        fn observe(reply: Value) -> Operation<Step> { session.observe(reply) }
+
+        /// Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
+        /// service. After their yes, pass the call to `run_call` with `approved`.
+        fn question(#[spread] #[without = ["approved"]] call: ToolCall) -> Operation<Option<Decision>> {
+            session.question(call)
+        }
+
+        /// Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context
+        /// for the model. PostToolBatch fires after the reply's last call.
+        fn run_call(#[spread] call: ToolCall, run: OptionalFunction) -> Operation<ToolResult> {
+            session.run_call(call, run.0)
+        }
+
+        /// Adds a tool of yours to this session and its subagents, in place of any with the same name. `run` takes the
+        /// input and returns the output, and is called only if the call is allowed. Add your tools before `start`.
+        fn add_tool(#[spread] tool: ToolDefinition, run: HostFunction) -> () { session.add_tool(tool, run)? }
+
         /// Fires an event. `fields` are the event's own fields, and the session adds the common ones.
         #[custom = ["python", "node", "c"]]
         fn emit(event: Event, fields: Option<Object> = null) -> Operation<Outcome> {
@@ -127,7 +191,13 @@ methods! {
         fn env_script() -> String { session.env_script() }
 
         /// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
-        fn record(role: Role, content: Value) -> () { session.record(&role.0, content)? }
+        ///
+        /// For a reply, also give its `model` and its `usage`, from which hooks add up costs.
+        #[c_name = "record_with"]
+        #[c_short = "record"]
+        fn record(role: Role, content: Value, #[spread] details: ReplyDetails = {}) -> () {
+            session.record_with(&role.0, content, details)?
+        }
 
         /// Applies permission updates, such as a decision's suggestions, from the next call on.
         fn apply(updates: Vec<PermissionUpdate>) -> () { session.apply(&updates)? }

@@ -12,6 +12,8 @@ pub struct Start {
     /// The system prompt. Put your own instructions before it.
     pub system: String,
     /// The tools, in the shape of the session's `format`.
+    // Each provider's SDK has its own type for these, and accepts only that type or an untyped value.
+    #[schemars(with = "Vec<Value>", extend("tsType" = "any[]"))]
     pub tools: Vec<Object>,
     /// Lines for the user. The first step has them instead, if you do not call `start` yourself.
     pub messages: Vec<String>,
@@ -36,6 +38,7 @@ pub struct Step {
     /// What to do next.
     pub status: StepStatus,
     /// Messages to append to the history, in the shape of the session's `format`.
+    #[schemars(with = "Vec<Value>", extend("tsType" = "any[]"))]
     pub history: Vec<Object>,
     /// The text of the model's reply, as hooks want it shown.
     pub text: String,
