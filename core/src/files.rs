@@ -13,6 +13,8 @@ use crate::platform::{SYSTEM, System};
 pub(crate) use crate::platform::{Stamp, has_same_owner, is_executable, open_plain};
 
 const NAME_BYTES: usize = 255;
+pub(crate) const NOT_REGULAR: &str = "it is not a regular file";
+pub(crate) const SWAPPED_LINK: &str = "its path holds a link that was not followed when the call was approved";
 
 /// Whether a command that we are asked about would fail in the same way. One that has descriptors to spare would not.
 pub(crate) fn is_out_of_reach(error: &io::Error) -> bool {
@@ -32,7 +34,7 @@ pub(crate) fn read_text(path: &Path, limit: usize) -> io::Result<Option<String>>
         other => other?,
     };
     if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+        return Err(io::Error::other(NOT_REGULAR));
     }
     read_opened(fs::File::open(path)?, metadata.len(), limit).map(Some)
 }

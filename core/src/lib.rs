@@ -81,8 +81,8 @@ pub use platform::{WakeSocket, wake_descriptor, wake_sockets};
 pub use runtime::{ModelApi, Network, Provider};
 #[cfg(feature = "runtime")]
 pub use session::{
-    AgentOptions, COMMON_FIELDS, Invoker, Plan, ReplyDetails, Resolution, Session, SessionOptions, Start, Step,
-    StepStatus, ToolCall, ToolDefinition,
+    AgentOptions, COMMON_FIELDS, Invoker, Plan, ReplyDetails, Resolution, Session, SessionOptions, StandardTool,
+    StandardTools, Start, Step, StepStatus, ToolCall, ToolDefinition,
 };
 pub use settings::HostSandbox;
 pub use skills::{BundledSkill, SkillOptions};

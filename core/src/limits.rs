@@ -51,7 +51,7 @@ pub const HEADERS: usize = 256;
 pub const NOTICES: usize = 1024;
 /// Each piece of context or message from a hook. More goes to a file.
 pub const CONTEXT_CHARS: usize = 10_000;
-/// An inline command's output. More goes to a file.
+/// The output of an inline command, of Bash, of Glob and of Grep. More goes to a file.
 pub const INLINE_OUTPUT_CHARS: usize = 30_000;
 /// What a session keeps of `CLAUDE_ENV_FILE`.
 pub const ENV_SCRIPT_BYTES: usize = MIB;
@@ -62,8 +62,6 @@ pub const SUBAGENT_TURNS: usize = 200;
 pub const AGENT_DEPTH: usize = 3;
 /// The read-only calls of one reply that run at once.
 pub const OVERLAPPING_CALLS: usize = 10;
-/// A file that a prompt or a skill attaches.
-pub const ATTACHMENT_BYTES: usize = 256 << 10;
 /// Model calls of an agent hook.
 pub const AGENT_TURNS: usize = 50;
 /// Prompt and agent hooks that run at once in a session.
@@ -79,3 +77,35 @@ pub const RENDERED_BYTES: usize = 16 * MIB;
 pub const PENDING_CALLS: usize = 256;
 /// The latest replies about them. A call has one from its guards, and may have one each from three other parties.
 pub const REPLIES: usize = 4 * PENDING_CALLS;
+
+pub const BASH_TIMEOUT: Duration = Duration::from_secs(120);
+pub const LONGEST_BASH_TIMEOUT: Duration = Duration::from_secs(600);
+/// The text of a failed Bash call. More is cut from its middle.
+pub const BASH_ERROR_CHARS: usize = 10_000;
+/// What Bash and Grep keep of their output. A hook that redacts it must be able to print all of it back as JSON.
+pub const TOOL_OUTPUT_BYTES: usize = 2 * MIB;
+/// A Bash command that prints more than this is stopped.
+pub const FLOOD_BYTES: u64 = 256 << 20;
+/// The Bash commands of one session that may run on after their calls.
+pub const BACKGROUND_RUNS: usize = 64;
+/// The lines that Read gives unless it is asked for another number.
+pub const READ_LINES: usize = 2000;
+pub const READ_LINE_CHARS: usize = 2000;
+/// Read adds no line once it has this much.
+pub const READ_BYTES: usize = 100_000;
+/// How far into a file Read looks.
+pub const READ_SCAN_BYTES: u64 = 256 << 20;
+/// This is 5 MB in base64, which is the least that the providers take.
+pub const IMAGE_BYTES: usize = 3_750_000;
+pub const IMAGE_PIXELS: usize = 8000;
+pub const EDITED_FILE_BYTES: usize = 16 * MIB;
+/// How long Glob and Grep go on to further files.
+pub const SEARCH_TIME: Duration = Duration::from_secs(60);
+pub const GLOB_FILES: usize = 100;
+pub const GREP_DEFAULT_RESULTS: usize = 250;
+pub const GREP_RESULTS: usize = 100_000;
+pub const GREP_LINE_CHARS: usize = 500;
+/// What a pattern of Grep compiles to.
+pub const GREP_REGEX_BYTES: usize = 10 * MIB;
+/// The longest line that Grep can search, and the largest file with `multiline`.
+pub const GREP_BUFFER_BYTES: usize = 64 * MIB;

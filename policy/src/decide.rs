@@ -7,8 +7,8 @@ use crate::findings::{Findings, Objection};
 use crate::permit::Ground;
 use crate::request::Fact;
 use crate::{
-    Action, Answer, Behavior, Lowered, Mode, PermissionUpdate, Permit, Policy, Reason, ReasonKind, Request, TraceEntry,
-    Who, grounds, limits, lower, restrictions, safety, sandbox,
+    Action, Answer, Behavior, JudgedPath, Lowered, Mode, PermissionUpdate, Permit, Policy, Reason, ReasonKind, Request,
+    TraceEntry, Who, grounds, limits, lower, restrictions, safety, sandbox,
 };
 
 /// What to do next about a call.
@@ -81,9 +81,13 @@ pub fn decide(policy: &Policy<'_>, request: &Request) -> Ruling {
     all.extend(request.facts.iter().filter_map(judge_fact));
     let replaced = [&request.original].into_iter().chain(&request.rewrites).take(request.version());
     all.extend(replaced.enumerate().map(|(version, action)| judge_replaced(policy, version, action)));
-    let mut grounds = Vec::new();
+    let (mut grounds, mut path) = (Vec::new(), None);
     for (position, action) in request.actions().enumerate() {
-        all.push(judge(policy, request, position, action, &mut grounds));
+        let call = lower(policy, action);
+        if position == 0 {
+            path = JudgedPath::of(&call);
+        }
+        all.push(judge(request, position, &call, &mut grounds));
     }
 
     let objections = || all.iter().flat_map(|judged| judged.found.objections.iter().map(move |own| (judged, own)));
@@ -93,7 +97,7 @@ pub fn decide(policy: &Policy<'_>, request: &Request) -> Ruling {
     let mut reasons: Vec<_> =
         objections().filter(|(_, own)| own.behavior == strictest).map(|(_, own)| own.reason.clone()).collect();
     let refused = places.iter().zip(&open).find(|(_, own)| own.behavior == strictest).map_or(0, |(at, _)| at.action);
-    let next = match (Permit::new(request.call(), &open, &grounds), strictest) {
+    let next = match (Permit::new(request.call(), path, &open, &grounds), strictest) {
         (Some(permit), _) => {
             reasons = allows(policy, request).filter_map(reason_for_allow).collect();
             Next::Allow(permit)
@@ -179,19 +183,13 @@ fn judge_replaced(policy: &Policy<'_>, version: usize, action: &Action) -> Judge
 }
 
 /// Finds the objections to one action, and adds one entry to `grounds` for each of its effects.
-fn judge(
-    policy: &Policy<'_>,
-    request: &Request,
-    position: usize,
-    action: &Action,
-    grounds: &mut Vec<Option<Ground>>,
-) -> Judged {
-    let (call, mut found) = (lower(policy, action), Findings::default());
-    restrictions::check(&call, &mut found);
-    safety::check(&call, &mut found);
-    sandbox::check(&call, &mut found);
+fn judge(request: &Request, position: usize, call: &Lowered<'_>, grounds: &mut Vec<Option<Ground>>) -> Judged {
+    let (policy, mut found) = (call.policy, Findings::default());
+    restrictions::check(call, &mut found);
+    safety::check(call, &mut found);
+    sandbox::check(call, &mut found);
     if request.facts.iter().any(|fact| is_guard_of(fact, position) && fact.answer.is_some()) {
-        check_what_guards_saw(&call, &mut found);
+        check_what_guards_saw(call, &mut found);
     }
     if let Some(cause) = request.refused_rewrite {
         found.deny(ReasonKind::Rewrite, || cause.to_owned());
@@ -199,7 +197,7 @@ fn judge(
     // No allow rule or tool list can name a tool that only its parts describe.
     let is_only_parts =
         position == 0 && !request.parts.is_empty() && call.kind.is_none() && !call.tool.starts_with("mcp__");
-    for list in policy.tool_lists.iter().filter(|list| !is_only_parts && !list.admits(&call)) {
+    for list in policy.tool_lists.iter().filter(|list| !is_only_parts && !list.admits(call)) {
         found.deny(ReasonKind::ToolList, || format!("This call of {} is not among {}.", call.tool, list.owner));
     }
     // In `plan` mode, a guard's allow counts only for what changes nothing.
@@ -212,9 +210,8 @@ fn judge(
         () if policy.mode == Mode::BypassPermissions => Some(Some(Ground::Mode)),
         () => allows(policy, request).any(is_answer).then_some(Some(Ground::Answer)),
     };
-    grounds
-        .extend(shared.map_or_else(|| grounds::find(policy, &call, &mut found), |all| vec![all; call.effects.len()]));
-    found.suggestions.finish(&call);
+    grounds.extend(shared.map_or_else(|| grounds::find(policy, call, &mut found), |all| vec![all; call.effects.len()]));
+    found.suggestions.finish(call);
     Judged { action: position, version: request.version(), found }
 }
 

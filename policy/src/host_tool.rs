@@ -17,7 +17,7 @@ const SAFE: &str = "safe";
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = "a tool must be \"safe\", a tool's name, or {tool, fields, cwd, ignore}"
+    expecting = "a tool must be \"safe\", a tool's name, or {tool, fields, cwd, ignore, filters_results}"
 )]
 pub enum HostTool {
     /// `safe`: it needs no approval. Or the known tool that it is, with the same fields.
@@ -35,6 +35,10 @@ pub enum HostTool {
         /// Its fields that do not change what a call touches, and the known tool's fields that it lacks.
         #[serde(default)]
         ignore: Vec<String>,
+        /// For a search: the host passes its results through `session.readable`, so it needs no prompt about
+        /// restricted files.
+        #[serde(default)]
+        filters_results: bool,
     },
 }
 
@@ -69,6 +73,10 @@ impl HostTool {
 
     fn cwd_field(&self) -> Option<&str> {
         if let Self::Mapped { cwd, .. } = self { cwd.as_deref() } else { None }
+    }
+
+    pub(crate) fn filters_results(&self) -> bool {
+        matches!(self, Self::Mapped { filters_results: true, .. })
     }
 
     fn ignores(&self, field: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Everything that a call is judged by.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::paths::{self, Access, Location};
@@ -83,10 +83,13 @@ pub struct Policy<'a> {
 
 impl Policy<'_> {
     pub(crate) fn is_inside(&self, location: &Location) -> bool {
-        location.real.iter().all(|real| {
-            self.directories.iter().any(|folder| real.starts_with(folder))
-                && !self.switches.excluded_directories.iter().any(|folder| paths::may_lie_in(real, folder))
-        })
+        location.real.iter().all(|real| self.is_in_working_directories(real))
+    }
+
+    /// Returns whether a real path lies in the working directories.
+    pub fn is_in_working_directories(&self, real: &Path) -> bool {
+        self.directories.iter().any(|folder| real.starts_with(folder))
+            && !self.switches.excluded_directories.iter().any(|folder| paths::may_lie_in(real, folder))
     }
 
     pub(crate) fn accepts_edits(&self) -> bool {

@@ -29,6 +29,8 @@ pub struct Action {
     pub(crate) own: Option<Box<Action>>,
     /// What the mapping does not know about the input.
     pub(crate) unmapped: Option<String>,
+    /// The tool leaves out of its results the files that [`Lowered::may_read`](crate::Lowered::may_read) refuses.
+    pub(crate) filters_results: bool,
     /// It is read on first use, so that a command is parsed once however often the call is decided.
     pub(crate) subject: OnceLock<Subject>,
 }
@@ -36,7 +38,13 @@ pub struct Action {
 impl Action {
     /// Takes a call that is in known terms already.
     pub fn known(tool: impl Into<String>, input: impl Into<Arc<Object>>, cwd: PathBuf) -> Self {
-        Self { tool: tool.into(), input: input.into(), cwd, own: None, unmapped: None, subject: OnceLock::new() }
+        let (tool, input, subject) = (tool.into(), input.into(), OnceLock::new());
+        Self { tool, input, cwd, own: None, unmapped: None, filters_results: false, subject }
+    }
+
+    /// Says whether the tool that will run this call leaves restricted files out of its results.
+    fn filtering_results(self, filters_results: bool) -> Self {
+        Self { own: self.own.map(|own| Box::new(Self { filters_results, ..*own })), filters_results, ..self }
     }
 
     /// Takes a call as the host made it, and maps it if the host has declared its tool.
@@ -55,6 +63,7 @@ impl Action {
         // A restriction under either name covers the tool, so neither can be sure of what the mapping does not know.
         let unmapped = mapping.unknown_in(&own.input);
         Self { own: Some(Box::new(Self { unmapped: unmapped.clone(), ..own })), unmapped, ..known }
+            .filtering_results(mapping.filters_results())
     }
 
     /// The tool's known name.
@@ -156,6 +165,11 @@ impl Request {
         Self { original: call, rewrites: Vec::new(), parts, facts: Vec::new(), refused_rewrite: None }
     }
 
+    /// Notes that the tool that will run the call leaves restricted files out of its results.
+    pub fn filter_results(&mut self) {
+        self.original.filters_results = true;
+    }
+
     /// The call as the model made it.
     pub fn original(&self) -> &Action {
         &self.original
@@ -196,7 +210,10 @@ impl Request {
             Some(_) if saw == limits::REWRITES => {
                 self.refused_rewrite = Some("The prompt and a hook keep rewriting each other's input.");
             }
-            Some(input) => self.rewrites.push(Action::new(policy, &own.tool, input, own.cwd.clone())),
+            Some(input) => {
+                let rewritten = Action::new(policy, &own.tool, input, own.cwd.clone());
+                self.rewrites.push(rewritten.filtering_results(own.filters_results));
+            }
         }
         self.facts.push(Fact { by, answer, saw, left: self.version() });
     }

@@ -28,10 +28,11 @@ fn check_effect(call: &Lowered<'_>, effect: &Effect<'_>, found: &mut Findings) {
         likely_rules(set, call, effect, &mut test);
         possible_rules(set, call, effect, &mut test);
     }
-    // Claude Code takes such files out of a search's results, which only the host could do here.
+    // A search that does not leave restricted files out of its results would show them.
     // What `find` hands to another program counts as that program's operands.
     if let Effect::File(file) = effect
         && (file.word.is_none() || matches!(file.reach, Reach::Selected(own) if own.handover != Handover::None))
+        && !call.action.filters_results
     {
         match scan(call, (&file.location, file.reach, file.access), Concern::Restricted) {
             Scan::Clear => {}

@@ -88,7 +88,7 @@ fn grep_filters(glob: &str, kind: Option<&str>) -> Ripgrep {
 }
 
 /// Returns the literal folders that a Glob pattern starts with, or `None` if the rest could leave them.
-fn glob_folder(pattern: &str) -> Option<&str> {
+pub fn glob_folder(pattern: &str) -> Option<&str> {
     if SYSTEM == System::Windows && pattern.contains(['\\', ':']) {
         return None;
     }

@@ -38,6 +38,7 @@ mod saved_sessions;
 mod searches;
 mod settings;
 mod skills;
+mod standard;
 mod strain;
 mod trust;
 mod updates;

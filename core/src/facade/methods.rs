@@ -187,8 +187,13 @@ methods! {
         /// Takes what has happened between calls. If there is nothing yet, it waits for up to `wait` seconds.
         fn notices(#[named] wait: f64 = 0) -> Operation<Vec<Notice>> { session.notices(seconds("wait", wait)?) }
 
-        /// Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set.
+        /// Returns shell code to run before each Bash command. It sets the settings' `env` and what hooks have set, and
+        /// puts the plugins' programs on the `PATH`.
         fn env_script() -> String { session.env_script() }
+
+        /// Returns those of `paths` that no deny or ask rule keeps from being read. A host that searches by itself
+        /// passes its results through this.
+        fn readable(paths: Vec<String>) -> Vec<String> { session.readable(paths)? }
 
         /// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
         ///

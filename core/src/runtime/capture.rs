@@ -13,8 +13,8 @@ use super::{Child, Pipes};
 use crate::{limits, platform};
 
 /// How long to go on reading after the process has exited, if a child of it holds the pipes open.
-const LAST_WORDS: Duration = Duration::from_millis(100);
-const GROUP_POLL: Duration = Duration::from_millis(250);
+pub(crate) const LAST_WORDS: Duration = Duration::from_millis(100);
+pub(crate) const GROUP_POLL: Duration = Duration::from_millis(250);
 
 pub(crate) struct Captured {
     pub status: ExitStatus,
@@ -25,7 +25,7 @@ pub(crate) struct Captured {
     pub is_unfinished: bool,
 }
 
-/// Ties commands, and what they leave in the background, to a workspace.
+/// Ties commands, and what they leave in the background, to a workspace or a session.
 #[derive(Clone)]
 pub(crate) struct Lingering(watch::Sender<bool>);
 
@@ -38,8 +38,13 @@ impl Default for Lingering {
 impl Lingering {
     /// Ends them all, and waits for that.
     pub async fn end(&self) {
-        self.0.send_replace(true);
+        self.begin_ending();
         self.until_empty().await;
+    }
+
+    /// Ends them all, and does not wait.
+    pub fn begin_ending(&self) {
+        self.0.send_replace(true);
     }
 
     pub async fn until_empty(&self) {
@@ -55,7 +60,7 @@ impl Lingering {
 pub(crate) struct Ticket(watch::Receiver<bool>);
 
 impl Ticket {
-    /// When the workspace is closed or dropped.
+    /// When its owner is closed or dropped.
     pub async fn ended(&mut self) {
         drop(self.0.wait_for(|is_ended| *is_ended).await);
     }

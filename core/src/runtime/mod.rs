@@ -1,5 +1,6 @@
 //! Everything that waits runs on one background thread, started on first need. No host code ever runs on it.
 
+mod blocking;
 mod board;
 mod capture;
 pub(crate) mod http;
@@ -21,8 +22,9 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+pub(crate) use blocking::{Cancellation, blocking};
 pub(crate) use board::Board;
-pub(crate) use capture::{Captured, Lingering, capture, write_all};
+pub(crate) use capture::{Captured, GROUP_POLL, LAST_WORDS, Lingering, Ticket, capture, write_all};
 pub(crate) use leftovers::ScratchFile;
 pub(crate) use model::ModelClient;
 pub use model::{ModelApi, Provider};

@@ -30,6 +30,10 @@ impl Child {
         self.process.as_mut().expect("only `drop` takes it")
     }
 
+    pub fn group(&mut self) -> u32 {
+        self.process().group()
+    }
+
     fn forget(&mut self) {
         self.is_gone = true;
         leftovers().groups.remove(&self.process().group());

@@ -9,6 +9,7 @@ mod mcp;
 mod migration;
 mod options;
 mod skills;
+mod standard;
 mod state;
 mod transcript;
 mod view;
@@ -25,6 +26,7 @@ pub use events::dispatch::COMMON_FIELDS;
 pub use events::emit::Plan;
 pub use options::{AgentOptions, SessionOptions};
 pub use skills::Invoker;
+pub use standard::{StandardTool, StandardTools};
 use state::State;
 use tokio::sync::Semaphore;
 pub use transcript::ReplyDetails;
@@ -72,6 +74,7 @@ struct Inner {
     /// Rises with every change to `live`.
     revision: AtomicU64,
     files: files::Files,
+    standard: standard::ToolState,
     renders: Mutex<skills::renders::Renders>,
     transcript: Mutex<transcript::Transcript>,
     conversation: Mutex<conversation::Conversation>,
@@ -95,6 +98,12 @@ impl Session {
         let (current, random) = (workspace.current(), uuid::Uuid::new_v4());
         if current.is_closed {
             return Err(workspace::closed("workspace"));
+        }
+        // Rules would judge the mapped call, and the standard tool would run the one that was made.
+        if let Some(name) = workspace.options.tools.keys().find(|name| options.standard_tools.find(name).is_some()) {
+            return Err(Error::invalid_input(format!(
+                "standard_tools: the option `tools` declares {name} as your own"
+            )));
         }
         let settings = &current.permissions.settings;
         let is_resumed = options.state.is_some();
@@ -160,7 +169,7 @@ impl Session {
     }
 
     fn join(family: Arc<Family>, role: Option<Role>, mut state: State) -> Self {
-        let (callbacks, services, tools, revision, files, turn_lock) = Default::default();
+        let (callbacks, services, tools, revision, files, standard, turn_lock) = Default::default();
         let (is_new, mut saved) = (state.conversation.is_none(), state.conversation.take().unwrap_or_default());
         if is_new {
             saved.progress.format = family.options.format.unwrap_or_default();
@@ -173,6 +182,7 @@ impl Session {
             live: live.into(),
             revision,
             files,
+            standard,
             renders: saved.skills.into(),
             transcript: transcript::Transcript::restored(
                 saved.transcript,
@@ -266,6 +276,7 @@ impl Session {
             (live.callbacks, live.services, live.tools, live.is_closed) = (vec![], vec![], vec![], true)
         });
         *lock(&self.0.transcript) = Default::default();
+        self.0.standard.close();
         self.0.files.remove();
         self.0.family.inbox.board.nudge();
     }

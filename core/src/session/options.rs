@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Effort, Format, Mode, Tool};
+use crate::{Effort, Format, Mode, StandardTools, Tool};
 
 /// How to start a session.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -29,6 +29,8 @@ pub struct SessionOptions {
     pub output_dir: Option<PathBuf>,
     /// The host's tools that agent hooks and forked skills may use. The `run_tool` service runs them.
     pub agent_tools: Vec<Tool>,
+    /// The tools that the library runs by itself: true for Bash, Read, Write, Edit, Glob and Grep, or a list of names.
+    pub standard_tools: StandardTools,
     /// What hooks and skills are told of the model's effort.
     pub effort: Option<Effort>,
     /// The model's window in tokens, of which the skill listing takes a share. By default, 200,000.

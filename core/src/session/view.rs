@@ -17,6 +17,7 @@ use crate::source::{Origin, Owner, Source};
 use crate::wire::{Behavior, Event, Mode, Object, ReasonKind};
 use crate::workspace::{self, Permissions, Powers, Shared, Snapshot};
 use crate::{Result, Service};
+use agentcore_policy::shell::Setting;
 use agentcore_policy::{
     Action, Answer, HostTool, Lowered, Policy, Request, Rule, RuleSet, Ruling, ToolInfo, ToolList, Tools, Who,
 };
@@ -200,6 +201,11 @@ impl View {
         self.cwd.as_deref().unwrap_or(self.start())
     }
 
+    /// Returns the directory that a call's paths start from, given the one that the host has named for it.
+    pub fn cwd_of_call(&self, named: Option<&Path>) -> PathBuf {
+        named.map_or_else(|| self.cwd().to_owned(), |cwd| crate::files::normalize(&self.start().join(cwd)))
+    }
+
     pub fn start(&self) -> &Path {
         &self.workspace.layout.anchors.start
     }
@@ -234,6 +240,10 @@ impl View {
     /// Those that may start, in order of rank.
     pub fn servers(&self) -> Vec<&Arc<ServerConfig>> {
         self.snapshot.servers.iter().filter(|server| server.standing.is_active()).collect()
+    }
+
+    pub fn shell_setting<'a>(&'a self, cwd: &'a Path) -> Setting<'a> {
+        Setting { cwd, anchors: &self.workspace.layout.anchors, programs: &self.workspace.options.programs }
     }
 
     pub fn policy(&self) -> Policy<'_> {

@@ -179,16 +179,13 @@ pub(super) fn inventory(
         .iter()
         .map(|rule| RuleEntry::new(&rule.origin, &rule.standing, rule.behavior, rule.text.clone()));
     let plugins = snapshot.plugins.iter().map(|plugin| {
-        let may_run = plugin.standing.is_active() && snapshot.trust.admits(plugin.origin.owner);
         PluginEntry::new(
             &plugin.origin,
             &plugin.standing,
             plugin.id.clone(),
             plugin.name.clone(),
             plugin.version.clone(),
-            Some(plugin.bundle.root.join("bin"))
-                .filter(|bin| may_run && bin.is_dir())
-                .map(|bin| bin.to_string_lossy().into_owned()),
+            snapshot.bin_of(plugin).map(|bin| bin.to_string_lossy().into_owned()),
         )
     });
     let servers = snapshot.servers.iter().map(|server| {

@@ -185,6 +185,12 @@ pub(super) fn load(
 }
 
 impl Snapshot {
+    /// Returns the plugin's folder of programs, if it has one and they may run.
+    pub fn bin_of(&self, plugin: &Plugin) -> Option<PathBuf> {
+        let may_run = plugin.standing.is_active() && self.trust.admits(plugin.origin.owner);
+        Some(plugin.bundle.root.join("bin")).filter(|bin| may_run && bin.is_dir())
+    }
+
     /// Those that wait for a skill or agent too.
     pub fn all_hooks(&self) -> impl Iterator<Item = &Arc<Hook>> {
         let powers = self.powers.iter().chain(self.agents.iter().map(|(_, powers)| powers));

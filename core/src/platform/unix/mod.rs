@@ -2,6 +2,8 @@
 
 mod files;
 #[cfg(feature = "runtime")]
+mod folder;
+#[cfg(feature = "runtime")]
 mod pipe;
 #[cfg(feature = "runtime")]
 mod process;
@@ -15,7 +17,7 @@ use std::io;
 pub(crate) use files::*;
 pub use wake::*;
 #[cfg(feature = "runtime")]
-pub(crate) use {pipe::*, process::*, spawn::*};
+pub(crate) use {folder::*, pipe::*, process::*, spawn::*};
 
 pub(crate) const MANAGED_DIR: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };

@@ -39,6 +39,11 @@ pub(crate) fn at_exit(function: extern "C" fn()) {
     unsafe { libc::atexit(function) };
 }
 
+/// Returns the signal that ended a process, if one did.
+pub(crate) fn signal_of(status: ExitStatus) -> Option<i32> {
+    status.signal()
+}
+
 pub(crate) fn kill_group(group: u32) {
     Pid::from_raw(group as i32).map(|group| kill_process_group(group, Signal::KILL));
 }

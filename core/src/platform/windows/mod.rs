@@ -2,6 +2,8 @@
 
 mod files;
 #[cfg(feature = "runtime")]
+mod folder;
+#[cfg(feature = "runtime")]
 mod pipe;
 #[cfg(feature = "runtime")]
 mod process;
@@ -14,7 +16,7 @@ pub(crate) use files::*;
 pub(crate) use shell::*;
 pub use wake::*;
 #[cfg(feature = "runtime")]
-pub(crate) use {pipe::*, process::*};
+pub(crate) use {folder::*, pipe::*, process::*};
 
 pub(crate) const MANAGED_DIR: &str = r"C:\Program Files\ClaudeCode";
 pub(crate) const NULL_DEVICE: &str = "NUL";

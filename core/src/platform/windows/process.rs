@@ -18,6 +18,10 @@ pub(crate) fn block_signals() {}
 /// A library's exit functions run after its threads were killed, perhaps with a lock held, so it registers none.
 pub(crate) fn at_exit(_: extern "C" fn()) {}
 
+pub(crate) fn signal_of(_: ExitStatus) -> Option<i32> {
+    None
+}
+
 /// Only an exit function calls this.
 pub(crate) fn kill_group(_: u32) {}
 

@@ -18,7 +18,7 @@ use crate::session::events::dispatch::tool_fields;
 use crate::session::view::View;
 use crate::session::{Context, Resolution};
 use crate::wire::{Behavior, Decision, Destination, Event, PermissionUpdate, Reason, ReasonKind, UpdateType};
-use crate::{Result, Service, files, wire};
+use crate::{Result, Service, wire};
 
 /// When a person is asked about a call that needs one.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ pub(in crate::session) struct Authorizer {
 impl Authorizer {
     pub fn new(mut context: Context, ToolCall { tool, input, id, cwd, parts, approved }: ToolCall) -> Self {
         let (view, is_resumable) = (&context.view, id.is_some());
-        let cwd = cwd.map_or_else(|| view.cwd().to_owned(), |cwd| files::normalize(&view.start().join(cwd)));
+        let cwd = view.cwd_of_call(cwd.as_deref());
         let action = |tool, input, cwd| Action::new(&view.policy(), view.full_name(tool), input, cwd);
         let call = action(tool, input, cwd.clone());
         let actions =
@@ -81,6 +81,11 @@ impl Authorizer {
             Box::pin(authorizer.context.restore_variables()).await;
         }
         authorizer
+    }
+
+    /// Notes that the tool that will run leaves restricted files out of its results.
+    pub fn filter_results(&mut self) {
+        self.request.filter_results();
     }
 
     /// Decides the call short of asking a person.

@@ -109,7 +109,10 @@ pub(super) fn read_back(tool: &str, response: Value) -> Value {
     let shown = match (canonical_tool(tool), &response) {
         (_, Value::Array(blocks)) => Some(blocks.iter().map(messages::to_mcp_block).collect()),
         ("Bash" | "PowerShell", Value::Object(fields)) if fields.keys().all(|key| SHELL_KEYS.contains(&&**key)) => {
-            Some(lines(&mut ["stdout", "stderr"].into_iter().filter_map(|stream| fields.get(stream))))
+            let path = fields.get("backgroundOutputPath").and_then(Value::as_str);
+            let note =
+                path.map(|path| format!("The command runs in the background. Its output goes to {path}.").into());
+            Some(lines(&mut ["stdout", "stderr"].into_iter().filter_map(|stream| fields.get(stream)).chain(&note)))
         }
         ("Read", _) if response["file"]["base64"].is_string() => {
             Some(json!([{"type": "image", "data": response["file"]["base64"], "mimeType": response["file"]["type"]}]))

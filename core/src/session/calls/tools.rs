@@ -15,13 +15,14 @@ use crate::session::mcp::{Target, output, resources};
 use crate::session::{Context, Operation, Session, ToolCall};
 use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Invocation, Object, Outcome, ReasonKind};
 use crate::wire::{Tool, ToolResult, messages};
-use crate::{Argument, HostFunction, Result, Service};
+use crate::{Argument, HostFunction, Result, Service, StandardTool};
 
 pub(in crate::session) enum Runner {
     Host(HostFunction),
     Own(Arc<OwnTool>),
     /// The `run_tool` service, with the tool's name.
     Service(HostFunction, String),
+    Standard(StandardTool),
     Skill,
     Agent,
     Server(Target),
@@ -125,8 +126,8 @@ fn refusal(decision: Decision) -> ToolResult {
 }
 
 impl Session {
-    /// The tools that the library runs, in a stable order: `Skill`, `Agent`, every MCP tool and those that were added.
-    /// This starts the servers; [`servers`](Self::servers) says why one is missing.
+    /// The tools that the library runs, in a stable order: the standard tools, `Skill`, `Agent`, every MCP tool and
+    /// those that were added. This starts the servers; [`servers`](Self::servers) says why one is missing.
     pub fn tools(&self) -> Operation<Vec<Tool>> {
         self.operate(|context| async move { Ok(context.tools().await) })
     }
@@ -144,6 +145,8 @@ impl Context {
         // First, since the servers may bring skills.
         let served = self.server_tools().await;
         let mut tools: Vec<_> = self.view.own_tools.iter().map(|own| own.tool.clone()).collect();
+        let standard = self.session.options().standard_tools.iter();
+        tools.extend(standard.filter(|tool| self.service_for(tool.name()).is_none()).map(StandardTool::definition));
         tools.extend(self.skill_tool());
         tools.extend((self.can_delegate() && self.service_for(AGENT).is_none()).then(|| self.agent_tool()));
         tools.retain(|tool| !self.view.hides(&tool.name));
@@ -162,7 +165,17 @@ impl Context {
     }
 
     pub(in crate::session) async fn call_tool(&self, call: ToolCall, run: Option<HostFunction>) -> Result<ToolResult> {
-        match self.gate(call, run, Asking::Now).await? {
+        self.run_if_passed(self.gate(call, run, Asking::Now).await?).await
+    }
+
+    /// Makes a call of a standard tool, even if the session does not offer that tool to the model.
+    pub(in crate::session) async fn call_standard(&self, tool: StandardTool, input: Value) -> Result<ToolResult> {
+        let call = ToolCall::new(tool.name(), input)?;
+        self.run_if_passed(self.gate_for(Runner::Standard(tool), call, Asking::Now).await?).await
+    }
+
+    async fn run_if_passed(&self, gate: Gate) -> Result<ToolResult> {
+        match gate {
             // The user may have taken a while to answer.
             Gate::Passed(decision, permit, runner) => self.refreshed()?.run_permitted(decision, permit, runner).await,
             Gate::Waiting(decision) => Ok(refusal(decision)),
@@ -181,15 +194,22 @@ impl Context {
         if run.is_none() && self.view.hides(&call.tool) {
             return Ok(Gate::Refused(refusal(Box::pin(self.approve(call)).await?.0).into()));
         }
-        let runner = match self.runner(&mut call, run).await {
-            Ok(runner) => runner,
-            Err(cause) => return Ok(self.refuse(call, ReasonKind::UnknownTool, cause)),
-        };
-        if let Err(cause) = self.check_input(&runner, &call.input) {
+        match self.runner(&mut call, run).await {
+            Ok(runner) => self.gate_for(runner, call, asking).await,
+            Err(cause) => Ok(self.refuse(call, ReasonKind::UnknownTool, cause)),
+        }
+    }
+
+    async fn gate_for(&self, runner: Runner, mut call: ToolCall, asking: Asking<'_>) -> Result<Gate> {
+        if let Err(cause) = self.check_input(&runner, &mut call) {
             return Ok(self.refuse(call, ReasonKind::InvalidInput, cause));
         }
         let may_wait = !matches!(asking, Asking::Now);
-        Ok(match Authorizer::start(self.clone(), call).await.approve(asking).await? {
+        let mut authorizer = Authorizer::start(self.clone(), call).await;
+        if let Runner::Standard(StandardTool::Glob | StandardTool::Grep) = runner {
+            authorizer.filter_results();
+        }
+        Ok(match authorizer.approve(asking).await? {
             (decision, Some(permit)) => Gate::Passed(decision, permit, runner),
             (decision, None) if may_wait && decision.behavior != Behavior::Deny && !decision.stopped => {
                 Gate::Waiting(decision)
@@ -207,7 +227,8 @@ impl Context {
     async fn runner(&self, call: &mut ToolCall, run: Option<HostFunction>) -> Result<Runner, String> {
         let own = || self.view.own_tools.iter().find(|own| own.tool.name == call.tool).cloned().map(Runner::Own);
         let served = || Some(Runner::Service(self.service_for(&call.tool)?, call.tool.clone()));
-        Ok(match (run.map(Runner::Host).or_else(own).or_else(served), &*call.tool) {
+        let standard = || self.session.options().standard_tools.find(&call.tool).map(Runner::Standard);
+        Ok(match (run.map(Runner::Host).or_else(own).or_else(served).or_else(standard), &*call.tool) {
             (Some(runner), _) => runner,
             (None, "Skill") => Runner::Skill,
             (None, AGENT | "Task") if self.can_delegate() => Runner::Agent,
@@ -222,9 +243,10 @@ impl Context {
     }
 
     /// An MCP server checks its own input, and so does a function that the host passes with the call.
-    fn check_input(&self, runner: &Runner, input: &Object) -> Result<(), String> {
+    fn check_input(&self, runner: &Runner, ToolCall { input, cwd, .. }: &mut ToolCall) -> Result<(), String> {
         match runner {
             Runner::Own(own) => own.tool.check_input(input),
+            Runner::Standard(tool) => tool.check_input(&self.view, input, &self.view.cwd_of_call(cwd.as_deref())),
             Runner::Agent => self.check_agent_input(input),
             _ => Ok(()),
         }
@@ -245,7 +267,7 @@ impl Context {
     }
 
     /// `known` is the name under which hooks know the tool.
-    async fn run_tool(&self, runner: &Runner, known: &str, permit: Permit) -> Ran {
+    async fn run_tool(&self, runner: &Runner, known: &str, cwd: &str, permit: Permit) -> Ran {
         let of_host =
             |answer: Result<Value, String>| answer.map_or_else(Ran::Failed, |value| Ran::of_host(known, value));
         let ask =
@@ -254,6 +276,7 @@ impl Context {
             Runner::Host(function) => ask(function, permit.into_input().into()).await,
             Runner::Own(own) => ask(&own.function, permit.into_input().into()).await,
             Runner::Service(function, tool) => ask(function, json!({"tool": tool, "input": permit.into_input()})).await,
+            Runner::Standard(tool) => Box::pin(tool.run(self, permit, cwd.into())).await,
             Runner::Skill => match Box::pin(self.run_skill_tool(&permit.into_input())).await {
                 Ok(skill) => Ran::Skill(skill.into()),
                 Err(error) => Ran::Failed(error.message),
@@ -287,8 +310,10 @@ impl Context {
                 output::content(&output)
             }
         };
-        if !matches!(runner, Runner::Host(_) | Runner::Own(_) | Runner::Service(..) | Runner::Skill) {
-            self.fit(&mut blocks, declared);
+        match runner {
+            Runner::Host(_) | Runner::Own(_) | Runner::Service(..) | Runner::Skill => {}
+            Runner::Standard(tool) => tool.fit(&self.session, &mut blocks),
+            _ => drop(self.fit(&mut blocks, declared)),
         }
         (blocks, None)
     }
@@ -315,7 +340,7 @@ impl Context {
     ) -> Result<ToolResult> {
         let started = Instant::now();
         let known = self.view.declared(&decision.tool).and_then(HostTool::known_name).unwrap_or(&decision.tool);
-        let ran = self.run_tool(&runner, known, permit).await;
+        let ran = self.run_tool(&runner, known, &decision.cwd, permit).await;
         self.after_run(decision, &runner, ran, started).await
     }
 

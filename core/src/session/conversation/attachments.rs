@@ -1,20 +1,14 @@
 //! The files that a prompt or a skill names as `@path`, as blocks for the model.
 
-use std::path::Path;
-
+use agentcore_policy::Next;
 use serde_json::{Value, json};
 
 use super::Step;
 use super::batch::reminder;
 use crate::session::mcp::output;
-use crate::session::{Context, ToolCall};
-use crate::wire::{Object, messages};
-use crate::{HostFunction, Result, files, limits};
-
-fn read(path: &str) -> Result<Value, String> {
-    let text = files::read_text(Path::new(path), limits::ATTACHMENT_BYTES).map_err(|error| error.to_string())?;
-    text.map(Value::from).ok_or_else(|| "it does not exist".into())
-}
+use crate::session::{Context, standard};
+use crate::wire::{self, Object, messages};
+use crate::{Result, StandardTool};
 
 fn blocks(path: &str, content: &[Object]) -> Vec<Value> {
     let (texts, images): (Vec<_>, Vec<_>) =
@@ -25,8 +19,15 @@ fn blocks(path: &str, content: &[Object]) -> Vec<Value> {
 impl Context {
     /// Attaches a file that the rules have already let a skill name.
     pub(super) async fn attach_permitted(&self, path: &str) -> Vec<Value> {
-        match read(path) {
-            Ok(content) => blocks(path, &output::content(&content)),
+        // It is judged again, since only a permit says which file may be opened.
+        let input = wire::object([("file_path", path.into())]);
+        let ruling = self.view.decide_alone(&self.view.policy(), "Read", input, true);
+        let content = match ruling.next {
+            Next::Allow(permit) => standard::read_permitted(self, permit).await,
+            _ => Err("a rule restricts it".into()),
+        };
+        match content {
+            Ok(content) => blocks(path, &content),
             Err(cause) => vec![reminder(format!("The file {path} could not be attached: {cause}"))],
         }
     }
@@ -36,9 +37,7 @@ impl Context {
     pub(super) async fn attach_mentioned(&self, text: &str, step: &mut Step) -> Result<Vec<Value>> {
         let mut attached = Vec::new();
         for path in self.mentioned_files(text) {
-            let call = ToolCall::new("Read", json!({"file_path": path}))?;
-            let run = HostFunction::new(|input| read(input["file_path"].as_str().unwrap_or_default()));
-            let result = self.refreshed()?.call_tool(call, Some(run)).await?;
+            let result = self.refreshed()?.call_standard(StandardTool::Read, json!({"file_path": path})).await?;
             step.report(result.messages, &result.failures);
             match result.error {
                 true => step.messages.push(format!("{path} was not attached: {}", output::text_of(&result.content))),

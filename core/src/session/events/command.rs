@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use super::handlers::Firing;
 use crate::hooks::{self, CommandHandler, Ending, Exit, Hook};
-use crate::runtime::{Captured, Command, shell};
+use crate::platform::Pipes;
+use crate::runtime::{Captured, Child, Command, shell};
 use crate::session::Context;
 use crate::source::Owner;
 use crate::{bundle, platform};
@@ -39,31 +40,41 @@ impl Context {
             .map_or_else(std::env::temp_dir, Path::to_owned)
     }
 
-    /// The process starts now if there is room. The future, which belongs on the background thread, sees it to its end.
-    pub(in crate::session) fn launch(
+    /// Returns the function that starts a process with the environment that every command of this session gets.
+    pub(in crate::session) fn spawner(
         &self,
-        launch: Launch<'_>,
-    ) -> io::Result<impl Future<Output = io::Result<Captured>> + use<>> {
-        let anchors = &self.view.workspace.layout.anchors;
-        let cwd = self.existing_directory(launch.cwd);
+        argv: Vec<String>,
+        cwd: PathBuf,
+        owner: Owner,
+        own_variables: Vec<(String, OsString)>,
+        merges_output: bool,
+    ) -> impl FnOnce() -> io::Result<(Child, Pipes)> + use<> {
         let mut variables = vec![
             ("CLAUDECODE".into(), "1".into()),
             ("CLAUDE_CODE_CHILD_SESSION".into(), "1".into()),
             ("CLAUDE_CODE_SESSION_ID".into(), self.session.id().into()),
             ("CLAUDE_PID".into(), std::process::id().to_string().into()),
-            ("CLAUDE_PROJECT_DIR".into(), anchors.start.clone().into()),
+            ("CLAUDE_PROJECT_DIR".into(), self.view.start().into()),
         ];
         variables
             .extend(self.session.options().effort.map(|effort| ("CLAUDE_EFFORT".into(), effort.to_string().into())));
-        variables.extend(launch.variables);
-        let (workspace, environment) = (&self.view.workspace, self.view.snapshot.environment.clone());
-        let argv = workspace.options.hooks.wrapper.iter().cloned().chain(launch.argv).collect();
-        let Launch { owner, merges_output, .. } = launch;
-        let spawn = move || {
+        variables.extend(own_variables);
+        let environment = self.view.snapshot.environment.clone();
+        move || {
             let is_withheld = |name: &[u8]| WITHHELD_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
             let inherited = environment.variables(owner).filter(|(name, _)| !is_withheld(name.as_encoded_bytes()));
             Command { argv, cwd: &cwd, inherited: inherited.collect(), variables, merges_output }.spawn()
-        };
+        }
+    }
+
+    /// The process starts now if there is room. The future, which belongs on the background thread, sees it to its end.
+    pub(in crate::session) fn launch(
+        &self,
+        launch: Launch<'_>,
+    ) -> io::Result<impl Future<Output = io::Result<Captured>> + use<>> {
+        let (workspace, cwd) = (&self.view.workspace, self.existing_directory(launch.cwd));
+        let argv = workspace.options.hooks.wrapper.iter().cloned().chain(launch.argv).collect();
+        let spawn = self.spawner(argv, cwd, launch.owner, launch.variables, launch.merges_output);
         let (room, ticket) = (workspace.room.with(|room| room.clone()), workspace.lingering.with(|own| own.ticket()));
         room.run(launch.is_background, spawn, launch.input, launch.timeout, ticket)
     }

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::hooks::Hook;
+use crate::platform::SYSTEM;
 use crate::runtime::{ScratchFile, lock};
 use crate::session::{Context, Session};
 use crate::wire::{self, Notice, NoticeKind};
@@ -134,11 +135,22 @@ impl Context {
 }
 
 impl Session {
-    /// Shell code to run before each Bash command: the settings' `env`, and what hooks have written to `CLAUDE_ENV_FILE`.
+    /// Shell code to run before each Bash command: the settings' `env`, what hooks have written to `CLAUDE_ENV_FILE`,
+    /// and the plugins' `bin` folders for the `PATH`.
+    ///
     /// It may hold secrets, so it is not saved. A resumed session runs those hooks again before it decides a command.
     pub fn env_script(&self) -> String {
-        let mut script = self.0.family.workspace.current().snapshot.environment.exports();
+        let snapshot = self.0.family.workspace.current().snapshot.clone();
+        let mut script = snapshot.environment.exports();
         script.extend(lock(&self.0.family.inbox.env_script.chunks).values().map(|chunk| &*chunk.text));
+        script.extend(snapshot.plugins.iter().filter_map(|plugin| append_to_path(&snapshot.bin_of(plugin)?)));
         script
     }
+}
+
+/// The folder comes last, so that a plugin cannot stand in for a program such as `ls` that runs without approval.
+fn append_to_path(folder: &Path) -> Option<String> {
+    let folder = SYSTEM.to_posix(folder.to_str()?);
+    let quoted = shlex::try_quote(&folder).ok().filter(|_| !folder.contains(':'))?;
+    Some(format!("export PATH=\"${{PATH:+$PATH:}}\"{quoted}\n"))
 }

@@ -8,16 +8,15 @@ use serde_json::json;
 
 use crate::runtime::{self, Task};
 use crate::session::events::command::Launch;
+use crate::session::standard::ExitMeaning;
 use crate::session::{Context, Invoker};
 use crate::skills::Skill;
 use crate::wire::{self, Behavior, Event, Invocation};
 use crate::{Argument, Error, ErrorKind, Result, Service, limits, platform};
+use agentcore_policy::shell::Script;
 use agentcore_policy::{Next, Permit, Policy, RuleSet};
 
 const SHELL_TIMEOUT: Duration = Duration::from_secs(120);
-/// For these, exit code 1 is an answer.
-const ANSWERING_COMMANDS: &[&str] =
-    &["grep ", "egrep ", "fgrep ", "rg ", "find ", "diff ", "test ", "[ ", "git diff", "git grep "];
 
 impl Context {
     /// Inline shell never prompts: anything but allow aborts the skill.
@@ -107,16 +106,10 @@ impl Context {
         };
         let running = self.launch(launch).map_err(|error| error.to_string())?;
         let captured = Task::run(running).await.flatten().map_err(|error| error.to_string())?;
-        let last = command
-            .rsplit(['|', ';', '\n'])
-            .next()
-            .and_then(|last| last.rsplit("&&").next())
-            .unwrap_or(command)
-            .trim_start();
-        let is_answer = ANSWERING_COMMANDS.iter().any(|name| last.starts_with(name));
+        let is_answer = || ExitMeaning::of(&Script::bash(command, self.view.shell_setting(self.view.cwd()))).is_some();
         match captured.status.code() {
             _ if captured.has_overflowed => Err("it printed more than the limit".into()),
-            Some(code) if code == 0 || (code == 1 && is_answer) => Ok(captured.stdout),
+            Some(code) if code == 0 || (code == 1 && is_answer()) => Ok(captured.stdout),
             _ => Err(format!("{}\n{}", captured.status, captured.stdout.trim())),
         }
     }
