@@ -75,6 +75,12 @@ std::optional<std::string> optional_text(F function, Args... args) { return adop
 template <class F, class... Args>
 std::string text(F function, Args... args) { return optional_text(function, args...).value_or(""); }
 
+inline void check_library() {
+  if (!agentcore_abi_supports(AGENTCORE_ABI_MAJOR, AGENTCORE_ABI_MINOR)) {
+    throw Error(AGENTCORE_INTERNAL, "the agentcore library that was loaded does not match this program's header");
+  }
+}
+
 }  // namespace detail
 
 /// Text as a JSON string, with its quotes.
@@ -535,10 +541,16 @@ class Workspace {
  public:
   using Text = std::string_view;
   explicit Workspace(Text options = {}) {
-    if (!agentcore_abi_supports(AGENTCORE_ABI_MAJOR, AGENTCORE_ABI_MINOR)) {
-      throw Error(AGENTCORE_INTERNAL, "the agentcore library that was loaded does not match this program's header");
-    }
+    detail::check_library();
     handle_.reset(detail::get<agentcore_workspace *>(agentcore_workspace_new, options));
+  }
+  /// Calls `consent` with the review if the project has something new to approve, and stores its answer.
+  template <class F>
+  Workspace(Text options, F consent) {
+    using C = detail::Function<F>;
+    detail::check_library();
+    handle_.reset(detail::get<agentcore_workspace *>(agentcore_workspace_new_with_consent, options, C::invoke,
+                                                     C::data(consent), C::release));
   }
 
   Session session(Text options = {}) const {

@@ -264,3 +264,15 @@ test("emit shows a callback's rewrite to the other guards", async (context) => {
   session.on("PreToolUse", (event) => (event.tool_input.command.includes("sudo") ? deny("no") : undefined));
   assert.equal((await session.emit("PreToolUse", EVENT)).permission, "deny");
 });
+
+test("consent is asked for once, and only a clear answer is stored", async (context) => {
+  const options = { ...open(context, "true").options, trust: undefined };
+  const trustOf = (workspace) => workspace.inventory().trust;
+  assert.throws(() => new Workspace({ ...options, consent: async () => true }), /Workspace.open/);
+  assert.equal(trustOf(new Workspace({ ...options, consent: boom, trust: "untrusted" })), "untrusted");
+  assert.equal(trustOf(new Workspace({ ...options, consent: () => false })), "restricted");
+  new Workspace({ ...options, consent: boom }).forgetConsent();
+  const consent = async (review) => review.entries[0].kind === "hook";
+  assert.equal(trustOf(await Workspace.open({ ...options, consent })), "trusted");
+  assert.equal(trustOf(new Workspace({ ...options, consent: boom })), "trusted");
+});

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ops::Deref;
 
-use agentcore::{CallbackId, Workspace};
+use agentcore::{CallbackId, Object, Workspace};
 
 use crate::function::{Function, HostFn, ReleaseFn, register};
 use crate::handle::{self, held};
@@ -26,6 +26,28 @@ impl Deref for WorkspaceHandle {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_workspace_new(options: Str, out: *mut *mut WorkspaceHandle) -> Status {
     output(out, || Ok(handle::new(WorkspaceHandle(Workspace::open(options.json("options")?)?))))
+}
+
+/// The same with the option `consent`. If the project has something new to approve, `consent` is called on this thread
+/// with the review. It replies `true` or `false`, which is stored, or nothing to be asked again next time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_workspace_new_with_consent(
+    options: Str,
+    consent: HostFn,
+    data: *mut c_void,
+    release: ReleaseFn,
+    out: *mut *mut WorkspaceHandle,
+) -> Status {
+    let consent = Function::adopt(consent, data, release);
+    output(out, || {
+        let (consent, parsed) = (consent.required("consent")?, options.json("options")?);
+        // The core cannot tell a stated "untrusted" from its default.
+        let workspace = match options.json::<Object>("options")?.contains_key("trust") {
+            true => Workspace::open(parsed),
+            false => Workspace::open_with_consent(parsed, &consent),
+        };
+        Ok(handle::new(WorkspaceHandle(workspace?)))
+    })
 }
 
 /// Ends its servers and hooks, and waits for them. Its sessions then give AGENTCORE_CLOSED.

@@ -25,10 +25,37 @@ class Workspace extends WorkspaceMethods {
    * @param {WorkspaceOptions} [options]
    */
   constructor(options = {}) {
-    const [own, functions] = [new native.Workspace(stringifyOptions(options)), new Functions()];
+    const consent = options?.consent;
+    // The core cannot tell a stated "untrusted" from its default.
+    const plain = consent ? { ...options, consent: !options.trust } : options;
+    const [own, functions] = [new native.Workspace(stringifyOptions(plain)), new Functions()];
     super(new Dispatcher(own, functions));
     this.#native = own;
     this.#functions = functions;
+    const review = typeof consent === "function" && this.pendingReview();
+    if (review) this.#record(review.digest, consent(review));
+  }
+
+  /**
+   * The same as the constructor, but `consent` may be an async function.
+   * @param {import("./options").OpenOptions} [options]
+   */
+  static async open({ consent, ...options } = {}) {
+    const workspace = new Workspace({ ...options, consent: Boolean(consent) });
+    const review = typeof consent === "function" && workspace.pendingReview();
+    if (review) workspace.#record(review.digest, await consent(review));
+    return workspace;
+  }
+
+  /**
+   * @param {string} digest
+   * @param {unknown} answer What `consent` returned.
+   */
+  #record(digest, answer) {
+    if (typeof answer === "boolean") this.recordConsent(digest, answer);
+    else if (answer !== undefined && answer !== null) {
+      throw new TypeError("consent must return true, false or nothing; for an async function, use Workspace.open");
+    }
   }
 
   /**

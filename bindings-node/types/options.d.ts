@@ -23,7 +23,13 @@ export type Callback<E extends core.EventName = core.EventName> = (
 ) => Eventually<core.Approval | Fields | null | undefined | void>;
 export type Approve = (decision: core.Decision) => Eventually<boolean | core.Approval | null | undefined>;
 
-export type WorkspaceOptions = Renamed<core.WorkspaceOptions>;
+type ConsentAnswer = boolean | null | undefined;
+type WithConsent<Answer> = Omit<Renamed<core.WorkspaceOptions>, "consent"> & {
+  /** Asks the user about a project that has something new to approve. `true` only follows the stored answer. */
+  consent?: boolean | ((review: core.Review) => Answer);
+};
+export type WorkspaceOptions = WithConsent<ConsentAnswer>;
+export type OpenOptions = WithConsent<Eventually<ConsentAnswer>>;
 export type CallbackOptions = Renamed<core.CallbackOptions>;
 export type SessionOptions = Renamed<core.SessionOptions> & {
   /** Asks the user about a call. Without it, a call that would ask is denied when it is to be run. */

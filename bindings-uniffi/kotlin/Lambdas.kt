@@ -16,6 +16,22 @@ fun ProgressListener(body: (progress: Progress) -> Unit): ProgressListener =
         override fun call(progress: Progress) = body(progress)
     }
 
+// Opens a workspace, and calls `consent` if the project has something new to approve. Null leaves the question open.
+suspend fun Workspace(
+    options: WorkspaceOptions = WorkspaceOptions(),
+    consent: suspend (review: Review) -> Boolean?,
+): Workspace {
+    // The core cannot tell a stated UNTRUSTED from its default.
+    val workspace = Workspace(options.copy(consent = options.trust == null))
+    try {
+        workspace.pendingReview()?.let { review -> consent(review)?.let { workspace.recordConsent(review.digest, it) } }
+    } catch (error: Throwable) {
+        workspace.close()
+        throw error
+    }
+    return workspace
+}
+
 fun Workspace.on(event: EventName, options: CallbackOptions = CallbackOptions(), body: suspend (event: Json) -> Json?) =
     on(event, HostFunction(body), options)
 

@@ -34,7 +34,8 @@ pub struct Options {
     /// The start directory
     #[arg(long, global = true, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
-    /// What may run: untrusted (nothing; the default), restricted (your own configuration) or trusted (the project's too)
+    /// What may run: untrusted (nothing), restricted (your own configuration) or trusted (the project's too). By default,
+    /// your answer to `review`, or else untrusted
     #[arg(long, global = true, value_name = "LEVEL", hide_possible_values = true)]
     #[arg(value_parser = one_of(&[Trust::Untrusted, Trust::Restricted, Trust::Trusted]))]
     pub trust: Option<Trust>,
@@ -162,6 +163,20 @@ pub struct Test {
     pub host: Option<String>,
 }
 
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct Review {
+    /// Trust the project while this list stays the same
+    #[arg(long)]
+    pub approve: bool,
+    /// Run your own configuration here, but not the project's
+    #[arg(long)]
+    pub reject: bool,
+    /// Remove the stored answer
+    #[arg(long)]
+    pub forget: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Kind {
     Hooks,
@@ -180,6 +195,9 @@ pub enum Command {
     /// Run your own cases against the hooks, rules and skills
     #[command(after_help = help::TEST)]
     Test(Test),
+    /// Show what trusting the project would run, contact and grant, and record your answer
+    #[command(after_help = help::REVIEW)]
+    Review(Review),
     #[command(flatten)]
     InSession(SessionCommand),
     /// Print a script that completes these commands in your shell
@@ -195,9 +213,6 @@ pub enum SessionCommand {
     /// Decide a tool call: run its hooks and apply the rules
     #[command(after_help = help::AUTHORIZE)]
     Authorize(Call),
-    /// Show what trusting the project would run, contact and grant
-    #[command(after_help = help::REVIEW)]
-    Review,
     /// Show what was loaded, and why an entry is not in force
     #[command(after_help = help::LIST)]
     List {

@@ -11,12 +11,13 @@ use crate::progress::Watcher;
 use crate::reply::{Reply, reply};
 use crate::show::{self, Account, Places};
 use crate::terminal::Text;
-use crate::{cases, interrupt, sign_in, state_file};
+use crate::{cases, consent, interrupt, sign_in, state_file};
 
 pub fn run(command: Command, options: &Options) -> Result<Reply> {
     match command {
         Command::Check(arguments) => check(&arguments, options),
         Command::Test(arguments) => cases::test(&arguments, options),
+        Command::Review(arguments) => consent::review(&arguments, options),
         Command::InSession(command) => in_session(command, options),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -39,7 +40,7 @@ fn check(arguments: &Check, options: &Options) -> Result<Reply> {
 }
 
 fn in_session(command: SessionCommand, options: &Options) -> Result<Reply> {
-    let workspace = Workspace::open(options.workspace(Trust::Untrusted))?;
+    let workspace = consent::open(options)?;
     let session = workspace.session(SessionOptions {
         mode: options.mode,
         state: options.state.as_deref().map(state_file::read).transpose()?.flatten(),
@@ -74,10 +75,6 @@ fn answer(command: SessionCommand, workspace: &Workspace, session: &Session, pla
         SessionCommand::List { kind } => {
             let inventory = workspace.inventory();
             reply(show::inventory_json(&inventory, kind), show::inventory(&inventory, kind, places), true)
-        }
-        SessionCommand::Review => {
-            let review = show::presentable(workspace.review()?);
-            reply(&review, show::review(&review, places), true)
         }
         SessionCommand::Explain(call) => decided(call, false)?,
         SessionCommand::Authorize(call) => decided(call, true)?,

@@ -6,7 +6,7 @@ pub const MAIN: &str = r#"Examples:
   agentcore authorize Bash 'rm -r .' --trust trusted   run its hooks too
   agentcore test guards.jsonl                          keep it so: `agentcore test --help` shows a case
 
-No command runs a hook or server until --trust allows it, except `test`.
+No command runs a hook or server until --trust or your answer to `review` allows it, except `test`.
 Exit status: 0 done, and allowed; 1 the answer is no; 2 the request could not be served."#;
 
 pub const CHECK: &str = "Examples:
@@ -51,7 +51,8 @@ Examples:
   agentcore test cases/*.jsonl --only push --junit report.xml"#;
 
 pub const REVIEW: &str = "Examples:
-  agentcore review --cwd ~/src/someone-elses
+  agentcore review --cwd ~/src/someone-elses      on a terminal, it asks for your answer
+  agentcore review --approve                      later commands here need no --trust
   agentcore authorize Bash ls --approved DIGEST   trusted only while the review stays the same";
 
 pub const LIST: &str = "Examples:

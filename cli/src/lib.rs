@@ -3,6 +3,7 @@
 mod arguments;
 mod cases;
 mod commands;
+mod consent;
 mod help;
 mod interrupt;
 mod platform;

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use agentcore_policy::paths::{UNRESOLVED, is_uncertain};
@@ -62,6 +62,16 @@ pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
         return Err(io::Error::other(format!("it is not {}; save it as UTF-8", encoding.name())));
     }
     Ok(text.into_owned())
+}
+
+/// Puts a file that only the user can read in place, in one step. It makes the folders above it.
+pub(crate) fn replace_private(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.with_file_name("");
+    crate::platform::create_private_folder(&folder)?;
+    let mut fresh = tempfile::NamedTempFile::new_in(folder)?;
+    fresh.write_all(text.as_bytes())?;
+    fresh.as_file().sync_all()?;
+    fresh.persist(path).map(drop).map_err(Into::into)
 }
 
 /// A folder's entries in bytewise order, each with whether it is a link. A folder that does not exist has none.

@@ -124,12 +124,27 @@ static void a_conversation_ends_with_its_session(const Workspace &workspace) {
   assert(reason == "other");
 }
 
+static void consent_is_asked_for_once(Text trusted) {
+  std::string options = "{";
+  for (std::string key : {"cwd", "home", "managed_dir"}) options += '"' + key + "\": \"" + *json_get(trusted, "/" + key) + "\",";
+  options.back() = '}';
+  int questions = 0;
+  auto agree = [&](Text review, Reply &reply) {
+    questions += json_get(review, "/digest").has_value();
+    reply.json("true");
+  };
+  for (int run = 0; run < 2; run++) assert(has(Workspace(options, agree).inventory(), "/trust", "trusted"));
+  assert(questions == 1);
+  Workspace(options, agree).forget_consent();
+}
+
 int main(int, char **arguments) {
   for (auto test : {errors_are_exceptions, an_exception_is_the_functions_failure, what_a_lambda_holds_is_destroyed,
                     a_deferred_reply_is_sent_or_fails, an_exception_outweighs_a_deferred_yes, servers_can_be_supplied,
                     a_conversation_ends_with_its_session}) {
     test(Workspace(arguments[1]));
   }
+  consent_is_asked_for_once(arguments[1]);
   auto orphan = Workspace(arguments[1]).session();
   assert(throws(AGENTCORE_CLOSED, [&] { orphan.authorize(LS); }));
 }

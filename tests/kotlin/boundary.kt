@@ -200,5 +200,10 @@ fun main(args: Array<String>) = runBlocking {
             it.shutdown()
         }
     }
+    var questions = 0
+    repeat(2) {
+        Workspace(options.copy(trust = null)) { ++questions > 0 }.use { same(it.inventory().trust, Trust.TRUSTED) }
+    }
+    same(questions, 1)
     println(version())
 }

@@ -6,6 +6,7 @@ mod background;
 mod callbacks;
 mod cases;
 mod commands;
+mod consent;
 mod conversation;
 mod decisions;
 mod differential;

@@ -37,7 +37,7 @@ from ._asyncio import drive
 from ._dispatch import Dispatcher, given
 
 if TYPE_CHECKING:
-    from ._dispatch import Approve, Function, StrPath
+    from ._dispatch import Approve, Consent, Function, StrPath
     from ._session import Session
     from ._types import """
 
@@ -65,6 +65,7 @@ def accepted(schema: Schema | bool, text: str = "str") -> list[str]:
 def declare(parameter: Parameter) -> str:
     text = "StrPath" if PATH.fullmatch(parameter.name) else "str"
     types = ["Function"] if parameter.is_function else accepted(parameter.schema, text)
+    types += ["Consent"] * (parameter.name == "consent")
     if parameter.is_optional and parameter.default is None:
         types.append("None")
     default = f" = {parameter.default!r}" if parameter.is_optional else ""

@@ -6,10 +6,11 @@ from typing import Any, TypeAlias
 
 from ._callbacks import Answer
 from ._native import Operation
-from ._types import Decision
+from ._types import Decision, Review
 
 StrPath: TypeAlias = str | PathLike[str]
 Function: TypeAlias = Callable[[dict[str, Any]], Any]
+Consent: TypeAlias = Callable[[Review], bool | None]
 Approve: TypeAlias = Callable[[Decision], bool | Answer | Awaitable[bool | Answer]]
 
 

@@ -18,9 +18,15 @@ class Workspace(WorkspaceMethods, Callbacks):
     """
 
     def _open(self, options: dict[str, Any]) -> None:
-        self._native = _native.Workspace(options)
+        consent = options.pop("consent", False)
+        # The core cannot tell a stated "untrusted" from its default.
+        self._native = _native.Workspace({**options, "consent": bool(consent) and "trust" not in options})
         self._sessions: WeakValueDictionary[int, Session] = WeakValueDictionary()
         self._cwd = options.get("cwd")
+        if callable(consent) and (review := self.pending_review()) and (answer := consent(review)) is not None:
+            if not isinstance(answer, bool):
+                raise TypeError("consent must return True, False or None; to ask later, pass consent=True")
+            self.record_consent(review.digest, answer)
         _log.loaded(self._native.diagnostics)
 
     def _session(self, options: dict[str, Any], services: dict[str, Any]) -> Session:

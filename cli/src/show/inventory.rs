@@ -51,7 +51,7 @@ pub fn caveats(inventory: &Inventory) -> Text {
     let is_held = inventory.trust != Trust::Trusted && states.into_iter().any(|state| state == State::Held);
     let held = is_held.then(|| {
         format!(
-            "the workspace is {}, so some hooks or rules are held; see `agentcore review`, then pass --trust trusted",
+            "the workspace is {}, so some hooks or rules are held; answer `agentcore review`, or pass --trust trusted",
             inventory.trust
         )
     });

@@ -31,7 +31,7 @@ pub fn review(review: &Review, places: &Places) -> Text {
     };
     let digest = Text::lines([
         Text::styled(STRONG, "digest: ").and(&review.digest),
-        "Pass it as --approved to trust the project while this list stays the same.".into(),
+        "To trust the project while this list stays the same, add --approve, or pass the digest as --approved.".into(),
         "It covers the configuration, and not the contents of the scripts that it names.".into(),
     ]);
     Text::paragraphs([opening.into()].into_iter().chain(sections).chain([digest]))

@@ -31,6 +31,15 @@ methods! {
         /// Returns what trusting the workspace would run and grant, with the digest to pass as `approved`.
         fn review() -> Review { workspace.review()? }
 
+        /// Returns the review that the user has yet to answer. Without the option `consent` there is none.
+        fn pending_review() -> Option<Review> { workspace.pending_review() }
+
+        /// Stores the user's answer to the review that has this digest. With the option `consent`, it also reloads.
+        fn record_consent(digest: String, approve: bool) -> () { workspace.record_consent(&digest, approve)? }
+
+        /// Removes the stored answer for this folder. With the option `consent`, it also reloads.
+        fn forget_consent() -> () { workspace.forget_consent()? }
+
         /// Reads every file again. Sessions see the result at their next call.
         ///
         /// If a digest is given as `approved`, the workspace is trusted by that digest from now on. The call is refused

@@ -39,7 +39,7 @@ impl<T> Allowlist<T> {
 pub(crate) struct HookPolicy {
     trust: Trust,
     /// The workspace was approved once, and has changed since.
-    pub is_consent_stale: bool,
+    is_consent_stale: bool,
     /// The widest circle whose `disableAllHooks` is true.
     disabled_by: Option<Owner>,
     /// The circle of a file that cannot be read and may set that, and why.

@@ -258,7 +258,7 @@ impl View {
             switches: &self.permissions.settings.switches,
             programs: &self.workspace.options.programs,
             tools: self,
-            is_trusted: self.snapshot.trust == crate::Trust::Trusted,
+            is_trusted: self.snapshot.trusts_repository(),
             has_approvers: [&self.snapshot.hook_table, &self.hooks]
                 .iter()
                 .any(|table| !table.of(Event::PermissionRequest).is_empty()),

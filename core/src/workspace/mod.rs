@@ -1,6 +1,8 @@
 //! What is on disk, loaded and frozen, and the processes that its sessions share.
 
 mod check;
+mod consent;
+mod consent_file;
 mod edits;
 mod hosted;
 mod inventory;
@@ -80,6 +82,7 @@ pub(crate) struct Current {
 pub(crate) struct Shared {
     pub options: WorkspaceOptions,
     pub layout: Layout,
+    consent: consent::ConsentStore,
     pub pool: Pool,
     /// Notices for every session.
     pub board: Board,
@@ -148,13 +151,13 @@ impl Shared {
                 file.display()
             )));
         }
-        settings::save(&file, update)?;
         if !self.layout.loads(source) {
-            return Ok(());
+            return settings::save(&file, update);
         }
+        let origin = Origin::new(source, Place::of(&file));
+        self.save_with_consent(update, &origin, || settings::save(&file, update))?;
         let current = self.current();
         let mut settings = current.permissions.settings.clone();
-        let origin = Origin::new(source, Place::of(&file));
         settings.amend(update, &origin, &self.layout);
         let permissions = Arc::new(Permissions { rules: settings.rule_set().into(), settings });
         let approved = current.approved_after(&current.snapshot, &permissions);
@@ -184,7 +187,8 @@ impl Workspace {
             .then(|| edits::Watching::start(&options, &layout, edits::ringer(&rings, &revision)))
             .transpose();
         let watching = watching.map_err(|cause| Error::new(ErrorKind::Internal, format!("watch: {cause}")))?;
-        let (snapshot, permissions) = reload::load(&options, &layout, None, approved.as_deref())?;
+        let consent = consent::ConsentStore::new(&layout);
+        let (snapshot, permissions) = reload::load(&options, &layout, None, approved.as_deref(), &consent)?;
         let (snapshot, permissions) = (Arc::new(snapshot), Arc::new(permissions));
         let (callbacks, saved, blocked, notices) = Default::default();
         let current = Current {
@@ -200,6 +204,7 @@ impl Workspace {
         let shared = Shared {
             options,
             layout,
+            consent,
             pool: Pool::new(board.clone()),
             board,
             lingering: PerProcess::default(),
@@ -249,7 +254,8 @@ impl Workspace {
     }
 
     /// The same for a workspace that the user has just approved: from now on this digest stands for the option
-    /// `approved`. If the files no longer match it, nothing changes and the error is `Refused`.
+    /// `approved`. If the files no longer match it, nothing changes and the error is `Refused`. With the option
+    /// `consent`, the approval is stored instead.
     pub fn reload_approved(&self, digest: &str) -> Result<()> {
         self.0.reload(Some(digest))
     }

@@ -36,6 +36,9 @@ pub struct WorkspaceOptions {
     pub trust: Trust,
     /// A digest from `review()`. It replaces `trust`: trusted while it matches, and restricted once it does not.
     pub approved: Option<String>,
+    /// Trust the project as far as the user's stored answer for this folder says, and run the user's own configuration
+    /// in any case. `pending_review` gives what they have yet to answer. It does nothing beside `trust` or `approved`.
+    pub consent: bool,
     /// The host's own tools by name. One that has Claude Code's name and fields needs no entry.
     pub tools: BTreeMap<String, HostTool>,
     /// How the host runs shell commands. Without it, a sandbox that the settings enable is unavailable.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::consent::ConsentStore;
 use super::snapshot::{self, Consent, Permissions, Snapshot};
 use super::{Current, Shared, WorkspaceOptions, loosening, review};
 use crate::runtime::lock;
@@ -17,8 +18,12 @@ pub(super) fn load(
     layout: &Layout,
     previous: Option<&Snapshot>,
     approved: Option<&str>,
+    store: &ConsentStore,
 ) -> Result<(Snapshot, Permissions)> {
     let load = |consent| snapshot::load(options, layout, previous, Reread::Everything, consent);
+    if options.follows_consent() {
+        return store.load(load);
+    }
     let Some(approved) = approved else { return load(Consent::Level(options.trust)) };
     let (snapshot, permissions) = load(Consent::Reviewed)?;
     if review::review(&snapshot, &permissions).digest == approved {
@@ -29,17 +34,9 @@ pub(super) fn load(
 }
 
 impl Current {
-    fn consent(&self) -> Consent {
-        match self.approved {
-            None => Consent::Level(self.snapshot.trust),
-            Some(_) if self.snapshot.hook_policy.is_consent_stale => Consent::Stale,
-            Some(_) => Consent::Reviewed,
-        }
-    }
-
     /// The digest to hold after a change that the user made, or that takes nothing more from them.
     pub(super) fn approved_after(&self, snapshot: &Snapshot, permissions: &Permissions) -> Option<String> {
-        (self.consent() == Consent::Reviewed)
+        (self.snapshot.consent == Consent::Reviewed)
             .then(|| review::review(snapshot, permissions).digest)
             .or(self.approved.clone())
     }
@@ -60,10 +57,20 @@ impl Shared {
         let writing = self.writing.with(|writing| writing.clone());
         let _writing = lock(&writing);
         let current = self.current();
-        let digest = approved.or(current.approved.as_deref());
-        let loaded = load(&self.options, &self.layout, Some(&current.snapshot), digest)?;
+        let (previous, mut digest) = (Some(&*current.snapshot), approved.or(current.approved.as_deref()));
+        let mismatch = || Error::refused("the workspace is not what that digest describes, so nothing was reloaded");
+        // With the option `consent`, an approval is a yes to store.
+        if let Some(digest) = digest.take_if(|_| self.options.follows_consent()) {
+            let (snapshot, permissions) =
+                snapshot::load(&self.options, &self.layout, previous, Reread::Everything, Consent::Reviewed)?;
+            if review::review(&snapshot, &permissions).digest != digest {
+                return Err(mismatch());
+            }
+            self.store_consent(digest, true)?;
+        }
+        let loaded = load(&self.options, &self.layout, previous, digest, &self.consent)?;
         if approved.is_some() && loaded.0.trust != Trust::Trusted {
-            return Err(Error::refused("the workspace is not what that digest describes, so nothing was reloaded"));
+            return Err(mismatch());
         }
         self.publish(loaded, |current| {
             (current.approved, current.saved, current.blocked) = (digest.map(str::to_owned), Vec::new(), Vec::new())
@@ -85,11 +92,17 @@ impl Shared {
         let _writing = lock(&writing);
         let (current, reread) = (self.current(), Reread::Only(scope, owner));
         let held = |messages, digest| Notice { messages, digest, ..Notice::new(NoticeKind::Held, subject) };
-        let (snapshot, mut permissions) =
-            match snapshot::load(&self.options, &self.layout, Some(&current.snapshot), reread, current.consent()) {
-                Ok(loaded) => loaded,
-                Err(error) => return held(vec![error.message], None),
-            };
+        let (mut snapshot, mut permissions) = match snapshot::load(
+            &self.options,
+            &self.layout,
+            Some(&current.snapshot),
+            reread,
+            current.snapshot.consent,
+        ) {
+            Ok(loaded) => loaded,
+            Err(error) => return held(vec![error.message], None),
+        };
+        snapshot.pending_review.clone_from(&current.snapshot.pending_review);
         let mut saved = current.saved.clone();
         saved.retain(|(_, _, file)| !scope.contains(file));
         for (update, origin, _) in &saved {
@@ -103,8 +116,7 @@ impl Shared {
                 .iter()
                 .map(|file| format!("brings in an edit that a hook blocked ({})", file.display()));
             // The host's answer is a whole reload, so the question covers every edit that waits.
-            return match snapshot::load(&self.options, &self.layout, Some(old.0), Reread::Everything, current.consent())
-            {
+            return match snapshot::load(&self.options, &self.layout, Some(old.0), Reread::Everything, old.0.consent) {
                 Ok((snapshot, permissions)) => held(
                     loosening::between(old, (&snapshot, &permissions)).into_iter().chain(blocked).collect(),
                     (snapshot.trust == Trust::Trusted).then(|| review::review(&snapshot, &permissions).digest),

@@ -15,8 +15,9 @@ use crate::files;
 use crate::plugins::Plugin;
 use crate::settings::{Documents, Layout, Settings};
 use crate::source::{Origin, Owner, Standing};
-use crate::wire::{self, Behavior};
+use crate::wire::{self, Behavior, Mode};
 
+const DEFAULT_MODE: &str = "permissions.defaultMode";
 /// Keys with which a project can loosen something, besides rules, directories, `env`, hooks and servers.
 const LOOSENING_KEYS: &[&str] = &[
     "agent",
@@ -27,7 +28,7 @@ const LOOSENING_KEYS: &[&str] = &[
     "enabledMcpjsonServers",
     "enabledPlugins",
     "httpHookAllowedEnvVars",
-    "permissions.defaultMode",
+    DEFAULT_MODE,
     "skillOverrides",
 ];
 
@@ -137,6 +138,15 @@ pub(super) fn settings_items(settings: &Settings<'_>) -> Vec<ReviewItem> {
         own(key).map(move |entry| item(ReviewKind::Setting, format!("{key}: {}", entry.to_value()), &entry.place()))
     });
     variables.chain(keys).collect()
+}
+
+/// Makes the review of `snapshot` what it will be once `mode` is saved to the file at `place`.
+pub(super) fn set_default_mode(snapshot: &mut Snapshot, mode: Mode, place: &Place) {
+    let key = format!("{DEFAULT_MODE}: ");
+    let is_old =
+        |own: &ReviewItem| own.kind == ReviewKind::Setting && own.file == place.file && own.text.starts_with(&key);
+    snapshot.reviewed_files.retain(|own| !is_old(own));
+    snapshot.reviewed_files.push(item(ReviewKind::Setting, format!("{key}{}", json!(mode)), place));
 }
 
 /// The project's JSON files that a link leads out of it, and its plugins' programs.

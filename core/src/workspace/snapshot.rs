@@ -6,9 +6,11 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use super::WorkspaceOptions;
+use super::consent_file::ConsentFile;
 use super::main_agent::MainAgent;
 use super::nested::Nested;
 use super::powers::{Loader, Powers};
+use super::review::Review;
 use super::review::{self, ReviewItem};
 use super::{parts, reach};
 use crate::diagnostic::{Diagnostic, Diagnostics};
@@ -24,6 +26,10 @@ use agentcore_policy::RuleSet;
 
 pub(crate) struct Snapshot {
     pub trust: Trust,
+    /// What that level rests on.
+    pub(super) consent: Consent,
+    /// The review that the stored answer does not cover.
+    pub(super) pending_review: Option<Arc<Review>>,
     /// When the host last had everything read, unless its trust is tied to a digest.
     pub(super) trusted_at: Option<SystemTime>,
     pub environment: Arc<Environment>,
@@ -67,6 +73,10 @@ pub(super) enum Consent {
     Level(Trust),
     /// A digest that matches.
     Reviewed,
+    /// The user's stored yes, which approves the servers of the review too.
+    Agreed,
+    /// The review holds nothing that the user did not save themselves, so nobody was asked.
+    Unasked,
     /// It was approved once, and has changed since.
     Stale,
 }
@@ -81,7 +91,7 @@ pub(super) fn load(
     let (trust, trusted_at) = match (consent, reread) {
         (Consent::Level(trust), Reread::Everything) => (trust, Some(SystemTime::now())),
         (Consent::Level(trust), _) => (trust, previous.and_then(|previous| previous.trusted_at)),
-        (Consent::Reviewed, _) => (Trust::Trusted, None),
+        (Consent::Reviewed | Consent::Agreed | Consent::Unasked, _) => (Trust::Trusted, None),
         (Consent::Stale, _) => (Trust::Restricted, None),
     };
     let (diagnostics, nothing) = (Diagnostics::default(), Default::default());
@@ -137,17 +147,18 @@ pub(super) fn load(
     let sources = mcp::Sources {
         given: given.as_ref(),
         approved: &options.approved_servers,
+        approves_project: consent == Consent::Agreed,
         plugins: &plugins,
         is_strict: options.mcp.strict,
     };
     let servers = mcp::load(layout, &settings, &environment, &sources).into_iter().map(Arc::new).collect();
 
     // A dotfiles checkout that `~/.claude` links to is the user's configuration as much as the link is.
-    let own_files = layout
-        .settings_files()
-        .into_iter()
-        .map(|(_, file)| file)
-        .chain([layout.config.clone(), layout.managed.clone()]);
+    let own_files = layout.settings_files().into_iter().map(|(_, file)| file).chain([
+        layout.config.clone(),
+        layout.managed.clone(),
+        ConsentFile::folder(layout),
+    ]);
     let configuration =
         own_files.chain(active_plugins().map(|plugin| plugin.bundle.root.clone())).map(|path| files::resolve(&path));
     let is_switched_on = |(_, entry): (_, crate::document::Entry<'_>)| entry.expect_bool().unwrap_or(true);
@@ -156,6 +167,8 @@ pub(super) fn load(
         [review::settings_items(&settings), review::file_items(&disk.documents(), &plugins, layout)].concat();
     let snapshot = Snapshot {
         trust,
+        consent,
+        pending_review: None,
         trusted_at,
         hook_table: HookTable::new(hooks.iter().cloned()),
         hook_policy: HookPolicy::load(&settings, &environment, &hooks, consent == Consent::Stale),
@@ -185,6 +198,12 @@ pub(super) fn load(
 }
 
 impl Snapshot {
+    /// Returns whether git may run without approval. It runs programs that the repository configures, and no review
+    /// lists those, so somebody must have said that they trust the folder.
+    pub fn trusts_repository(&self) -> bool {
+        self.trust == Trust::Trusted && self.consent != Consent::Unasked
+    }
+
     /// Returns the plugin's folder of programs, if it has one and they may run.
     pub fn bin_of(&self, plugin: &Plugin) -> Option<PathBuf> {
         let may_run = plugin.standing.is_active() && self.trust.admits(plugin.origin.owner);

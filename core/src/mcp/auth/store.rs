@@ -1,7 +1,7 @@
 //! Where a sign-in is kept: a file for each server that only the user can read, or the host's own store.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -64,23 +64,12 @@ impl TokenFile {
         format!("{}: {error}", self.0.display())
     }
 
-    fn folder(&self) -> io::Result<PathBuf> {
-        let folder = self.0.with_file_name("");
-        platform::create_private_folder(&folder).map(|()| folder)
-    }
-
     pub fn save(&self, record: &Record) -> Result<(), String> {
-        let write = || {
-            let mut fresh = tempfile::NamedTempFile::new_in(self.folder()?)?;
-            writeln!(fresh, "{:#}", json!(record))?;
-            fresh.as_file().sync_all()?;
-            fresh.persist(&self.0).map(drop).map_err(Into::into)
-        };
-        write().map_err(|error| self.fault(error))
+        files::replace_private(&self.0, &format!("{:#}\n", json!(record))).map_err(|error| self.fault(error))
     }
 
     async fn lock(&self) -> io::Result<File> {
-        self.folder()?;
+        platform::create_private_folder(&self.0.with_file_name(""))?;
         let file = platform::open_lock_file(&self.0.with_extension("lock"))?;
         let locked = async {
             loop {

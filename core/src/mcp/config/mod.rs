@@ -87,6 +87,8 @@ impl ServerConfig {
 pub(crate) struct Sources<'a> {
     pub given: Option<&'a Value>,
     pub approved: &'a [String],
+    /// The user has said yes to a review, which lists every server of the project.
+    pub approves_project: bool,
     pub plugins: &'a [Plugin],
     /// Only its own servers and policy's may start.
     pub is_strict: bool,

@@ -139,10 +139,11 @@ impl<'a> ServerPolicy<'a> {
             refuses_sideloading: settings.lock("disableSideloadFlags"),
             denied: settings.heeded("deniedMcpServers").flat_map(|(_, list)| patterns(list)).collect(),
             allowed: allowlists.peek().is_some().then(|| allowlists.flatten().collect()),
-            approves_all: switches
-                .or_else(|| user.nearest("enableAllProjectMcpServers"))
-                .and_then(|entry| entry.expect_bool())
-                == Some(true),
+            approves_all: sources.approves_project
+                || switches
+                    .or_else(|| user.nearest("enableAllProjectMcpServers"))
+                    .and_then(|entry| entry.expect_bool())
+                    == Some(true),
             approved_names: approvals.flat_map(|list| list.expect_texts()).collect(),
             approved_digests: sources.approved,
             is_strict: sources.is_strict,
