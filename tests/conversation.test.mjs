@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { Workspace } from "agentcore";
 
 const DONE = { role: "assistant", content: [{ type: "text", text: "Done." }] };
@@ -93,6 +93,16 @@ for (const closed of ["session", "workspace"]) {
     assert.deepEqual(reasons, ["other"]);
   });
 }
+
+test("a workspace waits for a session whose close was not awaited", async (context) => {
+  const { workspace, session } = open(context);
+  let hasEnded = false;
+  session.on("SessionEnd", async () => void (hasEnded = await sleep(20, true)));
+  await session.start();
+  void session.close();
+  await workspace.close();
+  assert.ok(hasEnded);
+});
 
 test("a session that never started closes at once", (context) => {
   const { session } = open(context);

@@ -12,6 +12,15 @@ const ABORTABLE = ["signal"];
 const CALL_OPTIONS = ["id", "cwd", "parts", "signal"];
 const RUN_OPTIONS = [...CALL_OPTIONS, "run", "approved"];
 
+/** @type {WeakMap<Session, Promise<unknown>>} The SessionEnd that each session is waiting for as it closes. */
+const endings = new WeakMap();
+
+/**
+ * Returns true if closing `session` has to wait. Its workspace then waits too, even if the host has not awaited it.
+ * @param {Session} session
+ */
+const waitsToClose = (session) => endings.has(session) || session.needsEnd;
+
 /** One conversation. Get one from `Workspace.session()`. */
 class Session extends SessionMethods {
   #native;
@@ -126,8 +135,10 @@ class Session extends SessionMethods {
    */
   async close() {
     try {
-      if (this.needsEnd) await this.end();
+      if (this.needsEnd) endings.set(this, this.end());
+      if (endings.has(this)) await endings.get(this);
     } finally {
+      endings.delete(this);
       this.#native.close();
       this.#functions.clear();
       this.#emitter = new Emitter(this.#native, this.#functions);
@@ -136,3 +147,4 @@ class Session extends SessionMethods {
 }
 
 exports.Session = Session;
+exports.waitsToClose = waitsToClose;

@@ -4,7 +4,7 @@ const { Functions } = require("./functions");
 const { only, stringify, stringifyOptions } = require("./json");
 const { SERVICES, WorkspaceMethods } = require("./methods");
 const { native } = require("./native");
-const { Session } = require("./session");
+const { Session, waitsToClose } = require("./session");
 const { Transport } = require("./transport");
 
 /** @import { EventName } from "./types" */
@@ -121,8 +121,8 @@ class Workspace extends WorkspaceMethods {
 
   /** Ends its sessions, servers and hooks, and waits for them. Each session that `needsEnd` fires SessionEnd. */
   async close() {
-    const unended = [...this.#sessions].map((reference) => reference.deref()).filter((session) => session?.needsEnd);
-    if (unended.length > 0) await Promise.allSettled(unended.map((session) => session?.close()));
+    const unended = [...this.#sessions].flatMap((reference) => reference.deref() ?? []).filter(waitsToClose);
+    if (unended.length > 0) await Promise.allSettled(unended.map((session) => session.close()));
     const operation = this.#native.close();
     this.#functions.clear();
     await drive(operation, this.#functions);

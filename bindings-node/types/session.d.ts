@@ -1,8 +1,14 @@
 export { Session };
+export { waitsToClose };
 import { Functions } from "./functions";
 import { SessionMethods } from "./methods";
 import type { AgentOptions, Decision, EventName, Outcome, ToolResult } from "./types";
 import type { Abortable, Callback, CallbackOptions, CallOptions, Fields, Run } from "./options";
+/**
+ * Returns true if closing `session` has to wait. Its workspace then waits too, even if the host has not awaited it.
+ * @param {Session} session
+ */
+declare const waitsToClose: (session: Session) => boolean;
 /** One conversation. Get one from `Workspace.session()`. */
 declare class Session extends SessionMethods {
     #private;

@@ -1,6 +1,6 @@
 export { Workspace };
 import { SERVICES, WorkspaceMethods } from "./methods";
-import { Session } from "./session";
+import { Session, waitsToClose } from "./session";
 import { Transport } from "./transport";
 import type { EventName } from "./types";
 import type { Callback, CallbackOptions, SessionOptions, WorkspaceOptions } from "./options";
