@@ -116,7 +116,7 @@ test("a whole call asks, runs and fires the after-hooks", async (context) => {
   const session = open(context).workspace.session({
     approve: async (decision) => allow("ok", { updates: decision.suggestions }),
   });
-  session.on("PostToolUse", (event) => deny(`saw ${event.tool_response}`));
+  session.on("PostToolUse", (event) => deny(`saw ${event.tool_response.stdout}`));
   const result = await session.callTool("Bash", { command: "make" }, { run: async (input) => `ran ${input.command}` });
   assert.deepEqual([result.content, result.context], [[{ type: "text", text: "ran make" }], ["saw ran make"]]);
   assert.equal((await session.authorize("Bash", { command: "make" })).behavior, "allow");

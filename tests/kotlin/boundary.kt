@@ -44,7 +44,7 @@ suspend fun resultsAreTyped(workspace: Workspace) {
     val resumed = workspace.session(SessionOptions(state = session.save(), mode = Mode.DONT_ASK))
     val decision = resumed.authorize("Bash", MAKE, CallOptions(id = "call_7"))
     same(listOf(resumed.id(), resumed.mode(), decision.behavior, decision.id), listOf("mine", Mode.DONT_ASK, Behavior.ALLOW, "call_7"))
-    workspace.on(EventName.POST_TOOL_USE) { """{"systemMessage": ${jsonQuote(jsonGet(it, "/tool_response")!!)}}""" }
+    workspace.on(EventName.POST_TOOL_USE) { """{"systemMessage": ${jsonQuote(jsonGet(it, "/tool_response/stdout")!!)}}""" }
     same(resumed.finish(decision, output = jsonQuote("héllo 🙂")).messages, listOf("héllo 🙂"))
 }
 

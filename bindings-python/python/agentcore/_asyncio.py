@@ -1,6 +1,6 @@
 """Drives an operation on the running event loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -63,6 +63,10 @@ async def drive(operation: "Operation[T]") -> T:
         return (operation.advance() or await _wait(operation))[0]
     finally:
         operation.cancel()
+        # A callback can time out before its coroutine is started, and Python would warn that it was never awaited.
+        for _, awaitable in operation.suspended:
+            if isinstance(awaitable, Coroutine):
+                awaitable.close()
 
 
 async def _wait(operation: "Operation[T]") -> tuple[T]:
