@@ -62,7 +62,7 @@ def test_every_fragment_has_a_test():
             f"{page} python 1"
             for page in ("agents", "decisions", "hook-types", "mcp-auth", "mcp-calls", "tools", "trust")
         ),
-        *(f"{page} json 1" for page in ("hooks", "mcp", "mcp-auth", "rules")),
+        *(f"{page} json 1" for page in ("hooks", "mcp", "mcp-auth", "shell")),
         "mcp-hosted python 2",
         # These are in tests/adapters.
         "adapters python 4",

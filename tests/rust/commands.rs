@@ -88,7 +88,6 @@ fn a_deny_rule_sees_through_every_disguise() {
             "git -c a=b --no-pager push",
             "if (; rm x",
             "time -- rm x",
-            "jobs -x rm x",
             "unshare rm x",
         ],
     );

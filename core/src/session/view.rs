@@ -42,6 +42,8 @@ pub(super) struct View {
     readable: Vec<PathBuf>,
     pub skills: KnownSkills,
     pub agent_type: Option<String>,
+    /// The agents that it and its ancestors run as.
+    agents: Vec<String>,
     /// Whose agent hook it is the session of, if it is one.
     pub judge: Option<Owner>,
     /// Its events have none of the common fields that most sessions lack.
@@ -187,6 +189,7 @@ impl View {
             directories: directories.cloned().collect(),
             readable: invoked.chain(session.root().0.files.spilled()).chain(transcript).collect(),
             agent_type: states().next_back().and_then(|state| state.agent.clone()),
+            agents: states().filter_map(|state| state.agent.clone()).collect(),
             judge,
             has_usual_fields: states().all(|state| state.agent.is_none())
                 && session.options().effort.is_none()
@@ -239,7 +242,15 @@ impl View {
 
     /// Those that may start, in order of rank.
     pub fn servers(&self) -> Vec<&Arc<ServerConfig>> {
-        self.snapshot.servers.iter().filter(|server| server.standing.is_active()).collect()
+        self.known_servers().filter(|server| server.standing.is_active()).collect()
+    }
+
+    /// All but those that belong to another agent.
+    pub fn known_servers(&self) -> impl Iterator<Item = &Arc<ServerConfig>> {
+        self.snapshot
+            .servers
+            .iter()
+            .filter(|server| server.agent.as_ref().is_none_or(|name| self.agents.contains(name)))
     }
 
     pub fn shell_setting<'a>(&'a self, cwd: &'a Path) -> Setting<'a> {

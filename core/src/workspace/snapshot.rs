@@ -149,6 +149,7 @@ pub(super) fn load(
         approved: &options.approved_servers,
         approves_project: consent == Consent::Agreed,
         plugins: &plugins,
+        agents: agents.iter().map(|(agent, _)| agent).collect(),
         is_strict: options.mcp.strict,
     };
     let servers = mcp::load(layout, &settings, &environment, &sources).into_iter().map(Arc::new).collect();

@@ -19,6 +19,7 @@ use crate::diagnostic::{Code, Place};
 use crate::document::{Document, Entry};
 use crate::plugins::{Declared, Plugin};
 use crate::settings::{Environment, Layout, Settings};
+use crate::skills::Agent;
 use crate::source::{Origin, Owner, Source, Standing};
 use crate::wire;
 use agentcore_policy::tools::mcp_name;
@@ -44,6 +45,8 @@ pub(crate) struct ServerConfig {
     pub standing: Standing,
     /// It is policy that disables it, and not a switch of the user's.
     pub is_blocked: bool,
+    /// The agent whose definition holds it. Only that agent and its subagents can use it.
+    pub agent: Option<String>,
 }
 
 impl ServerConfig {
@@ -90,6 +93,7 @@ pub(crate) struct Sources<'a> {
     /// The user has said yes to a review, which lists every server of the project.
     pub approves_project: bool,
     pub plugins: &'a [Plugin],
+    pub agents: Vec<&'a Agent>,
     /// Only its own servers and policy's may start.
     pub is_strict: bool,
 }
@@ -141,6 +145,7 @@ impl Loader<'_> {
                 origin: origin.at(entry.place()),
                 standing,
                 is_blocked: false,
+                agent: None,
                 name,
             });
         }
@@ -163,6 +168,14 @@ impl Loader<'_> {
         for (origin, servers) in settings.everywhere("mcpServers").rev().filter(|(origin, _)| origin.source == source) {
             self.add_all(Some(servers), origin, None);
         }
+    }
+
+    /// A name in an agent's list means a server that the whole session has, so only the definitions are added.
+    fn add_agent(&mut self, agent: &Agent) {
+        let (first, root) = (self.servers.len(), agent.header.root(self.settings.diagnostics));
+        let entries = root.get("mcpServers").map(|servers| servers.one_or_many()).unwrap_or_default();
+        entries.into_iter().filter(Entry::is_map).for_each(|servers| self.add_all(Some(servers), &agent.origin, None));
+        self.servers[first..].iter_mut().for_each(|server| server.agent = Some(agent.name.clone()));
     }
 
     fn add_plugin(&mut self, plugin: &Plugin) {
@@ -225,6 +238,8 @@ pub(crate) fn load(
     loader.add_from(state.as_ref().filter(|_| layout.loads(Source::User)), Source::User);
     loader.add_from_settings(Source::User);
     sources.plugins.iter().filter(|plugin| plugin.standing.is_active()).for_each(|plugin| loader.add_plugin(plugin));
+    let agents = sources.agents.iter().filter(|agent| agent.standing.is_active() && agent.plugin.is_none());
+    agents.for_each(|agent| loader.add_agent(agent));
 
     let policy = ServerPolicy::load(settings, environment, &user, exclusive.is_some(), sources);
     let mut servers = loader.servers;
@@ -251,7 +266,7 @@ fn mark_shadowed(servers: &mut [ServerConfig]) {
     for index in 0..servers.len() {
         let (earlier, [server, ..]) = servers.split_at_mut(index) else { continue };
         if !server.standing.is_active() {
-            if server.reserves_name() {
+            if server.reserves_name() && server.agent.is_none() {
                 holders.entry(server.tool_prefix.clone()).or_insert(index);
             }
             continue;
@@ -262,6 +277,7 @@ fn mark_shadowed(servers: &mut [ServerConfig]) {
             Some(ServerConfig { name, origin, .. }) => {
                 server.standing = Standing::Shadowed(format!("the server {name:?} in {origin} comes first"));
             }
+            None if server.agent.is_some() => {}
             None => drop(holders.insert(server.tool_prefix.clone(), index)),
         }
     }

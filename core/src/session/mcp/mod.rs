@@ -63,7 +63,7 @@ impl View {
 
     /// Why no server that `is_meant` may start.
     fn withheld(&self, is_meant: impl Fn(&ServerConfig) -> bool) -> Option<String> {
-        let mut meant = self.snapshot.servers.iter().filter(|config| is_meant(config));
+        let mut meant = self.known_servers().filter(|config| is_meant(config));
         meant.find_map(|config| {
             Some(format!("MCP server {:?} is not started: {}", config.name, config.standing.reason()?))
         })
@@ -83,7 +83,7 @@ impl View {
             return self.server_named(name);
         }
         let is_meant = |config: &ServerConfig| config.name == name && config.origin.owner != Owner::Workspace;
-        let mut meant = self.snapshot.servers.iter().filter(|config| is_meant(config));
+        let mut meant = self.known_servers().filter(|config| is_meant(config));
         match meant.find(|config| config.has_passed_gates() || config.reserves_name()) {
             Some(config) if config.has_passed_gates() => self.server_if(config, ServerConfig::has_passed_gates),
             _ => Err(self

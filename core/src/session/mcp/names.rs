@@ -55,7 +55,7 @@ impl View {
 
     /// The servers that a tool of this full name may belong to. Highest rank first.
     pub(in crate::session) fn servers_of(&self, tool: &str) -> Vec<&Arc<ServerConfig>> {
-        let named = self.snapshot.servers.iter().filter(|config| is_named_after(tool, config));
+        let named = self.known_servers().filter(|config| is_named_after(tool, config));
         named.filter(|config| config.standing.is_active()).collect()
     }
 

@@ -25,7 +25,7 @@ impl View {
     }
 
     fn statuses(&self) -> Vec<ServerStatus> {
-        self.snapshot.servers.iter().filter_map(|config| self.status(config)).collect()
+        self.known_servers().filter_map(|config| self.status(config)).collect()
     }
 }
 

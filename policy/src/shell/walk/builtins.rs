@@ -38,6 +38,8 @@ impl Walker<'_> {
             "wait" => {
                 self.require(arguments.iter().all(|word| word.is_numeric() || word.text.starts_with('%')), EVALUATES)
             }
+            // With `-x`, bash expands the words a second time and runs them.
+            "jobs" => self.require(arguments.iter().all(|word| matches!(word.fixed(), Some("-l" | "-p"))), EVALUATES),
             "set" => self.set(arguments),
             "read" => self.read(arguments),
             "export" | "unset" | "declare" | "typeset" | "local" | "readonly" => self.declare(&words[0], arguments),
