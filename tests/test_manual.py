@@ -125,7 +125,7 @@ def test_consent_and_a_hook(project, run):
 
 
 def test_more_programs(project):
-    with agentcore.Workspace(**project.options, programs=document("rules")) as workspace:
+    with agentcore.Workspace(**project.options, programs=document("shell")) as workspace:
         assert workspace.session().authorize("Bash", {"command": "DEBUG=1 chronic bat -n a"}).behavior == "allow"
 
 

@@ -75,6 +75,11 @@ fn permissions() {
 }
 
 #[test]
+fn guards() {
+    check(include_str!("../cases/guards.jsonl"));
+}
+
+#[test]
 fn hooks() {
     check(include_str!("../cases/hooks.jsonl"));
 }

@@ -101,7 +101,7 @@ fn a_rule_on_the_hosts_own_name_still_restricts() {
 
 #[test]
 fn a_patch_is_judged_file_by_file_and_one_deny_refuses_it() {
-    let log = |event: &str| json!([{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": format!("grep -o '[a-z]*[.][a-z]*\",\"old' | sed 's/^/{event} /' >> $ROOT/seen")}]}]);
+    let log = |event: &str| json!([{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": format!("grep -o '[a-z]*[.][a-z]*\",\"old_' | sed 's/^/{event} /' >> $ROOT/seen")}]}]);
     let project = Project::with_rules(json!({"allow": ["Edit(*.ts)"], "deny": ["Edit(.env)"]}))
         .with(USER, json!({"hooks": {"PreToolUse": log("pre"), "PostToolUse": log("post")}}));
     let session = open(&project).start();
@@ -116,7 +116,7 @@ fn a_patch_is_judged_file_by_file_and_one_deny_refuses_it() {
     };
     assert_eq!([patch(&["a.ts", "b.ts"]).behavior, patch(&["a.ts", ".env"]).behavior], [Allow, Deny]);
     assert_eq!(
-        project.read("seen").replace("\",\"old\n", ", "),
+        project.read("seen").replace("\",\"old_\n", ", "),
         "pre a.ts, pre b.ts, post a.ts, post b.ts, pre a.ts, pre .env, "
     );
     assert!(patch(&["a.ts", "c.md"]).reason.unwrap().contains("c.md would be changed"));

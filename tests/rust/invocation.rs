@@ -190,7 +190,7 @@ fn with_a_model_a_fork_runs_here_and_only_its_result_returns() {
     let last = &model.calls()[3];
     assert_eq!(
         [&last["system"], &last["model"], &last["messages"][6]["content"][0]["text"]],
-        ["You help.", "haiku", "check"]
+        [&*project.expand("You help.\n\nThe working directory is $ROOT/project."), "haiku", "check"]
     );
     assert!(project.path("started").exists());
 }

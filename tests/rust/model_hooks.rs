@@ -122,7 +122,7 @@ fn an_agent_hook_uses_tools_behind_the_gate_and_is_made_to_answer() {
     assert_eq!((outcome.blocked, outcome.reason.unwrap().as_str()), (true, "fix the tests"));
     assert_eq!(tools.calls(), [json!({"tool": "Read", "input": {"file_path": "tests.log"}})]);
     let messages = &model.calls()[4]["messages"];
-    assert_eq!(messages[2]["content"][0]["content"][0]["text"], "3 failing");
+    assert_eq!(messages[2]["content"][0]["content"], "3 failing");
     assert!(messages[4]["content"][0]["is_error"] == true && messages[6].to_string().contains("dontAsk"));
     assert!(messages[8].to_string().contains("Call StructuredOutput"));
     assert!(project.read("guard") == "dontAsk\nagent_id\n".repeat(3) && !project.path("stopped").exists());

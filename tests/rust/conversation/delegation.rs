@@ -111,3 +111,31 @@ fn max_turns_and_depth_bound_a_subagent() {
         [true, true, false]
     );
 }
+
+#[test]
+fn the_sample_of_a_saved_conversation_carries_on() {
+    let project = Project::new();
+    let state = project.expand(include_str!("../../formats/session-2-conversation.json"));
+    let (session, _) = with_model(project.session_with(json!({"state": state})), json!(["Deployed."]));
+    let ran = add_bash(&session);
+    let texts = Vec::from_iter(results(&resolve(&session, "inner", true)).into_iter().map(|result| result.1));
+    assert_eq!(
+        (texts, commands(&ran)),
+        (["ran", "Deployed.", "ran"].map(String::from).into(), vec!["deploy".into(), "pwd".into()])
+    );
+}
+
+#[test]
+fn an_agents_server_is_its_own_and_a_projects_needs_approval() {
+    let header = |name: &str| json!({"name": name, "description": "d", "mcpServers": ["shared", {name: crate::mcp::scripted(&[])}]});
+    let project = Project::new()
+        .with("home/.claude/agents/a.md", format!("---\n{}\n---\nGo.", header("users")))
+        .with("project/.claude/agents/b.md", format!("---\n{}\n---\nGo.", header("projects")));
+    let session = project.session();
+    let has_tools =
+        |session: &Session| session.tools().wait().unwrap().iter().any(|tool| tool.name.starts_with("mcp__"));
+    let [users, projects] = ["users", "projects"].map(|name| session.agent(name, Default::default()).unwrap());
+    assert_eq!([&users, &projects, &session].map(has_tools), [true, false, false]);
+    assert_eq!(projects.servers().unwrap()[0].state, agentcore::ServerState::PendingApproval);
+    assert!(session.servers().unwrap().is_empty());
+}
