@@ -44,7 +44,7 @@
 /**
  * Rises when a function or a code is added.
  */
-#define AGENTCORE_ABI_MINOR 1
+#define AGENTCORE_ABI_MINOR 2
 
 /**
  * Whether a call could be served.
@@ -199,6 +199,27 @@ enum agentcore_status agentcore_workspace_inventory(const struct agentcore_works
  * The result is JSON.
  */
 enum agentcore_status agentcore_workspace_review(const struct agentcore_workspace *workspace, char **out);
+
+/**
+ * Returns the review that the user has yet to answer. Without the option `consent` there is none.
+ *
+ * The result is JSON, or NULL.
+ */
+enum agentcore_status agentcore_workspace_pending_review(const struct agentcore_workspace *workspace, char **out);
+
+/**
+ * Stores the user's answer to the review that has this digest. With the option `consent`, it also reloads.
+ *
+ * `approve` is JSON.
+ */
+enum agentcore_status agentcore_workspace_record_consent(const struct agentcore_workspace *workspace,
+                                                         struct agentcore_str digest,
+                                                         struct agentcore_str approve);
+
+/**
+ * Removes the stored answer for this folder. With the option `consent`, it also reloads.
+ */
+enum agentcore_status agentcore_workspace_forget_consent(const struct agentcore_workspace *workspace);
 
 /**
  * Reads every file again. Sessions see the result at their next call.
@@ -674,11 +695,22 @@ enum agentcore_status agentcore_session_notices_start(const struct agentcore_ses
                                                       struct agentcore_operation **out);
 
 /**
- * Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set.
+ * Returns shell code to run before each Bash command. It sets the settings' `env` and what hooks have set, and puts
+ * the plugins' programs on the `PATH`.
  *
  * The result is text.
  */
 enum agentcore_status agentcore_session_env_script(const struct agentcore_session *session, char **out);
+
+/**
+ * Returns those of `paths` that no deny or ask rule keeps from being read. A host that searches by itself passes its
+ * results through this.
+ *
+ * `paths` is JSON. The result is JSON.
+ */
+enum agentcore_status agentcore_session_readable(const struct agentcore_session *session,
+                                                 struct agentcore_str paths,
+                                                 char **out);
 
 /**
  * Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
@@ -905,6 +937,16 @@ void agentcore_transport_free(struct agentcore_transport *transport);
  * Loads every file. It runs nothing and connects to nothing.
  */
 enum agentcore_status agentcore_workspace_new(struct agentcore_str options, struct agentcore_workspace **out);
+
+/**
+ * The same with the option `consent`. If the project has something new to approve, `consent` is called on this thread
+ * with the review. It replies `true` or `false`, which is stored, or nothing to be asked again next time.
+ */
+enum agentcore_status agentcore_workspace_new_with_consent(struct agentcore_str options,
+                                                           agentcore_host_fn consent,
+                                                           void *data,
+                                                           agentcore_release_fn release,
+                                                           struct agentcore_workspace **out);
 
 /**
  * Ends its servers and hooks, and waits for them. Its sessions then give AGENTCORE_CLOSED.

@@ -486,9 +486,16 @@ class Session {
     return detail::start(agentcore_session_notices_start, get(), wait);
   }
 
-  /// Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set.
+  /// Returns shell code to run before each Bash command. It sets the settings' `env` and what hooks have set, and puts
+  /// the plugins' programs on the `PATH`.
   std::string env_script() const {
     return detail::text(agentcore_session_env_script, get());
+  }
+
+  /// Returns those of `paths` that no deny or ask rule keeps from being read. A host that searches by itself passes its
+  /// results through this.
+  std::string readable(Text paths) const {
+    return detail::text(agentcore_session_readable, get(), paths);
   }
 
   /// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
@@ -584,6 +591,21 @@ class Workspace {
   /// Returns what trusting the workspace would run and grant, with the digest to pass as `approved`.
   std::string review() const {
     return detail::text(agentcore_workspace_review, get());
+  }
+
+  /// Returns the review that the user has yet to answer. Without the option `consent` there is none.
+  std::optional<std::string> pending_review() const {
+    return detail::optional_text(agentcore_workspace_pending_review, get());
+  }
+
+  /// Stores the user's answer to the review that has this digest. With the option `consent`, it also reloads.
+  void record_consent(Text digest, Text approve) const {
+    detail::call(agentcore_workspace_record_consent, get(), digest, approve);
+  }
+
+  /// Removes the stored answer for this folder. With the option `consent`, it also reloads.
+  void forget_consent() const {
+    detail::call(agentcore_workspace_forget_consent, get());
   }
 
   /// Reads every file again. Sessions see the result at their next call.

@@ -12,7 +12,7 @@ use crate::text::Str;
 use crate::workspace::WorkspaceHandle;
 
 /// Rises when a function or a code is added.
-pub const AGENTCORE_ABI_MINOR: u32 = 1;
+pub const AGENTCORE_ABI_MINOR: u32 = 2;
 
 /// Returns what was loaded, and what was wrong with it.
 ///
@@ -34,6 +34,43 @@ pub unsafe extern "C" fn agentcore_workspace_review(
     out: *mut *mut c_char,
 ) -> Status {
     block(std::ptr::null(), out, || dispatch("workspace", workspace, "review", vec![], None))
+}
+
+/// Returns the review that the user has yet to answer. Without the option `consent` there is none.
+///
+/// The result is JSON, or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_workspace_pending_review(
+    workspace: *const WorkspaceHandle,
+    out: *mut *mut c_char,
+) -> Status {
+    block(std::ptr::null(), out, || dispatch("workspace", workspace, "pending_review", vec![], None))
+}
+
+/// Stores the user's answer to the review that has this digest. With the option `consent`, it also reloads.
+///
+/// `approve` is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_workspace_record_consent(
+    workspace: *const WorkspaceHandle,
+    digest: Str,
+    approve: Str,
+) -> Status {
+    without_result(|| {
+        dispatch(
+            "workspace",
+            workspace,
+            "record_consent",
+            vec![digest.text_input("digest")?, approve.json_input("approve")?],
+            None,
+        )
+    })
+}
+
+/// Removes the stored answer for this folder. With the option `consent`, it also reloads.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_workspace_forget_consent(workspace: *const WorkspaceHandle) -> Status {
+    without_result(|| dispatch("workspace", workspace, "forget_consent", vec![], None))
 }
 
 /// Reads every file again. Sessions see the result at their next call.
@@ -724,12 +761,26 @@ pub unsafe extern "C" fn agentcore_session_notices_start(
     start(out, || dispatch("session", session, "notices", vec![wait.into()], None))
 }
 
-/// Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set.
+/// Returns shell code to run before each Bash command. It sets the settings' `env` and what hooks have set, and puts
+/// the plugins' programs on the `PATH`.
 ///
 /// The result is text.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentcore_session_env_script(session: *const SessionHandle, out: *mut *mut c_char) -> Status {
     block(std::ptr::null(), out, || dispatch("session", session, "env_script", vec![], None))
+}
+
+/// Returns those of `paths` that no deny or ask rule keeps from being read. A host that searches by itself passes its
+/// results through this.
+///
+/// `paths` is JSON. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_readable(
+    session: *const SessionHandle,
+    paths: Str,
+    out: *mut *mut c_char,
+) -> Status {
+    block(std::ptr::null(), out, || dispatch("session", session, "readable", vec![paths.json_input("paths")?], None))
 }
 
 /// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.

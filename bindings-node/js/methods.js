@@ -29,6 +29,32 @@ class WorkspaceMethods {
   }
 
   /**
+   * Returns the review that the user has yet to answer. Without the option `consent` there is none.
+   * @returns {core.Review | null}
+   */
+  pendingReview() {
+    return this.#dispatcher.call("pending_review", []);
+  }
+
+  /**
+   * Stores the user's answer to the review that has this digest. With the option `consent`, it also reloads.
+   * @param {string} digest
+   * @param {boolean} approve
+   * @returns {void}
+   */
+  recordConsent(digest, approve) {
+    this.#dispatcher.call("record_consent", [digest, approve]);
+  }
+
+  /**
+   * Removes the stored answer for this folder. With the option `consent`, it also reloads.
+   * @returns {void}
+   */
+  forgetConsent() {
+    this.#dispatcher.call("forget_consent", []);
+  }
+
+  /**
    * Reads every file again. Sessions see the result at their next call.
    *
    * If a digest is given as `approved`, the workspace is trusted by that digest from now on. The call is refused if the
@@ -404,11 +430,22 @@ class SessionMethods {
   }
 
   /**
-   * Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set.
+   * Returns shell code to run before each Bash command. It sets the settings' `env` and what hooks have set, and puts
+   * the plugins' programs on the `PATH`.
    * @returns {string}
    */
   envScript() {
     return this.#dispatcher.call("env_script", []);
+  }
+
+  /**
+   * Returns those of `paths` that no deny or ask rule keeps from being read. A host that searches by itself passes its
+   * results through this.
+   * @param {Array<string>} paths
+   * @returns {Array<string>}
+   */
+  readable(paths) {
+    return this.#dispatcher.call("readable", [paths]);
   }
 
   /**

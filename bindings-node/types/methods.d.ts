@@ -20,6 +20,23 @@ declare class WorkspaceMethods {
      */
     review(): core.Review;
     /**
+     * Returns the review that the user has yet to answer. Without the option `consent` there is none.
+     * @returns {core.Review | null}
+     */
+    pendingReview(): core.Review | null;
+    /**
+     * Stores the user's answer to the review that has this digest. With the option `consent`, it also reloads.
+     * @param {string} digest
+     * @param {boolean} approve
+     * @returns {void}
+     */
+    recordConsent(digest: string, approve: boolean): void;
+    /**
+     * Removes the stored answer for this folder. With the option `consent`, it also reloads.
+     * @returns {void}
+     */
+    forgetConsent(): void;
+    /**
      * Reads every file again. Sessions see the result at their next call.
      *
      * If a digest is given as `approved`, the workspace is trusted by that digest from now on. The call is refused if the
@@ -337,10 +354,18 @@ declare class SessionMethods {
         signal?: AbortSignal;
     }): Promise<Array<core.Notice>>;
     /**
-     * Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set.
+     * Returns shell code to run before each Bash command. It sets the settings' `env` and what hooks have set, and puts
+     * the plugins' programs on the `PATH`.
      * @returns {string}
      */
     envScript(): string;
+    /**
+     * Returns those of `paths` that no deny or ask rule keeps from being read. A host that searches by itself passes its
+     * results through this.
+     * @param {Array<string>} paths
+     * @returns {Array<string>}
+     */
+    readable(paths: Array<string>): Array<string>;
     /**
      * Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.
      *

@@ -198,9 +198,14 @@ export type HostTool =
        * Its fields that do not change what a call touches, and the known tool's fields that it lacks.
        */
       ignore?: string[];
+      /**
+       * For a search: the host passes its results through `session.readable`, so it needs no prompt about
+       * restricted files.
+       */
+      filters_results?: boolean;
     };
 /**
- * How much of what is on disk may run. The host states it; it is never inferred.
+ * How much of what is on disk may run. The host states it, or leaves it to the user's consent.
  */
 export type Trust = "untrusted" | "restricted" | "trusted";
 /**
@@ -250,6 +255,14 @@ export type Service =
   | "open_url"
   | "authenticate"
   | "secrets";
+/**
+ * The standard tools that a session offers: `true` for all of them, or a list of names.
+ */
+export type StandardTools = boolean | StandardTool[];
+/**
+ * A tool that the library can run by itself.
+ */
+export type StandardTool = "Bash" | "Read" | "Write" | "Edit" | "Glob" | "Grep";
 /**
  * What the host is to do after a step.
  */
@@ -1978,6 +1991,10 @@ export interface SessionOptions {
    */
   agent_tools?: Tool[];
   /**
+   * The tools that the library runs by itself: true for Bash, Read, Write, Edit, Glob and Grep, or a list of names.
+   */
+  standard_tools?: StandardTools;
+  /**
    * What hooks and skills are told of the model's effort.
    */
   effort?: Effort | null;
@@ -2219,6 +2236,11 @@ export interface WorkspaceOptions {
    * A digest from `review()`. It replaces `trust`: trusted while it matches, and restricted once it does not.
    */
   approved?: string | null;
+  /**
+   * Trust the project as far as the user's stored answer for this folder says, and run the user's own configuration
+   * in any case. `pending_review` gives what they have yet to answer. It does nothing beside `trust` or `approved`.
+   */
+  consent?: boolean;
   /**
    * The host's own tools by name. One that has Claude Code's name and fields needs no entry.
    */

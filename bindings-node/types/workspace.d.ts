@@ -13,6 +13,11 @@ declare class Workspace extends WorkspaceMethods {
      */
     constructor(options?: WorkspaceOptions);
     /**
+     * The same as the constructor, but `consent` may be an async function.
+     * @param {import("./options").OpenOptions} [options]
+     */
+    static open({ consent, ...options }?: import("./options").OpenOptions): Promise<Workspace>;
+    /**
      * Starts a conversation, or resumes what `session.save()` gave. `approve` asks the user about a call.
      * @param {SessionOptions} [options]
      */

@@ -24,6 +24,26 @@ impl Workspace {
         dispatch::call(&self.0, "review", vec![], None)
     }
 
+    /// Returns the review that the user has yet to answer. Without the option `consent` there is none.
+    fn pending_review(&self) -> Result<Option<Review>> {
+        dispatch::call(&self.0, "pending_review", vec![], None)
+    }
+
+    /// Stores the user's answer to the review that has this digest. With the option `consent`, it also reloads.
+    fn record_consent(&self, digest: String, approve: bool) -> Result<()> {
+        dispatch::call(
+            &self.0,
+            "record_consent",
+            vec![Input::Value(to_value("digest", digest)?), Input::Value(to_value("approve", approve)?)],
+            None,
+        )
+    }
+
+    /// Removes the stored answer for this folder. With the option `consent`, it also reloads.
+    fn forget_consent(&self) -> Result<()> {
+        dispatch::call(&self.0, "forget_consent", vec![], None)
+    }
+
     /// Reads every file again. Sessions see the result at their next call.
     ///
     /// If a digest is given as `approved`, the workspace is trusted by that digest from now on. The call is refused if
@@ -378,9 +398,16 @@ impl Session {
         dispatch::wait(&self.0, "notices", vec![wait.into()], None).await
     }
 
-    /// Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set.
+    /// Returns shell code to run before each Bash command. It sets the settings' `env` and what hooks have set, and
+    /// puts the plugins' programs on the `PATH`.
     fn env_script(&self) -> Result<String> {
         dispatch::call(&self.0, "env_script", vec![], None)
+    }
+
+    /// Returns those of `paths` that no deny or ask rule keeps from being read. A host that searches by itself passes
+    /// its results through this.
+    fn readable(&self, paths: Vec<String>) -> Result<Vec<String>> {
+        dispatch::call(&self.0, "readable", vec![Input::Value(to_value("paths", paths)?)], None)
     }
 
     /// Adds a message to the transcript that hooks read. `content` is a string, or a list of content blocks.

@@ -1084,6 +1084,10 @@ pub struct SessionOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub agent_tools: Option<Vec<Tool>>,
+    /// The tools that the library runs by itself: true for Bash, Read, Write, Edit, Glob and Grep, or a list of names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub standard_tools: Option<Json>,
     /// What hooks and skills are told of the model's effort.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
@@ -1346,7 +1350,7 @@ pub enum TraceKind {
     Hook,
 }
 
-/// How much of what is on disk may run. The host states it; it is never inferred.
+/// How much of what is on disk may run. The host states it, or leaves it to the user's consent.
 #[derive(Serialize, Deserialize, uniffi::Enum)]
 pub enum Trust {
     #[serde(rename = "untrusted")]
@@ -1388,6 +1392,11 @@ pub struct WorkspaceOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]
     pub approved: Option<String>,
+    /// Trust the project as far as the user's stored answer for this folder says, and run the user's own configuration
+    /// in any case. `pending_review` gives what they have yet to answer. It does nothing beside `trust` or `approved`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[uniffi(default)]
+    pub consent: Option<bool>,
     /// The host's own tools by name. One that has Claude Code's name and fields needs no entry.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[uniffi(default)]

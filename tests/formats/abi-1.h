@@ -123,3 +123,9 @@ agentcore_status agentcore_session_run_call(const agentcore_session *, agentcore
 agentcore_status agentcore_session_run_call_start(const agentcore_session *, agentcore_str, agentcore_host_fn, void *, agentcore_release_fn, agentcore_operation **);
 agentcore_status agentcore_session_add_tool(const agentcore_session *, agentcore_str, agentcore_host_fn, void *, agentcore_release_fn);
 agentcore_status agentcore_session_record_with(const agentcore_session *, agentcore_str, agentcore_str, agentcore_str);
+
+/* Added in version 1.2. */
+agentcore_status agentcore_workspace_pending_review(const agentcore_workspace *, char **);
+agentcore_status agentcore_workspace_record_consent(const agentcore_workspace *, agentcore_str, agentcore_str);
+agentcore_status agentcore_workspace_forget_consent(const agentcore_workspace *);
+agentcore_status agentcore_session_readable(const agentcore_session *, agentcore_str, char **);

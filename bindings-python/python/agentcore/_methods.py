@@ -9,7 +9,7 @@ from ._asyncio import drive
 from ._dispatch import Dispatcher, given
 
 if TYPE_CHECKING:
-    from ._dispatch import Approve, Function, StrPath
+    from ._dispatch import Approve, Consent, Function, StrPath
     from ._session import Session
     from ._types import (
         AvailableSkill,
@@ -41,6 +41,7 @@ class WorkspaceMethods(Dispatcher):
         *,
         trust: Trust | None = None,
         approved: str | None = None,
+        consent: bool | Consent | None = None,
         tools: Mapping[str, str | Mapping[str, Any]] | None = None,
         sandbox: Literal["external"] | None = None,
         sources: Sequence[Source] | None = None,
@@ -66,6 +67,9 @@ class WorkspaceMethods(Dispatcher):
         Args:
             approved: A digest from `review()`. It replaces `trust`: trusted while it matches, and restricted once
                 it does not.
+            consent: Trust the project as far as the user's stored answer for this folder says, and run the user's
+                own configuration in any case. `pending_review` gives what they have yet to answer. It does nothing
+                beside `trust` or `approved`.
             tools: The host's own tools by name. One that has Claude Code's name and fields needs no entry.
             sandbox: How the host runs shell commands. Without it, a sandbox that the settings enable is
                 unavailable.
@@ -88,6 +92,7 @@ class WorkspaceMethods(Dispatcher):
                 cwd=cwd,
                 trust=trust,
                 approved=approved,
+                consent=consent,
                 tools=tools,
                 sandbox=sandbox,
                 sources=sources,
@@ -121,6 +126,7 @@ class WorkspaceMethods(Dispatcher):
         transcript_path: StrPath | None = None,
         output_dir: StrPath | None = None,
         agent_tools: Sequence[Tool | Mapping[str, Any]] | None = None,
+        standard_tools: bool | Sequence[Literal["Bash", "Read", "Write", "Edit", "Glob", "Grep"]] | None = None,
         effort: Effort | None = None,
         context_window: int | None = None,
         skill_uses: Mapping[str, int] | None = None,
@@ -151,6 +157,8 @@ class WorkspaceMethods(Dispatcher):
                 when the session ends unless it was saved.
             agent_tools: The host's tools that agent hooks and forked skills may use. The `run_tool` service runs
                 them.
+            standard_tools: The tools that the library runs by itself: true for Bash, Read, Write, Edit, Glob and
+                Grep, or a list of names.
             effort: What hooks and skills are told of the model's effort.
             context_window: The model's window in tokens, of which the skill listing takes a share. By default,
                 200,000.
@@ -169,6 +177,7 @@ class WorkspaceMethods(Dispatcher):
                 transcript_path=transcript_path,
                 output_dir=output_dir,
                 agent_tools=agent_tools,
+                standard_tools=standard_tools,
                 effort=effort,
                 context_window=context_window,
                 skill_uses=skill_uses,
@@ -202,6 +211,18 @@ class WorkspaceMethods(Dispatcher):
     def review(self) -> Review:
         """Returns what trusting the workspace would run and grant, with the digest to pass as `approved`."""
         return self._dispatch("review").wait()
+
+    def pending_review(self) -> Review | None:
+        """Returns the review that the user has yet to answer. Without the option `consent` there is none."""
+        return self._dispatch("pending_review").wait()
+
+    def record_consent(self, digest: str, approve: bool) -> None:
+        """Stores the user's answer to the review that has this digest. With the option `consent`, it also reloads."""
+        self._dispatch("record_consent", digest, approve).wait()
+
+    def forget_consent(self) -> None:
+        """Removes the stored answer for this folder. With the option `consent`, it also reloads."""
+        self._dispatch("forget_consent").wait()
 
     def reload(self, approved: str | None = None) -> None:
         """Reads every file again. Sessions see the result at their next call.
@@ -584,8 +605,16 @@ class SessionMethods(Dispatcher):
         return await drive(self._dispatch("notices", wait))
 
     def env_script(self) -> str:
-        """Returns shell code to run before each Bash command. It sets the settings' `env`, and what hooks have set."""
+        """Returns shell code to run before each Bash command. It sets the settings' `env` and what hooks have set,
+        and puts the plugins' programs on the `PATH`.
+        """
         return self._dispatch("env_script").wait()
+
+    def readable(self, paths: Sequence[StrPath]) -> list[str]:
+        """Returns those of `paths` that no deny or ask rule keeps from being read. A host that searches by itself
+        passes its results through this.
+        """
+        return self._dispatch("readable", paths).wait()
 
     def record(
         self,

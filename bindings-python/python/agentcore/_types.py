@@ -585,7 +585,7 @@ class TraceEntry(Record):
 TraceKind: TypeAlias = Literal["rule", "hook"]
 """What a trace entry names."""
 Trust: TypeAlias = Literal["untrusted", "restricted", "trusted"]
-"""How much of what is on disk may run. The host states it; it is never inferred."""
+"""How much of what is on disk may run. The host states it, or leaves it to the user's consent."""
 UpdateType: TypeAlias = Literal[
     "addRules", "removeRules", "replaceRules", "setMode", "addDirectories", "removeDirectories"
 ]
