@@ -86,7 +86,9 @@ impl Run {
         loop {
             let variant = self.counts.generated.is_multiple_of(2).then(|| self.generator.variant()).flatten();
             let (is_variant, line) = (variant.is_some(), variant.unwrap_or_else(|| self.generator.line()));
-            if self.seen.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(&line)) {
+            // A glob from the root matches other files in the jail than it does where the line is decided.
+            let globs_root = [" /*", " /?", " /[", "</*"].iter().any(|start| line.contains(start));
+            if !globs_root && self.seen.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(&line)) {
                 return (line, is_variant);
             }
         }
