@@ -117,7 +117,7 @@ def test_consent_and_a_hook(project, run):
     project.write("project/check.sh", "#!/bin/sh\nexit 2")
     stored = {}
     for agrees, trust in [(False, "untrusted"), (True, "trusted"), (False, "trusted")]:
-        names = run("trust", path=project.options["cwd"], stored=stored, user_agrees=lambda _, agrees=agrees: agrees)
+        names = run("trust", 1, path=project.options["cwd"], stored=stored, user_agrees=lambda _, said=agrees: said)
         assert names["workspace"].inventory().trust == trust
     with names["workspace"] as workspace:
         decisions = [workspace.session().authorize("Bash", {"command": line}) for line in ("git commit", "ls")]
