@@ -384,6 +384,88 @@ class SessionMethods(Dispatcher):
         """
         return await drive(self._dispatch("observe", reply))
 
+    def observe_only(self, reply: Any) -> Step:
+        """The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop,
+        so call `stop` when the framework's run ends.
+        """
+        return self._dispatch("observe_only", reply).wait()
+
+    async def aobserve_only(self, reply: Any) -> Step:
+        """The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop,
+        so call `stop` when the framework's run ends.
+        """
+        return await drive(self._dispatch("observe_only", reply))
+
+    def stop(self, answer: str) -> Step:
+        """Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the
+        status is `continue`, give the model the step's `history`.
+        """
+        return self._dispatch("stop", answer).wait()
+
+    async def astop(self, answer: str) -> Step:
+        """Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the
+        status is `continue`, give the model the step's `history`.
+        """
+        return await drive(self._dispatch("stop", answer))
+
+    def proceed(self) -> Outcome:
+        """Call this before each request that a framework makes to the model. It ends the calls that the framework has
+        answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+        """
+        return self._dispatch("proceed").wait()
+
+    async def aproceed(self) -> Outcome:
+        """Call this before each request that a framework makes to the model. It ends the calls that the framework has
+        answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+        """
+        return await drive(self._dispatch("proceed"))
+
+    def question_always(
+        self,
+        tool: str,
+        input: Mapping[str, Any],
+        *,
+        id: str | None = None,
+        cwd: StrPath | None = None,
+        parts: Sequence[Part | Mapping[str, Any]] | None = None,
+    ) -> Decision | None:
+        """The same as `question`, for a tool that always needs a person. It returns the decision unless the call is
+        refused.
+
+        Args:
+            id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
+                with the same id and input runs no hook twice.
+            cwd: Where the host's shell now stands. By default, where the last CwdChanged left it, or the start
+                directory.
+            parts: The known calls that it amounts to. They are judged as well as the call itself, and the strictest
+                decides.
+        """
+        return self._dispatch("question_always", given(tool=tool, input=input, id=id, cwd=cwd, parts=parts)).wait()
+
+    async def aquestion_always(
+        self,
+        tool: str,
+        input: Mapping[str, Any],
+        *,
+        id: str | None = None,
+        cwd: StrPath | None = None,
+        parts: Sequence[Part | Mapping[str, Any]] | None = None,
+    ) -> Decision | None:
+        """The same as `question`, for a tool that always needs a person. It returns the decision unless the call is
+        refused.
+
+        Args:
+            id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
+                with the same id and input runs no hook twice.
+            cwd: Where the host's shell now stands. By default, where the last CwdChanged left it, or the start
+                directory.
+            parts: The known calls that it amounts to. They are judged as well as the call itself, and the strictest
+                decides.
+        """
+        return await drive(
+            self._dispatch("question_always", given(tool=tool, input=input, id=id, cwd=cwd, parts=parts))
+        )
+
     def question(
         self,
         tool: str,
@@ -393,8 +475,8 @@ class SessionMethods(Dispatcher):
         cwd: StrPath | None = None,
         parts: Sequence[Part | Mapping[str, Any]] | None = None,
     ) -> Decision | None:
-        """Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
-        service. After their yes, pass the call to `run_call` with `approved`.
+        """Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+        `run_call` with `approved`.
 
         Args:
             id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
@@ -415,8 +497,8 @@ class SessionMethods(Dispatcher):
         cwd: StrPath | None = None,
         parts: Sequence[Part | Mapping[str, Any]] | None = None,
     ) -> Decision | None:
-        """Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
-        service. After their yes, pass the call to `run_call` with `approved`.
+        """Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+        `run_call` with `approved`.
 
         Args:
             id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again

@@ -112,14 +112,32 @@ methods! {
         /// that owns the loop. The step's `history` has only what the framework lacks.
         fn observe(reply: Value) -> Operation<Step> { session.observe(reply) }
 
-        /// Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
-        /// service. After their yes, pass the call to `run_call` with `approved`.
+        /// The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop,
+        /// so call `stop` when the framework's run ends.
+        fn observe_only(reply: Value) -> Operation<Step> { session.observe_only(reply) }
+
+        /// Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the
+        /// status is `continue`, give the model the step's `history`.
+        fn stop(answer: String) -> Operation<Step> { session.stop(&answer) }
+
+        /// Call this before each request that a framework makes to the model. It ends the calls that the framework has
+        /// answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+        fn proceed() -> Operation<Outcome> { session.proceed() }
+
+        /// The same as `question`, for a tool that always needs a person. It returns the decision unless the call is
+        /// refused.
+        fn question_always(#[spread] #[without = ["approved"]] call: ToolCall) -> Operation<Option<Decision>> {
+            session.question_always(call)
+        }
+
+        /// Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+        /// `run_call` with `approved`.
         fn question(#[spread] #[without = ["approved"]] call: ToolCall) -> Operation<Option<Decision>> {
             session.question(call)
         }
 
         /// Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context
-        /// for the model. PostToolBatch fires after the reply's last call.
+        /// for the model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
         fn run_call(#[spread] call: ToolCall, run: OptionalFunction) -> Operation<ToolResult> {
             session.run_call(call, run.0)
         }

@@ -53,3 +53,69 @@ fn context_travels_in_the_results() {
     assert!(first.contains("After the call.") && !first.contains("After the batch."));
     assert_eq!((last.matches("After the call.").count(), last.matches("After the batch.").count()), (1, 1));
 }
+
+#[test]
+fn a_refusal_in_the_framework_gives_the_same_events_as_resolve() {
+    let project = Project::new();
+    let [own, framework] = [(); 2].map(|()| project.session());
+    let [own_events, framework_events] = [&own, &framework].map(|session| {
+        add_bash(session);
+        let said = json!({"hookSpecificOutput": {"hookEventName": PostToolBatch, "additionalContext": "Lint it."}});
+        on(session, PostToolBatch, HostFunction::new(move |_| Ok(said.clone())));
+        watch(session, agentcore::Event::ALL)
+    });
+    answer(&own, running(&["make"]));
+    resolve(&own, "c0", false);
+
+    framework.observe_only(running(&["make"])).wait().unwrap();
+    assert!(framework.question(bash("c0", "make")).wait().unwrap().is_some());
+    let outcome = framework.proceed().wait().unwrap();
+    assert!(!outcome.stopped && outcome.context.concat().contains("Lint it."));
+    assert_eq!(names(&framework_events), names(&own_events));
+}
+
+#[test]
+fn no_call_runs_between_a_stop_and_the_next_prompt() {
+    let project = Project::new();
+    let session = project.session();
+    let (ran, stops) = (add_bash(&session), watch(&session, &[Stop]));
+    let stop = json!({"continue": false, "stopReason": "Out of budget."});
+    let guard = move |event: &Value| Ok(if event["tool_use_id"] == "c1" { stop.clone() } else { Value::Null });
+    on(&session, PreToolUse, HostFunction::new(guard));
+    session.observe_only(running(&["ls", "pwd"])).wait().unwrap();
+    assert!(session.question(bash("c1", "pwd")).wait().unwrap().is_none());
+    assert!(run(&session, bash("c0", "ls")).stopped);
+    assert_eq!(run(&session, bash("c1", "pwd")).messages, ["Out of budget."]);
+    assert_eq!(session.proceed().wait().unwrap().reason.as_deref(), Some("Out of budget."));
+    assert_eq!(session.stop("").wait().unwrap().status, StepStatus::Done);
+    assert!(ran.calls().is_empty() && stops.calls().is_empty());
+
+    prompt(&session, "Go on.");
+    assert!(!session.proceed().wait().unwrap().stopped);
+    assert!(!run(&session, bash("c2", "ls")).error);
+}
+
+#[test]
+fn a_tool_that_always_asks_is_not_asked_about_when_it_is_denied() {
+    let project = Project::with_rules(json!({"deny": ["Bash(rm *)"]}));
+    let session = project.session();
+    let asks = |command| session.question_always(bash(command, command)).wait().unwrap().is_some();
+    assert_eq!(["ls", "make", "rm a"].map(asks), [true, true, false]);
+}
+
+#[test]
+fn the_transcript_has_a_denied_call_once() {
+    let project = Project::with_rules(json!({"deny": ["Bash(rm *)"]}));
+    let session = project.session();
+    add_bash(&session);
+    let stops = watch(&session, &[Stop]);
+    session.observe_only(running(&["rm a"])).wait().unwrap();
+    session.question(bash("c0", "rm a")).wait().unwrap();
+    run(&session, bash("c0", "rm a"));
+    session.observe_only("Done.".into()).wait().unwrap();
+    assert!(stops.calls().is_empty());
+    session.stop("Done.").wait().unwrap();
+    let lines = transcript(&stops.calls()[0]["transcript_path"]);
+    let kinds = Vec::from_iter(lines.iter().map(|line| line["message"]["content"][0]["type"].clone()));
+    assert_eq!(kinds, ["tool_use", "tool_result", "text"]);
+}

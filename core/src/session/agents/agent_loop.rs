@@ -139,7 +139,7 @@ impl Context {
                 if reply.calls().next().is_some() {
                     let batch = Batch::new(&context, &reply);
                     lock(conversation).batch = Some(batch);
-                } else if let Some(feedback) = context.try_to_stop(&reply, step).await.map_err(message)? {
+                } else if let Some(feedback) = context.try_to_stop(&reply.text(), step).await.map_err(message)? {
                     chat.messages.extend(Format::Anthropic.user_messages(vec![text_block(feedback).into()]));
                 } else {
                     return Ok(LoopEnd::Replied(reply));

@@ -89,7 +89,17 @@ impl Authorizer {
     }
 
     /// Decides the call short of asking a person.
-    pub async fn authorize(mut self) -> Result<Decision> {
+    pub async fn authorize(self) -> Result<Decision> {
+        let is_recorded = self.is_resumable;
+        self.decide_alone(is_recorded).await
+    }
+
+    /// The same for a call that will pass the gate again, which is when a refusal goes into the transcript.
+    pub async fn preview(self) -> Result<Decision> {
+        self.decide_alone(false).await
+    }
+
+    async fn decide_alone(mut self, records_refusal: bool) -> Result<Decision> {
         // Without the model's id this may be only a question, so the call is not recorded until it has run.
         if self.is_resumable {
             self.record();
@@ -99,8 +109,7 @@ impl Authorizer {
             let showing = self.showing();
             lock(&self.context.session.0.family.history).note_question(showing);
         }
-        let is_recorded = self.is_resumable;
-        Ok(self.conclude(ruling, is_recorded).await?.0)
+        Ok(self.conclude(ruling, records_refusal).await?.0)
     }
 
     /// Decides the call, and asks a person if need be. The permit is there if and only if the call is allowed.

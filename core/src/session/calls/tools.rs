@@ -12,7 +12,7 @@ use super::own_tools::OwnTool;
 use super::shapes::Output;
 use crate::session::agents::delegation::{AGENT, Delegated, Subagent};
 use crate::session::mcp::{Target, output, resources};
-use crate::session::{Context, Operation, Session, ToolCall};
+use crate::session::{Context, Operation, Resolution, Session, ToolCall};
 use crate::wire::{self, Behavior, DecidedCall, Decision, Event, Invocation, Object, Outcome, ReasonKind};
 use crate::wire::{Tool, ToolResult, messages};
 use crate::{Argument, HostFunction, Result, Service, StandardTool};
@@ -220,7 +220,17 @@ impl Context {
 
     /// Refuses a call before any hook has seen it.
     pub(in crate::session) fn refuse(&self, call: ToolCall, kind: ReasonKind, cause: String) -> Gate {
-        Gate::Refused(refusal(Authorizer::new(self.clone(), call).refuse(kind, cause)).into())
+        Gate::Refused(self.refusal_of(call, kind, cause).into())
+    }
+
+    pub(in crate::session) fn refusal_of(&self, call: ToolCall, kind: ReasonKind, cause: String) -> ToolResult {
+        refusal(Authorizer::new(self.clone(), call).refuse(kind, cause))
+    }
+
+    /// Ends a call to which a person has said no, after they were shown `shown`.
+    pub(in crate::session) async fn decline(&self, call: ToolCall, shown: &Decision) -> Result<ToolResult> {
+        let authorizer = Authorizer::start(self.clone(), call).await;
+        Ok(refusal(authorizer.approve(Asking::Answered(shown, &Resolution::default())).await?.0))
     }
 
     /// An MCP tool's name in `call` becomes its full one.

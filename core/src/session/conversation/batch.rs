@@ -21,7 +21,8 @@ use crate::wire::messages::{self, Reply};
 use crate::wire::{self, Behavior, Decision, Event, Object, ReasonKind, ToolResult, text_block};
 use crate::{Result, limits};
 
-const NOT_RUN: &str = "This call was not run, because the turn ended first.";
+pub(super) const NOT_RUN: &str = "This call was not run, because the turn ended first.";
+const UNSEEN: &str = "The framework refused this call or answered it by itself.";
 const INTERRUPTED: &str = "This call was interrupted. It may have had some or all of its effect.";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +50,8 @@ enum Stage {
     Queued,
     /// A person has been shown this decision.
     Waiting(Box<Decision>),
+    /// A framework has been told to put this decision to a person.
+    Asked(Box<Decision>),
     Running,
     /// The call started a subagent, and one of that agent's calls waits.
     Delegated(Box<Decision>, Box<Subagent>),
@@ -167,10 +170,10 @@ impl Executor<'_> {
 
     /// Runs the calls in order, as far as that goes without a person. The batch stays in the session.
     pub async fn run(&self, mut answered: Option<Answered<'_>>, step: &mut Step) -> Result<Progress> {
-        self.end_calls(|stage| matches!(stage, Stage::Running));
+        self.end_calls(NOT_RUN, |stage| matches!(stage, Stage::Running));
         loop {
             if self.with_batch(|batch| batch.stops()) {
-                self.end_calls(|_| true);
+                self.end_all_calls();
             }
             let window = self
                 .with_batch(|batch| Vec::from_iter(batch.window().into_iter().map(|at| (at, batch.calls[at].clone()))));
@@ -196,12 +199,13 @@ impl Executor<'_> {
         }
     }
 
-    /// Gives an error as the result of each unfinished call whose stage `is_chosen`.
-    fn end_calls(&self, is_chosen: impl Fn(&Stage) -> bool) {
+    /// Gives an error as the result of each unfinished call whose stage `is_chosen`. `cause` is the text for a call
+    /// that has not started.
+    fn end_calls(&self, cause: &str, is_chosen: impl Fn(&Stage) -> bool) {
         let calls = self.with_batch(|batch| batch.calls.clone());
         for (at, call) in calls.iter().enumerate().filter(|(_, call)| !call.is_done() && is_chosen(&call.stage)) {
             let has_started = matches!(call.stage, Stage::Running | Stage::Delegated(..));
-            let content = [text_block(if has_started { INTERRUPTED } else { NOT_RUN })];
+            let content = [text_block(if has_started { INTERRUPTED } else { cause })];
             self.context.session.record_result(&self.context.view, &call.id, &content, true);
             let result = messages::tool_result(&call.id, &content, true);
             self.set_stage(at, Stage::Done { result, context: Vec::new(), stops: false });
@@ -209,7 +213,33 @@ impl Executor<'_> {
     }
 
     pub(super) fn end_all_calls(&self) {
-        self.end_calls(|_| true);
+        self.end_calls(NOT_RUN, |_| true);
+    }
+
+    /// The framework may have filled in defaults, and what hooks have said is remembered for that input.
+    pub(super) fn note_question(&self, at: usize, ToolCall { tool, input, .. }: ToolCall, decision: &Decision) {
+        let (input, stage) = (input.into(), Stage::Asked(decision.clone().into()));
+        self.with_batch(|batch| {
+            batch.calls.get_mut(at).map(|call| (call.tool, call.input, call.stage) = (tool, input, stage))
+        });
+    }
+
+    pub(super) fn note_start(&self, at: usize) {
+        self.set_stage(at, Stage::Running);
+    }
+
+    /// Ends the calls that a framework has left. One that it was told to ask about has been refused by the person.
+    pub(super) async fn end_unseen_calls(&self, step: &mut Step) -> Result<()> {
+        for (at, call) in self.with_batch(|batch| batch.calls.clone()).into_iter().enumerate() {
+            if let (Stage::Asked(shown), Value::Object(input)) = (call.stage, call.input) {
+                let (cwd, parts) = (Some(shown.cwd.clone().into()), shown.parts.clone());
+                let call = ToolCall { tool: call.tool, input, id: Some(call.id), cwd, parts, approved: false };
+                let result = Box::pin(self.context.refreshed()?.decline(call, &shown)).await?;
+                step.add_call(self.complete(at, result).await);
+            }
+        }
+        self.end_calls(UNSEEN, |_| true);
+        Ok(())
     }
 
     /// Takes one call as far as it goes, and returns its result unless it waits.

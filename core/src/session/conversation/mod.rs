@@ -33,8 +33,22 @@ pub(super) struct Conversation {
     /// The calls of the last reply, until the host has been given their results.
     pub batch: Option<Batch>,
     turn_id: String,
+    /// It is set from when a hook ends the turn until the next prompt, because a framework's loop goes on by itself.
+    #[serde(default)]
+    halt: Option<Halt>,
+    /// How many calls of a framework's are running now.
+    #[serde(skip)]
+    running_calls: usize,
     #[serde(skip)]
     phase: Phase,
+}
+
+/// Why a turn has ended early.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Halt {
+    reason: String,
+    /// The id of the call whose guard ended the turn, if the framework has yet to run that call.
+    call: Option<String>,
 }
 
 /// How far this process has come with the conversation. A resumed one starts again.

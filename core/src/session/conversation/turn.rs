@@ -6,11 +6,11 @@ use std::sync::MutexGuard;
 use serde_json::Value;
 
 use super::batch::{Answered, Batch, Executor, Progress, reminder};
-use super::{Conversation, Phase, Resolution, Start, Step, StepStatus, opening};
+use super::{Conversation, Halt, Phase, Resolution, Start, Step, StepStatus, opening};
 use crate::runtime::lock;
 use crate::session::Context;
 use crate::wire::messages::{self, Reply};
-use crate::wire::{self, Event, Object, Outcome, text_block};
+use crate::wire::{self, Event, NoticeKind, Object, Outcome, text_block};
 use crate::{Error, ErrorKind, Result};
 
 /// One operation of a conversation, with the step that it has gathered so far.
@@ -91,7 +91,7 @@ impl Turn {
         Ok(self.state().opening.insert(start).clone())
     }
 
-    async fn ensure_started(&mut self) -> Result<()> {
+    pub async fn ensure_started(&mut self) -> Result<()> {
         let is_open = |state: &Conversation| state.phase != Phase::New && state.opening.is_some();
         if !is_open(&self.state()) {
             Box::pin(self.open(None)).await?;
@@ -107,13 +107,17 @@ impl Turn {
         // The prompt ends the restrictions that the waiting calls were decided under.
         self.executor().end_all_calls();
         self.state().turn_id = uuid::Uuid::new_v4().to_string();
+        self.state().halt = None;
         let is_stopped = mem::replace(&mut self.state().phase, Phase::Started) == Phase::Stopped;
         let said = if is_stopped { None } else { Box::pin(self.submit(text)).await? };
         if is_stopped {
             self.step.messages.push("A SessionStart hook stopped the agent, so the prompt was not sent.".into());
         }
         let results = self.take_batch();
-        let Some(said) = said else { return Ok(self.conclude(StepStatus::Done, results)) };
+        let Some(said) = said else {
+            self.state().halt = self.step.messages.last().map(|reason| Halt { reason: reason.clone(), call: None });
+            return Ok(self.conclude(StepStatus::Done, results));
+        };
         let queued = mem::take(&mut self.state().queued);
         let news = self.news();
         Ok(self.conclude(StepStatus::Continue, [results, queued, news, said].concat()))
@@ -168,7 +172,8 @@ impl Turn {
     /// Returns what background hooks and the watcher have for the model.
     pub fn news(&mut self) -> Vec<Value> {
         let mut blocks = Vec::new();
-        for notice in self.context.session.take_notices() {
+        // That a server is connecting is no news for the user, and `servers` has its state.
+        for notice in self.context.session.take_notices().into_iter().filter(|own| own.kind != NoticeKind::Server) {
             self.step.report(notice.messages, &notice.failures);
             blocks.extend(notice.context.iter().map(reminder));
         }
@@ -211,7 +216,7 @@ impl Turn {
         self.show(&reply).await?;
         if reply.calls().next().is_none() {
             self.step.add_history(reply.history.clone());
-            return self.stop(&reply).await;
+            return self.stop(&reply.text()).await;
         }
         self.state().batch = Some(Batch::new(&self.context, &reply));
         self.run_batch(None).await
@@ -237,8 +242,8 @@ impl Turn {
         Ok(())
     }
 
-    pub async fn stop(mut self, reply: &Reply) -> Result<Step> {
-        match self.context.refreshed()?.try_to_stop(reply, &mut self.step).await? {
+    pub async fn stop(mut self, answer: &str) -> Result<Step> {
+        match self.context.refreshed()?.try_to_stop(answer, &mut self.step).await? {
             Some(feedback) => {
                 let blocks = [self.news(), vec![text_block(feedback).into()]].concat();
                 Ok(self.conclude(StepStatus::Continue, blocks))
@@ -305,8 +310,8 @@ impl Turn {
 
 impl Context {
     /// Fires Stop for a reply without calls. Returns what to tell the model, if a hook wants it to go on.
-    pub(in crate::session) async fn try_to_stop(&mut self, reply: &Reply, step: &mut Step) -> Result<Option<String>> {
-        let fields: Object = wire::object([("last_assistant_message", reply.text().into())]);
+    pub(in crate::session) async fn try_to_stop(&mut self, answer: &str, step: &mut Step) -> Result<Option<String>> {
+        let fields: Object = wire::object([("last_assistant_message", answer.into())]);
         let mut outcome = Box::pin(self.announce(Event::Stop, fields)).await?;
         step.take_from(&mut outcome);
         if !outcome.blocked {
