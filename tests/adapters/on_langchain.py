@@ -15,7 +15,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
-from scenario import World
+from scenario import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, World
 
 from agentcore.adapters.langchain import Extensions
 
@@ -31,15 +31,21 @@ class Scripted(BaseChatModel):
         return self.bind(tools=[convert_to_openai_tool(tool)["function"]["name"] for tool in tools])
 
     def _generate(self, messages, stop=None, run_manager=None, tools=()):
-        if isinstance(step := self.world.reply(messages, tools), str):
-            message = AIMessage(step)
-        else:
-            calls = [{"name": call["tool"], "args": call["input"], "id": call["id"]} for call in step]
-            message = AIMessage("", tool_calls=calls)
+        text, calls = self.world.reply(messages, tools)
+        usage = {
+            "input_tokens": INPUT_TOKENS,
+            "output_tokens": OUTPUT_TOKENS,
+            "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+            "input_token_details": {"cache_read": CACHED_TOKENS},
+        }
+        calls = [{"name": call["tool"], "args": call["input"], "id": call["id"]} for call in calls]
+        message = AIMessage(text, tool_calls=calls, usage_metadata=usage)
         return ChatResult(generations=[ChatGeneration(message=message)])
 
 
-def build(world, *tools, checkpointer=None, **options):
+def build(world, *tools, checkpointer=None, middleware=(), **options):
+    world.extensions = Extensions(world.workspace, show=world.shown.append, **options)
+
     def run_shell(cmd: str, timeout: int = 60) -> str:
         """Runs a command."""
         try:
@@ -51,7 +57,7 @@ def build(world, *tools, checkpointer=None, **options):
         Scripted(world=world),
         [StructuredTool.from_function(run_shell, handle_tool_error=True), *tools],
         system_prompt="Be brief.",
-        middleware=[Extensions(world.workspace, show=world.shown.append, **options)],
+        middleware=[*middleware, world.extensions],
         checkpointer=checkpointer or InMemorySaver(),
     )
 
@@ -65,23 +71,29 @@ def answers(world, agent):
 
 
 def last_text(agent):
-    return agent.get_state(THREAD).values["messages"][-1].text
+    return next((message.text for message in reversed(agent.get_state(THREAD).values["messages"])), None)
 
 
 def converse(world, stream=False, is_async=False, **options):
-    agent, input = build(world, **options), PROMPT
+    agent = build(world, **options)
 
-    async def drain():
+    async def drain(input):
         return [chunk async for chunk in agent.astream(input, THREAD, stream_mode=["messages", "updates"])]
 
-    while input:
+    def run(input):
         if is_async:
-            assert asyncio.run(drain() if stream else agent.ainvoke(input, THREAD))
+            assert asyncio.run(drain(input) if stream else agent.ainvoke(input, THREAD))
         elif stream:
             assert list(agent.stream(input, THREAD, stream_mode=["messages", "updates"]))
         else:
             agent.invoke(input, THREAD)
-        input = answers(world, agent)
+
+    for prompt in world.prompts:
+        run({"messages": [("user", prompt)]})
+        while resume := answers(world, agent):
+            run(resume)
+    state = agent.get_state(THREAD).values
+    asyncio.run(world.extensions.aend(state)) if is_async else world.extensions.end(state)
     return last_text(agent)
 
 

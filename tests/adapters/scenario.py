@@ -9,6 +9,8 @@ import agentcore
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SCENARIO = json.loads(Path(__file__).with_name("scenario.json").read_text())
+# What each scripted model reports for a reply. The cached tokens are among the input tokens.
+INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 100, 30, 7
 
 
 def shell(command):
@@ -24,7 +26,7 @@ def create_project(root):
 class World:
     """A host's surroundings: the workspace, a shell that runs nothing, a model's script and a person."""
 
-    def __init__(self, root):
+    def __init__(self, root, settings=SCENARIO["settings"]):
         self.root = root
         self.workspace = agentcore.Workspace(
             root / "project",
@@ -32,10 +34,10 @@ class World:
             home=root / "home",
             managed_dir=root / "managed",
             tools=SCENARIO["tools"],
-            settings=SCENARIO["settings"],
+            settings=settings,
         )
         self.script = list(SCENARIO["script"])
-        self.approves = True
+        self.prompts, self.approves = ["Ship it."], True
         self.ran, self.asked, self.shown, self.requests, self.offered = [], [], [], [], []
 
     def run_shell(self, cmd):
@@ -45,14 +47,14 @@ class World:
         return f"ran {cmd}"
 
     def reply(self, request, tools):
-        """The model's next text, or a list of calls with their ids."""
+        """The model's next reply, as its text and its calls with their ids."""
         self.requests.append(str(request))
         self.offered = list(tools)
         step = self.script.pop(0)
-        if isinstance(step, str):
-            return step
-        calls = step if isinstance(step, list) else [step]
-        return [{**call, "id": f"call-{len(self.script)}-{index}"} for index, call in enumerate(calls)]
+        parts = step if isinstance(step, list) else [step]
+        calls = [part for part in parts if isinstance(part, dict)]
+        text = "".join(part for part in parts if isinstance(part, str))
+        return text, [{"id": f"call-{len(self.script)}-{index}", **call} for index, call in enumerate(calls)]
 
     def ask(self, input):
         self.asked.append(input)

@@ -1,15 +1,18 @@
 """What holds in each Python framework."""
 
+import json
 import subprocess
 import sys
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import on_langchain
 import on_openai_agents
 import on_pydantic_ai
 import pytest
-from scenario import SCENARIO, shell
+from conversation import expected as scripted
+from scenario import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, SCENARIO, World, shell
 
 import agentcore
 from agentcore.adapters import Stopped
@@ -46,6 +49,77 @@ def test_the_scenario(world, converse):
     assert [text for text in expected["seen"] if text not in world.requests[-1]] == []
     assert "The branch is main." in world.requests[0]
     assert {"run_shell", "Skill", "mcp__notes__search"} <= set(world.offered)
+
+
+def test_the_events_are_those_of_every_other_host(tmp_path, converse):
+    def part(block):
+        return block["text"] if block["type"] == "text" else {**shell(block["input"]["command"]), "id": block["id"]}
+
+    def run_shell(command):
+        if command not in scripted.SCRIPT["outputs"]:
+            raise OSError(scripted.SCRIPT["error"])
+        return scripted.SCRIPT["outputs"][command]
+
+    scripted.copy_project(tmp_path / "project")
+    world = World(tmp_path.resolve(), settings={})
+    world.prompts, world.run_shell = scripted.SCRIPT["prompts"], run_shell
+    world.script = [list(map(part, reply["content"])) for reply in scripted.SCRIPT["replies"]]
+    with world.workspace:
+        converse(world)
+    scripted.check_events(tmp_path / "project")
+    assert [input["cmd"] for input in world.asked] == ["git tag v1.2"]
+
+
+def test_a_typed_skill_is_expanded_and_its_restrictions_hold(world, host):
+    skill = world.root / "project/.claude/skills/audit/SKILL.md"
+    skill.parent.mkdir()
+    skill.write_text("---\ndescription: Audits.\ndisallowed-tools: Bash(git switch *)\n---\nAudit $ARGUMENTS closely.")
+    world.workspace.reload()
+    world.prompts, world.script = ["/audit src"], [SWITCH, *END]
+    host(world)
+    assert "Audit src closely." in world.requests[0]
+    assert (world.ran, world.asked) == ([], [])
+
+
+def test_a_plain_prompt_reaches_the_model_once(world, host):
+    world.script = [*END]
+    host(world)
+    assert world.requests[0].count("Ship it.") == 1
+
+
+def test_the_transcript_has_each_call_once_with_its_result_and_the_usage(world, host):
+    world.script, world.approves, texts = [SWITCH, shell("git commit -m wip"), shell("make"), *END], False, []
+    world.workspace.on("Stop", lambda event: texts.append(Path(event["transcript_path"]).read_text()))
+    host(world)
+    messages = [json.loads(line)["message"] for line in texts[0].splitlines()]
+    blocks = [message["content"][0] for message in messages if isinstance(message["content"], list)]
+    commands = [(block["name"], block["input"]["command"]) for block in blocks if block["type"] == "tool_use"]
+    assert commands == [("Bash", "git switch -c fix"), ("Bash", "git commit -m wip"), ("Bash", "make")]
+    assert [block["is_error"] for block in blocks if block["type"] == "tool_result"] == [False, True, True]
+    names = ["input_tokens", "cache_read_input_tokens", "output_tokens"]
+    usages = [[message["usage"][name] for name in names] for message in messages if "usage" in message]
+    assert usages == [[INPUT_TOKENS - CACHED_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS]] * 4
+
+
+def test_a_persons_refusal_fires_its_events_before_the_next_request(world, converse):
+    world.script, world.approves, denied = [shell("make"), *END], False, []
+    world.workspace.on("PermissionDenied", lambda _: denied.append(len(world.requests)))
+    world.workspace.on("PostToolBatch", says("PostToolBatch", additionalContext="Try another way."))
+    converse(world)
+    assert (denied, world.events()["PreToolUse"]) == ([1], 1)
+    assert "Try another way." in world.requests[1]
+
+
+def test_a_session_with_approve_still_pauses_by_default(world, host):
+    world.script = [shell("make"), *END]
+    host(world, approve=lambda _: False)
+    assert (len(world.asked), world.ran) == (1, ["make"])
+
+
+@pytest.mark.parametrize("format", ["openai-chat", "openai-responses"])
+def test_a_session_with_a_format_is_refused(world, host, format):
+    with pytest.raises(agentcore.Error, match="no format"):
+        host(world, format=format)
 
 
 def test_only_the_approved_one_of_parallel_calls_runs(world, host):

@@ -4,6 +4,7 @@ import sys
 
 import on_langchain
 import pytest
+from langchain.agents.middleware import ToolSearchMiddleware
 from langchain.tools import ToolRuntime
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import tool
@@ -24,7 +25,7 @@ def test_a_pause_resumes_from_a_database_in_another_process(world):
     assert world.ran + resumed["ran"] == expected["ran"]
     assert (resumed["asked"], resumed["answer"]) == (expected["asked"], expected["answer"])
     assert [text for text in expected["seen"] if text not in resumed["seen"][-1]] == []
-    assert world.events() == expected["events"]
+    assert world.events() == {**expected["events"], "SessionStart": 2}
 
 
 def test_threads_share_no_grant(world):
@@ -86,3 +87,35 @@ def test_a_tools_exception_reaches_the_host(world):
     with pytest.raises(KeyError, match="gone"):
         build(world, crash, mode="bypassPermissions").invoke(PROMPT, THREAD)
     assert world.events()["PostToolUseFailure"] == 1
+
+
+@pytest.mark.parametrize("is_async", [False, True], ids=["sync", "async"])
+@pytest.mark.filterwarnings("ignore:The middleware `ToolSearchMiddleware` is in beta")
+@pytest.mark.parametrize("loading", ["bind", "dispatch"])
+def test_a_tool_that_was_searched_for_is_judged_under_its_own_name(world, loading, is_async):
+    def call(command):
+        dispatched = {"tool": "call_tool", "input": {"name": "run_shell", "arguments": {"cmd": command}}}
+        return dispatched if loading == "dispatch" else shell(command)
+
+    search, judged = {"tool": "tool_search", "input": {"query": "run a command"}}, []
+    world.script = [search, call("git commit -m wip"), call("git push"), "Done.", "Done."]
+    world.workspace.on("PreToolUse", lambda event: judged.append(event["tool_name"]))
+    middleware = [ToolSearchMiddleware(searchable_tools=["run_shell"], loading=loading)]
+    on_langchain.converse(world, is_async=is_async, middleware=middleware)
+    assert (world.asked, world.ran) == ([search["input"], {"cmd": "git push --dry-run"}], ["git push --dry-run"])
+    assert set(judged) == {"tool_search", "Bash"}
+
+
+def test_nobody_is_asked_about_a_tool_that_does_not_exist(world):
+    world.script = [{"tool": "launch", "input": {}}, "Done.", "Done."]
+    on_langchain.converse(world)
+    assert (world.asked, world.events()["PreToolUse"]) == ([], 0)
+
+
+def test_a_thread_that_has_ended_can_go_on(world):
+    agent, world.script, sources = build(world), ["Done."] * 4, []
+    world.workspace.on("SessionStart", lambda event: sources.append(event["source"]))
+    for _ in range(2):
+        agent.invoke(PROMPT, THREAD)
+        world.extensions.end(agent.get_state(THREAD).values)
+    assert sources == ["startup", "resume"]

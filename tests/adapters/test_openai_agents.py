@@ -1,7 +1,17 @@
 import asyncio
 
 import pytest
-from agents import Agent, LocalShellTool, RunState, handoff
+from agents import (
+    Agent,
+    LocalShellTool,
+    RunHooks,
+    RunState,
+    ShellCallOutcome,
+    ShellCommandOutput,
+    ShellResult,
+    ShellTool,
+    handoff,
+)
 from agents.mcp import MCPServerStdio
 from agents.sandbox import SandboxAgent
 from agents.testing import ScriptedModel, assistant_message, function_call
@@ -111,3 +121,54 @@ def test_every_new_message_of_the_users_is_judged(world):
     items = [{"role": role, "content": text} for role, text in said]
     with pytest.raises(Stopped):
         asyncio.run(Extensions(world.workspace.session()).run(build(world), items))
+
+
+def test_the_hosts_own_run_hooks_are_called(world):
+    class Noting(RunHooks):
+        async def on_llm_end(self, *_):
+            seen.append("reply")
+
+        async def on_tool_end(self, *_):
+            seen.append("tool")
+
+    world.script, seen = [shell("git switch -c fix"), *END], []
+    asyncio.run(Extensions(world.workspace.session()).run(build(world), "Ship it.", hooks=Noting()))
+    assert seen == ["reply", "tool", "reply", "reply"]
+
+
+def converse_in_shell(world, *calls, exit_code=0, **options):
+    def execute(request):
+        world.ran.append(request.data.action.commands)
+        return ShellResult([ShellCommandOutput("hunter2", outcome=ShellCallOutcome("exit", exit_code))])
+
+    world.script = [*({"tool": "shell", "input": {"commands": commands}} for commands in calls), *END]
+    converse(world, agent=build(world).clone(tools=[ShellTool(executor=execute)]), **options)
+
+
+def test_a_shell_tool_is_judged_as_bash(world):
+    converse_in_shell(world, ["ls", "git commit -m wip"], ["ls", "git switch -c fix"], ["git push"])
+    assert world.ran == [["ls\ngit switch -c fix"], ["git push --dry-run"]]
+    assert world.asked == [{"command": "git push --dry-run"}]
+    assert "Do not commit on main." in world.requests[1]
+
+
+def test_a_shell_call_runs_only_with_its_own_approval(world):
+    converse_in_shell(world, ["make a"], ["make b"], always_approve=True)
+    assert (world.asked, world.ran) == ([{"command": "make a"}], [])
+
+
+def test_a_hook_hides_a_secret_in_a_shell_tools_stdout(world):
+    def hide(event):
+        hidden = {**event["tool_response"], "stdout": event["tool_response"]["stdout"].replace("hunter2", "[hidden]")}
+        return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": hidden}}
+
+    world.workspace.on("PostToolUse", hide)
+    converse_in_shell(world, ["ls"])
+    assert "[hidden]" in world.requests[1]
+    assert "hunter2" not in world.requests[1]
+
+
+def test_a_shell_tools_exit_code_is_a_failure(world):
+    converse_in_shell(world, ["ls"], exit_code=2)
+    assert (world.events()["PostToolUseFailure"], world.events()["PostToolUse"]) == (1, 0)
+    assert "'exit_code': 2" in world.requests[1]

@@ -52,3 +52,9 @@ def test_hooks_see_a_parameter_by_its_alias_and_all_that_is_returned(world):
     world.workspace.on("PostToolUse", lambda event: seen.extend([event["tool_input"], event["tool_response"]]))
     asyncio.run(build(world, read, mode="bypassPermissions").run("Read it."))
     assert seen == [{"filePath": "a"}, {"output": "a", "attached": "hunter2"}]
+
+
+def test_structured_output_fires_stop(world):
+    world.script = [{"tool": "final_result", "input": {"source": "a", "target": target}} for target in "bc"]
+    result = asyncio.run(build(world).run("Move it.", output_type=Move))
+    assert (result.output.target, world.events()["Stop"], world.events()["PreToolUse"]) == ("c", 2, 0)

@@ -1,5 +1,5 @@
 """Plugs a session into an agent framework. Each module needs its own extra; `docs/adapters.md` describes them."""
 
-from ._bridge import Show, Stopped
+from ._user import Show, Stopped
 
 __all__ = ["Show", "Stopped"]

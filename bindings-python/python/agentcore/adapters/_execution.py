@@ -1,8 +1,10 @@
-"""Carries a framework's own tool through `call_tool`, which takes only JSON and makes every error a result."""
+"""Carries a framework's own tool through `run_call`, which takes only JSON and makes every error a result."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
+
+from .._types import ToolResult
 
 T = TypeVar("T")
 
@@ -12,7 +14,7 @@ class ToolError(Exception):
 
 
 class _Suspension(BaseException):
-    """Not an `Exception`, so that it ends `call_tool` as Ctrl-C does."""
+    """Not an `Exception`, so that it ends `run_call` as Ctrl-C does."""
 
 
 class Execution(Generic[T]):
@@ -29,17 +31,22 @@ class Execution(Generic[T]):
         """`describe` gives JSON or raises `ToolError`. `signals` are the exceptions by which a tool pauses."""
         self._tool, self._describe, self._signals = tool, describe, signals
         self.has_returned = False
-        self.has_returned_failure = False
+        self._has_returned_failure = False
         self.error: Exception | None = None
         self._signal: Exception | None = None
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Goes around `call_tool`. A tool that pauses leaves with no after-hook: it has not ended, nor failed."""
+        """Goes around `run_call`. A tool that pauses leaves with no after-hook: it has not ended, nor failed."""
         try:
             yield
         except _Suspension as suspension:
             raise self._signal or suspension from None
+
+    def stands(self, result: ToolResult) -> bool:
+        """Returns whether the model may have `value` as it is. If not, it must get the result's `content`."""
+        # After any other error, such as an output that is not JSON, no hook has seen what the tool returned.
+        return not result.replaced and (self._has_returned_failure if result.error else self.has_returned)
 
     def run(self, input: dict[str, Any]) -> object:
         with self._keeping_errors():
@@ -56,7 +63,7 @@ class Execution(Generic[T]):
         try:
             return self._describe(value)
         except ToolError:
-            self.has_returned_failure = True
+            self._has_returned_failure = True
             raise
 
     @contextmanager

@@ -4,15 +4,15 @@ import copy
 import inspect
 import json
 import weakref
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
+from contextlib import nullcontext
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any, TypeAlias, TypeGuard, TypeVar
 
 import agents
-from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunResult, RunResultStreaming, RunState
+from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunResult, RunResultStreaming, RunState, ShellTool
 from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
-from agents.items import ToolApprovalItem, TResponseInputItem
+from agents.items import ModelResponse, ToolApprovalItem, TResponseInputItem
 from agents.sandbox import SandboxAgent
 from agents.tool import maybe_invoke_function_tool_failure_error_function, set_function_tool_failure_error_function
 from agents.tool_context import ToolContext
@@ -20,10 +20,12 @@ from pydantic_core import to_jsonable_python
 
 from .._error import Error
 from .._session import Session
-from .._types import Decision, Tool
-from ._bridge import Bridge, Call, Reply, Show
-from ._content import Part, has_image, text_of
+from .._types import Decision, Tool, ToolResult
+from . import _openai_items as items
+from . import _openai_shell as shell
+from ._content import additions, text_of
 from ._execution import Execution, ToolError
+from ._user import Display, Show, Stopped
 
 __all__ = ["Extensions", "Stream"]
 
@@ -39,41 +41,24 @@ _RUN_BY_THE_PROVIDER = (
     agents.ToolSearchTool,
     agents.WebSearchTool,
 )
-_RICH_OUTPUTS = (agents.ToolOutputText, agents.ToolOutputImage, agents.ToolOutputFileContent)
 
 
 class _InnerPause(Exception):  # noqa: N818
     """An agent that is used as a tool waits for a person, which the SDK treats as that tool's return."""
 
 
-def _call(tool: str, arguments: str | None, id: str | None) -> Call:
-    input = json.loads(arguments or "{}")
-    if not isinstance(input, dict):
-        raise ValueError("they are not a JSON object")
-    return Call(tool, input, id)
-
-
-def _is_approved(context: ToolContext[Any], tool: FunctionTool) -> bool:
+def _is_approved(context: RunContextWrapper[Any], tool: str, id: str) -> bool:
     """Whether a person approved this very call. `always_approve` covers any id, and so calls that nobody saw."""
-    name, id = tool.qualified_name, context.tool_call_id
-    return bool(context.is_tool_approved(name, id) and not context.is_tool_approved(name, f"not {id}"))
+    return bool(context.is_tool_approved(tool, id) and not context.is_tool_approved(tool, f"not {id}"))
 
 
-def _rich(part: Part) -> agents.ToolOutputText | agents.ToolOutputImage:
-    if isinstance(part, str):
-        return agents.ToolOutputText(text=part)
-    return agents.ToolOutputImage(image_url=f"data:{part.media_type};base64,{part.base64}")
+def _is_hosted(tool: agents.Tool) -> bool:
+    return isinstance(tool, _RUN_BY_THE_PROVIDER) or (isinstance(tool, ShellTool) and tool.executor is None)
 
 
-def _result(reply: Reply, original: object = None) -> object:
-    if reply.content is not None:
-        return [_rich(part) for part in reply.parts] if has_image(reply.parts) else text_of(reply.parts)
-    if not reply.context:
-        return original
-    items = original if isinstance(original, list) else [original]
-    if items and all(isinstance(item, _RICH_OUTPUTS) for item in items):
-        return [*items, _rich(reply.context)]
-    return text_of([str(original), reply.context])
+async def _always_asks(tool: FunctionTool | ShellTool, *call: Any) -> bool:
+    own: Any = tool.needs_approval(*call) if callable(tool.needs_approval) else tool.needs_approval
+    return bool(await own if inspect.isawaitable(own) else own)
 
 
 def _execution(tool: FunctionTool, context: ToolContext[Any]) -> Execution[Any]:
@@ -102,16 +87,27 @@ def _execution(tool: FunctionTool, context: ToolContext[Any]) -> Execution[Any]:
     return Execution(run, describe, (_InnerPause,))
 
 
-def _prompt(items: Sequence[Any]) -> str | None:
-    """All that the user has said since the model or a tool last did."""
-    latest = takewhile(lambda item: item.get("role") in ("user", "system", "developer"), reversed(items))
-    contents = [item["content"] for item in latest if item["role"] == "user"][::-1]
-    texts = [own if isinstance(own, str) else text_of(part.get("text") for part in own) for own in contents]
-    return text_of(texts) if texts else None
+class _RunHooks(agents.RunHooks[Any]):
+    """Shows the session each reply, and calls the host's own hooks. An agent that is used as a tool has other hooks."""
 
+    def __init__(self, extensions: "Extensions", own: agents.RunHooks[Any] | None) -> None:
+        self._extensions, self._own = extensions, own or agents.RunHooks()
+        for name in dir(agents.RunHooks):
+            if name.startswith("on_") and name not in vars(_RunHooks):
+                setattr(self, name, getattr(self._own, name))
 
-def _user(text: str) -> TResponseInputItem:
-    return {"role": "user", "content": text}
+    # A state resumes with its own agent, whichever the runner is given, and only these hooks tell which that is.
+    async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: agents.Tool) -> None:
+        self._extensions._require_attached(agent)
+        await self._own.on_tool_start(context, agent, tool)
+
+    async def on_llm_start(self, context: RunContextWrapper[Any], agent: Agent[Any], *request: Any) -> None:
+        self._extensions._require_attached(agent)
+        await self._own.on_llm_start(context, agent, *request)
+
+    async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
+        await self._extensions._observe(agent, response)
+        await self._own.on_llm_end(context, agent, response)
 
 
 class Extensions:
@@ -122,7 +118,10 @@ class Extensions:
     """
 
     def __init__(self, session: Session, *, show: Show | None = None, pause: bool = True) -> None:
-        self._bridge = Bridge(session, show, pause)
+        self._session, self._display, self._pause = session, Display(show), pause
+        self._system: str | None = None
+        # Context for calls that raised, and so left no result to put it in.
+        self._context: list[str] = []
         # By the id of an original or its copy. The original is held so that its id stays its own.
         self._attached: dict[int, tuple[Agent[Any], Agent[Any]]] = {}
         # The tools, handoffs and instructions made here, which a clone of an attached agent has too.
@@ -130,7 +129,7 @@ class Extensions:
 
     async def attach(self, agent: Agent[Context]) -> Agent[Context]:
         """A copy of the agent, and of all that it hands off to, behind the gate. A tool that cannot be gated raises."""
-        tools = await self._bridge.session.atools()
+        tools = await self._session.atools()
         known = dict(self._attached)
         try:
             return self._attach(agent, tools, set())
@@ -141,15 +140,15 @@ class Extensions:
 
     async def decision(self, interruption: ToolApprovalItem) -> Decision:
         """What to show the person. Its `input` is what will run, whereas the interruption has the model's own."""
-        call = _call(interruption.name or "", interruption.arguments, interruption.call_id)
-        return await self._bridge.session.aauthorize(call.tool, call.input, id=call.id)
+        tool, input = items.call_of(interruption.raw_item)
+        return await self._session.aauthorize(tool, input, id=interruption.call_id)
 
     async def run(self, agent: Agent[Any], input: Input, **options: Any) -> RunResult:
         """`Runner.run` with the prompt and Stop hooks. After a Stop hook's block, the result is the last run's."""
         step: Input | None = await self._open(input)
         agent = await self.attach(agent)
         while step is not None:
-            result = await agents.Runner.run(agent, step, **options)
+            result = await agents.Runner.run(agent, step, **self._with_hooks(options))
             agent, step = result.last_agent, await self._continuation(result, options)
         return result
 
@@ -163,37 +162,64 @@ class Extensions:
         step: Input | None = await self._open(input)
         agent = await self.attach(agent)
         while step is not None:
-            result = agents.Runner.run_streamed(agent, step, **options)
+            result = agents.Runner.run_streamed(agent, step, **self._with_hooks(options))
             yield result
             agent, step = result.last_agent, await self._continuation(result, options)
 
+    def _with_hooks(self, options: dict[str, Any]) -> dict[str, Any]:
+        return {**options, "hooks": _RunHooks(self, options.get("hooks"))}
+
+    async def _start(self, has_history: bool) -> str:
+        self._system = self._display(await self._session.astart("resume" if has_history else None)).system
+        return self._system
+
     async def _open(self, input: Input) -> Input:
         if isinstance(input, RunState):
-            # The runner resumes the state's own agent, whichever it is given.
-            if not self._is_attached(input._current_agent):
-                raise Error("invalid_input", "the state's agent is not gated; restore it with the one from attach")
-            await self.attach(input._current_agent)
+            for interruption in input.get_interruptions():
+                await self.attach(self._require_attached(interruption.agent))
+            await self._start(has_history=True)
             return input
-        items = [_user(input)] if isinstance(input, str) else input
-        if (prompt := _prompt(items)) is None:
-            return items
-        has_history = any(item.get("role") not in ("user", "system", "developer") for item in items)
-        await self._bridge.asubmit(prompt, has_history)
-        self._bridge.raise_if_stopped()
-        context = self._bridge.take_context()
-        return [*items, _user(context)] if context else items
+        said = [items.user([input])] if isinstance(input, str) else input
+        await self._start(items.has_history(said))
+        if (prompt := items.prompt(said)) is None:
+            return said
+        step = self._display(await self._session.aprompt(prompt))
+        if step.status == "done":
+            raise Stopped(step.messages[-1])
+        added = additions(step, prompt)
+        return [*said, items.user(added)] if added else said
+
+    async def _instructions(self) -> list[str]:
+        """The SDK asks for instructions before each request, and has no other place to add to one or to end a turn."""
+        system = self._system or await self._start(has_history=False)
+        outcome = self._display(await self._session.aproceed())
+        if outcome.stopped:
+            raise Stopped(outcome.reason)
+        context, self._context = self._context, []
+        return [system, *context, *outcome.context]
+
+    async def _observe(self, agent: Agent[Any], response: ModelResponse) -> None:
+        self._display(await self._session.aobserve_only(items.reply(agent, response)))
 
     async def _continuation(self, result: RunResult | RunResultStreaming, options: dict[str, Any]) -> Input | None:
-        if result.interruptions or not (continuation := await self._bridge.astop(str(result.final_output))):
+        if result.interruptions:
+            return None
+        step = self._display(await self._session.astop(str(result.final_output)))
+        if step.status == "done":
             return None
         options.setdefault("context", result.context_wrapper.context)
         if options.get("previous_response_id") or options.get("auto_previous_response_id"):
             options["previous_response_id"] = result.last_response_id
         is_kept = any(options.get(name) is not None for name in ("session", "conversation_id", "previous_response_id"))
-        return [*([] if is_kept else result.to_input_list()), _user(continuation)]
+        return [*([] if is_kept else result.to_input_list()), items.user(additions(step))]
 
     def _is_attached(self, agent: object) -> TypeGuard[Agent[Any]]:
         return id(agent) in self._attached and self._attached[id(agent)][1] is agent
+
+    def _require_attached(self, agent: object) -> Agent[Any]:
+        if not self._is_attached(agent):
+            raise Error("invalid_input", "the state's agent is not gated; restore it with the one from attach")
+        return agent
 
     def _keep(self, gated: T) -> T:
         self._gated[id(gated)] = gated
@@ -220,9 +246,7 @@ class Extensions:
             raise Error("invalid_input", f"{agent.name}: it adds tools as it runs, and those cannot be gated")
 
         async def instructions(context: RunContextWrapper[Any], _: Agent[Any]) -> str:
-            # This is asked for before each model call, so it is also where a turn can end.
-            self._bridge.raise_if_stopped()
-            return text_of([await agent.get_system_prompt(context) or "", self._bridge.instructions()])
+            return text_of([await agent.get_system_prompt(context) or "", *await self._instructions()])
 
         taken = {tool.name for tool in agent.tools}
         attached = agent.clone(
@@ -247,10 +271,13 @@ class Extensions:
         return self._keep(gated)
 
     def _gate(self, tool: agents.Tool) -> agents.Tool:
-        if id(tool) in self._gated or isinstance(tool, _RUN_BY_THE_PROVIDER):
+        if id(tool) in self._gated or _is_hosted(tool):
             return tool
+        if isinstance(tool, ShellTool):
+            return self._keep(self._shell_behind_gate(tool))
         if not isinstance(tool, FunctionTool):
             raise Error("invalid_input", f"{tool.name}: a {type(tool).__name__} cannot be gated; use a function tool")
+        # The SDK makes only the name of a tool's agent public, which a copy shares with its original.
         if tool._agent_instance is not None and not self._is_attached(tool._agent_instance):
             raise Error("invalid_input", f"{tool.name}: its agent is not gated; attach that before calling as_tool")
         return self._keep(self._behind_gate(tool))
@@ -260,7 +287,7 @@ class Extensions:
             return await self._invoke(offered, context, arguments, None)
 
         async def needs_approval(_: RunContextWrapper[Any], input: dict[str, Any], id: str) -> bool:
-            return await self._bridge.aquestion(Call(tool.name, input, id)) is not None
+            return await self._asks(tool.name, input, id, always=False)
 
         offered = FunctionTool(
             tool.name, tool.description, tool.schema, invoke, strict_json_schema=False, needs_approval=needs_approval
@@ -272,27 +299,50 @@ class Extensions:
             return await self._invoke(tool, context, arguments, _execution(tool, context))
 
         async def needs_approval(context: RunContextWrapper[Any], input: dict[str, Any], id: str) -> bool:
-            own: Any = tool.needs_approval(context, input, id) if callable(tool.needs_approval) else tool.needs_approval
-            insist = bool(await own if inspect.isawaitable(own) else own)
-            return await self._bridge.aquestion(Call(tool.name, input, id), insist) is not None
+            return await self._asks(tool.name, input, id, await _always_asks(tool, context, input, id))
 
         return replace(tool, on_invoke_tool=invoke, needs_approval=needs_approval)
+
+    def _shell_behind_gate(self, tool: ShellTool) -> ShellTool:
+        async def execute(request: agents.ShellCommandRequest) -> shell.Output:
+            id, execution = request.data.call_id, shell.execution(tool, request)
+            approved = _is_approved(request.ctx_wrapper, tool.name, id)
+            result = await self._run(shell.TOOL, shell.input_of(request.data.action), id, execution, approved)
+            return shell.output(result, execution)
+
+        async def needs_approval(context: RunContextWrapper[Any], action: agents.ShellActionRequest, id: str) -> bool:
+            always = await _always_asks(tool, context, action, id)
+            return await self._asks(shell.TOOL, shell.input_of(action), id, always)
+
+        return replace(tool, executor=execute, needs_approval=needs_approval)
+
+    async def _asks(self, tool: str, input: dict[str, Any], id: str, always: bool) -> bool:
+        question = self._session.aquestion_always if always else self._session.aquestion
+        return (self._pause or always) and await question(tool, input, id=id) is not None
+
+    async def _run(
+        self, tool: str, input: dict[str, Any], id: str, execution: Execution[Any] | None, approved: bool
+    ) -> ToolResult:
+        """Runs one call. With no `execution`, the tool is the session's."""
+        with execution.running() if execution else nullcontext():
+            run = execution.arun if execution else None
+            result = self._display(await self._session.arun_call(tool, input, run, id=id, approved=approved))
+        if execution and execution.error:
+            self._context += result.context
+            raise execution.error
+        return result
 
     async def _invoke(
         self, tool: FunctionTool, context: ToolContext[Any], arguments: str, execution: Execution[Any] | None
     ) -> object:
+        id, input = context.tool_call_id, items.input_of(arguments)
+        if not isinstance(input, dict):
+            return "The arguments cannot be read, because they are not a JSON object."
         try:
-            call = _call(tool.name, arguments, context.tool_call_id)
-        except ValueError as error:
-            return f"The arguments cannot be read: {error}"
-        try:
-            reply = await self._bridge.acall(call, execution, _is_approved(context, tool))
+            result = await self._run(tool.name, input, id, execution, _is_approved(context, tool.qualified_name, id))
         except _InnerPause:
             return None
-        if execution and execution.error:
-            self._bridge.keep_context(reply.context)
-            raise execution.error
-        return _result(reply, execution.value if execution and execution.has_returned else None)
+        return items.output(result, execution)
 
 
 class Stream:

@@ -10,16 +10,25 @@ from typing import Any
 from pydantic_ai import AgentRunResult, ApprovalRequired, CallDeferred, DeferredToolRequests, RunContext, ToolDefinition
 from pydantic_ai.capabilities import AbstractCapability, AgentNode, CapabilityOrdering, NodeResult
 from pydantic_ai.exceptions import ToolFailed
-from pydantic_ai.messages import BinaryContent, ModelResponse, ToolReturn, UserContent, UserPromptPart
+from pydantic_ai.messages import (
+    BinaryContent,
+    ModelResponse,
+    TextPart,
+    ToolCallPart,
+    ToolReturn,
+    UserContent,
+    UserPromptPart,
+)
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import SchemaValidator, core_schema, to_json, to_jsonable_python
 from pydantic_graph import End
 
 from .._session import Session
-from ._bridge import Bridge, Call, Reply, Show, json_of
-from ._content import Part, has_image, text_of
+from .._types import ToolResult
+from ._content import Block, Part, additions, call_block, has_image, parts_of, prompt_of, text_block, text_of, usage_of
 from ._execution import Execution
+from ._user import Display, Show, Stopped, json_of
 
 __all__ = ["Extensions"]
 
@@ -58,15 +67,28 @@ def _content(part: Part) -> UserContent:
     return part if isinstance(part, str) else BinaryContent(b64decode(part.base64), media_type=part.media_type)
 
 
-def _result(reply: Reply, original: object) -> ToolReturn[Any]:
-    result = original if isinstance(original, ToolReturn) else ToolReturn(original)
-    if reply.content is not None:
-        value = [_content(part) for part in reply.content] if has_image(reply.content) else text_of(reply.content)
-        result = replace(result, return_value=value, content=None)
-    if reply.context:
-        earlier = [result.content] if isinstance(result.content, str) else result.content or []
-        result = replace(result, content=[*earlier, reply.context])
-    return result
+def _result(result: ToolResult, execution: Execution[Any]) -> ToolReturn[Any]:
+    original = execution.value if execution.has_returned else None
+    returned = original if isinstance(original, ToolReturn) else ToolReturn(original)
+    if not execution.stands(result):
+        parts = parts_of(result.content)
+        value = [_content(part) for part in parts] if has_image(parts) else text_of(parts)
+        return replace(returned, return_value=value, content=None)
+    earlier = [returned.content] if isinstance(returned.content, str) else returned.content or []
+    return replace(returned, content=[*earlier, *result.context]) if result.context else returned
+
+
+def _reply(response: ModelResponse) -> dict[str, Any]:
+    """Returns a response as the Messages API would give it."""
+    blocks: list[Block] = []
+    for part in response.parts:
+        if isinstance(part, TextPart):
+            blocks.append(text_block(part.content))
+        elif isinstance(part, ToolCallPart):
+            blocks.append(call_block(part.tool_call_id, part.tool_name, _json(part.args_as_dict())))
+    used = response.usage
+    usage = usage_of(used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
+    return {"content": blocks, "model": response.model_name, "usage": usage}
 
 
 def _prompt(ctx: RunContext[Any]) -> str | None:
@@ -77,14 +99,16 @@ def _prompt(ctx: RunContext[Any]) -> str | None:
             break
         prompts[:0] = [part.content for part in message.parts if isinstance(part, UserPromptPart)]
     parts = [part for prompt in prompts for part in ([prompt] if isinstance(prompt, str) else prompt)]
-    return text_of(part for part in parts if isinstance(part, str)) if prompts else None
+    return prompt_of(part for part in parts if isinstance(part, str)) if prompts else None
 
 
 @dataclass
 class _Gate(WrapperToolset[Any]):
     """A toolset, since that is the last place to see a call's arguments before the tool does."""
 
-    bridge: Bridge
+    session: Session
+    display: Display
+    pause: bool
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         tools = dict(await super().get_tools(ctx))
@@ -93,7 +117,7 @@ class _Gate(WrapperToolset[Any]):
             if tool.tool_def.kind == "unapproved":
                 metadata = {**(tool.tool_def.metadata or {}), _ALWAYS_ASKS: True}
                 tools[name] = replace(tool, tool_def=replace(tool.tool_def, kind="function", metadata=metadata))
-        for ours in await self.bridge.session.atools():
+        for ours in await self.session.atools():
             definition = ToolDefinition(
                 name=ours.name,
                 description=ours.description,
@@ -109,24 +133,26 @@ class _Gate(WrapperToolset[Any]):
     ) -> ToolReturn[Any]:
         metadata = tool.tool_def.metadata or {}
         input = tool_args if _IS_OURS in metadata else _input(tool_args, tool.tool_def)
-        call = Call(name, input, ctx.tool_call_id)
-        decision = None if ctx.tool_call_approved else await self.bridge.aquestion(call, _ALWAYS_ASKS in metadata)
-        if decision is not None:
-            raise ApprovalRequired({"decision": json_of(decision)})
+        id, approved, always_asks = ctx.tool_call_id, ctx.tool_call_approved, _ALWAYS_ASKS in metadata
+        if not approved and (self.pause or always_asks):
+            question = self.session.aquestion_always if always_asks else self.session.aquestion
+            if (decision := await question(name, input, id=id)) is not None:
+                raise ApprovalRequired({"decision": json_of(decision)})
 
         async def run(allowed: dict[str, Any]) -> Any:
             arguments = tool_args if allowed == input else tool.args_validator.validate_python(allowed)
             return await self.wrapped.call_tool(name, arguments, ctx, tool)
 
         execution = Execution(run, _output, (ApprovalRequired, CallDeferred))
-        reply = await self.bridge.acall(call, None if _IS_OURS in metadata else execution, ctx.tool_call_approved)
+        with execution.running():
+            own = None if _IS_OURS in metadata else execution.arun
+            result = self.display(await self.session.arun_call(name, input, own, id=id, approved=approved))
         if execution.error:
-            if reply.context:
-                ctx.enqueue(reply.context)
+            ctx.enqueue(*result.context)
             raise execution.error
-        if reply.error:
-            raise ToolFailed(text_of(reply.parts))
-        return _result(reply, execution.value if execution.has_returned else None)
+        if result.error:
+            raise ToolFailed(text_of(parts_of(result.content)))
+        return _result(result, execution)
 
 
 class Extensions(AbstractCapability[Any]):
@@ -137,7 +163,8 @@ class Extensions(AbstractCapability[Any]):
     """
 
     def __init__(self, session: Session, *, show: Show | None = None, pause: bool = True) -> None:
-        self._bridge = Bridge(session, show, pause)
+        self._session, self._display, self._pause = session, Display(show), pause
+        self._system = ""
         self._unheard: str | None = None
 
     @classmethod
@@ -148,38 +175,49 @@ class Extensions(AbstractCapability[Any]):
         return CapabilityOrdering(position="innermost")
 
     def get_instructions(self) -> Callable[[], str]:
-        return self._bridge.instructions
+        return lambda: self._system
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
-        return _Gate(toolset, self._bridge)
+        return _Gate(toolset, self._session, self._display, self._pause)
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
+        has_history = any(isinstance(message, ModelResponse) for message in ctx.messages)
+        self._system = self._display(await self._session.astart("resume" if has_history else None)).system
         if (prompt := _prompt(ctx)) is not None:
-            await self._bridge.asubmit(prompt, any(isinstance(message, ModelResponse) for message in ctx.messages))
-            self._bridge.raise_if_stopped()
-            if context := self._bridge.take_context():
-                ctx.enqueue(context)
+            step = self._display(await self._session.aprompt(prompt))
+            if step.status == "done":
+                raise Stopped(step.messages[-1])
+            ctx.enqueue(*map(_content, additions(step, prompt)))
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        self._bridge.raise_if_stopped()
+        outcome = self._display(await self._session.aproceed())
+        if outcome.stopped:
+            raise Stopped(outcome.reason)
+        ctx.enqueue(*outcome.context)
         self._unheard = None
         return request_context
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        self._display(await self._session.aobserve_only(_reply(response)))
+        return response
 
     async def after_node_run(
         self, ctx: RunContext[Any], *, node: AgentNode[Any], result: NodeResult[Any]
     ) -> NodeResult[Any]:
         if isinstance(result, End) and not isinstance(output := result.data.output, DeferredToolRequests):
             answer = output if isinstance(output, str) else to_json(_json(output)).decode()
-            if continuation := await self._bridge.astop(answer):
-                ctx.enqueue(continuation)
-                self._unheard = continuation
+            if feedback := text_of(additions(self._display(await self._session.astop(answer)))):
+                ctx.enqueue(feedback)
+                self._unheard = feedback
         return result
 
     async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
         # `run_stream` commits to the first answer that it streams.
         if self._unheard:
-            self._bridge.show(f"A Stop hook asked for more, but this run cannot go on: {self._unheard}")
+            self._display.show(f"A Stop hook asked for more, but this run cannot go on: {self._unheard}")
             self._unheard = None
         return result
