@@ -4,6 +4,7 @@ mod approvals;
 mod delegation;
 mod formats;
 mod frameworks;
+mod scripted;
 mod shapes;
 mod turns;
 
