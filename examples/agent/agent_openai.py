@@ -32,5 +32,7 @@ with suppress(EOFError), agentcore.Workspace(".", consent=ask_about_project) as 
                 print(line)
             if step.status != "continue":
                 break
-            reply = client.responses.create(model="gpt-5.4", instructions=start.system, tools=start.tools, input=history)
+            reply = client.responses.create(
+                model="gpt-5.4", instructions=start.system, tools=start.tools, input=history
+            )
             step = session.answer(reply.to_dict())

@@ -6,24 +6,41 @@ import { describe, test } from "node:test";
 
 import { Workspace } from "agentcore";
 import { Extensions, Stopped, newMessages } from "agentcore/ai";
-import { generateText, streamText, tool } from "ai";
+import { ToolLoopAgent, generateText, jsonSchema, streamText, tool } from "ai";
 import { MockLanguageModelV4, convertArrayToReadableStream } from "ai/test";
 import { z } from "zod";
 
 const SCENARIO = JSON.parse(readFileSync(new URL("scenario.json", import.meta.url)));
+const CONVERSATION = new URL("../conversation/", import.meta.url);
 const END = ["Done.", "The tests pass."];
 const shell = (cmd) => ({ tool: "run_shell", input: { cmd } });
 const SWITCH = shell("git switch -c fix");
 const says = (hookEventName, output) => () => ({ hookSpecificOutput: { hookEventName, ...output } });
 
+const attached =
+  (method) =>
+  (extensions, { messages, ...settings }) =>
+    extensions.attach(new ToolLoopAgent(settings))[method]({ messages });
+/** Each way to call the SDK. */
+const CALLERS = {
+  generateText: async (extensions, options) => generateText(await extensions.apply(options)),
+  streamText: async (extensions, options) => streamText(await extensions.apply(options)),
+  "ToolLoopAgent.generate": attached("generate"),
+  "ToolLoopAgent.stream": attached("stream"),
+};
+
 /** A host's surroundings: the workspace, a shell that runs nothing, a model's script and a person. */
-function createWorld(t, script) {
+function createWorld(
+  t,
+  script,
+  project = new URL("../../examples/workspace", import.meta.url),
+  options = { tools: SCENARIO.tools, settings: SCENARIO.settings },
+) {
   const root = realpathSync(mkdtempSync(`${tmpdir()}/agentcore-`));
   const [cwd, home, managedDir] = ["project", "home", "managed"].map((name) => `${root}/${name}`);
-  cpSync(new URL("../../examples/workspace", import.meta.url), cwd, { recursive: true });
+  cpSync(project, cwd, { recursive: true });
   [home, managedDir].forEach((folder) => mkdirSync(folder));
-  const { tools, settings } = SCENARIO;
-  const workspace = new Workspace({ cwd, home, managedDir, trust: "trusted", tools, settings });
+  const workspace = new Workspace({ cwd, home, managedDir, trust: "trusted", ...options });
   t.after(() => workspace.close().then(() => rmSync(root, { recursive: true })));
 
   function events() {
@@ -34,17 +51,27 @@ function createWorld(t, script) {
     }
     return counts;
   }
-  return { workspace, events, script: [...script], ran: [], asked: [], shown: [], requests: [], approves: () => true };
+  return {
+    workspace,
+    cwd,
+    events,
+    script: [...script],
+    ran: [],
+    asked: [],
+    shown: [],
+    requests: [],
+    approves: () => true,
+  };
 }
 
 function scripted(world) {
   function reply({ prompt }) {
     world.requests.push(JSON.stringify(prompt));
     const step = world.script.shift();
-    const finishReason = { unified: typeof step === "string" ? "stop" : "tool-calls" };
+    const finishReason = { unified: [step].flat().some((part) => part.tool) ? "tool-calls" : "stop" };
     const content = [step].flat().map((part, index) => {
       if (typeof part === "string") return { type: "text", text: part };
-      const toolCallId = `call-${world.script.length}-${index}`;
+      const toolCallId = part.id ?? `call-${world.script.length}-${index}`;
       return { type: "tool-call", toolCallId, toolName: part.tool, input: JSON.stringify(part.input) };
     });
     return { content, finishReason, usage: { inputTokens: {}, outputTokens: {} }, warnings: [] };
@@ -60,7 +87,7 @@ function scripted(world) {
   });
 }
 
-async function converse(world, generate, { pause, approve, shellOptions, ...options } = {}) {
+async function converse(world, generate, { pause, approve, shellOptions, prompts = ["Ship it."], ...options } = {}) {
   const show = (line) => world.shown.push(line);
   const extensions = new Extensions(world.workspace.session({ approve }), { show, pause });
   const execute = ({ cmd }) => {
@@ -69,9 +96,20 @@ async function converse(world, generate, { pause, approve, shellOptions, ...opti
     return `ran ${cmd}`;
   };
   const tools = { run_shell: tool({ inputSchema: z.object({ cmd: z.string() }), execute, ...shellOptions }) };
-  const [model, messages] = [scripted(world), [{ role: "user", content: "Ship it." }]];
+  const [model, messages] = [scripted(world), []];
+  let answer;
+  for (const content of prompts) {
+    messages.push({ role: "user", content });
+    answer = await takeTurn(world, extensions, messages, () =>
+      generate(extensions, { model, tools, messages, ...options }),
+    );
+  }
+  return answer;
+}
+
+async function takeTurn(world, extensions, messages, generate) {
   for (;;) {
-    const result = await generate(await extensions.apply({ model, tools, messages, ...options }));
+    const result = await generate();
     messages.push(...(await newMessages(result)));
     const content = [];
     for (const { type, isAutomatic, approvalId, toolCall, reason } of await result.content) {
@@ -86,8 +124,78 @@ async function converse(world, generate, { pause, approve, shellOptions, ...opti
   }
 }
 
-for (const generate of [generateText, streamText]) {
-  describe(generate.name, () => {
+/** Returns `actual` without the fields that `expected` does not name. */
+function narrowed(actual, expected) {
+  if (Array.isArray(actual)) return actual.map((item, index) => narrowed(item, expected?.[index]));
+  if (!actual || typeof expected !== "object") return actual;
+  return Object.fromEntries(Object.keys(expected).map((key) => [key, narrowed(actual[key], expected[key])]));
+}
+
+for (const [caller, generate] of Object.entries(CALLERS)) {
+  describe(caller, () => {
+    test("the scripted conversation gives the same events as in every language", async (t) => {
+      const [script, expected] = ["script.json", "events.json"].map((name) =>
+        JSON.parse(readFileSync(new URL(name, CONVERSATION))),
+      );
+      const replies = script.replies.map(({ content }) =>
+        content.map(({ text, id, name, input }) => text ?? { id, tool: name, input }),
+      );
+      const world = createWorld(t, replies, new URL("project", CONVERSATION), {});
+      const execute = ({ command }) => script.outputs[command] ?? Promise.reject(new Error(script.error));
+      const tools = { [script.tool.name]: tool({ inputSchema: jsonSchema(script.tool.schema), execute }) };
+      await converse(world, generate, { tools, prompts: script.prompts });
+      await world.workspace.close();
+      const logged = readFileSync(`${world.cwd}/events.jsonl`, "utf8").trim().split("\n");
+      assert.deepEqual(
+        narrowed(
+          logged.map((line) => JSON.parse(line)),
+          expected,
+        ),
+        expected,
+      );
+      assert.match(world.requests.at(-1), /Prepare release 1.2.*Say which tests failed.*Now push/);
+    });
+
+    test("a call that the person refuses ends its batch before the model is called", async (t) => {
+      const world = createWorld(t, [shell("make"), ...END]);
+      const denied = [];
+      world.approves = () => false;
+      world.workspace.on("PermissionDenied", (event) => void denied.push(event.tool_input.command));
+      world.workspace.on("PostToolBatch", says("PostToolBatch", { additionalContext: "After the batch." }));
+      await converse(world, generate);
+      assert.deepEqual([world.ran, denied], [[], ["make"]]);
+      assert.match(world.requests[1], /execution-denied.*After the batch/);
+    });
+
+    test("a call that the SDK refuses ends its batch too", async (t) => {
+      const world = createWorld(t, [{ tool: "run_shell", input: { wrong: 1 } }, ...END]);
+      world.workspace.on("PostToolBatch", () => ({ continue: false, stopReason: "Enough." }));
+      await converse(world, generate);
+      assert.deepEqual([world.ran, world.script, world.shown], [[], END, ["Enough."]]);
+    });
+
+    test("the host's steps, callbacks and instructions still count", async (t) => {
+      const world = createWorld(t, [SWITCH, ...END]);
+      const [outputs, shellOptions] = [[], { execute: () => ({ code: 0 }) }];
+      const prepareStep = () => ({ model: scripted(world) });
+      const onStepEnd = (step) => outputs.push(...step.toolResults.map((result) => result.output));
+      world.workspace.on("PostToolUse", says("PostToolUse", { additionalContext: "After the call." }));
+      world.workspace.on("PostToolBatch", () => void outputs.push("batch"));
+      const options = { model: new MockLanguageModelV4(), instructions: "Be brief.", prepareStep, onStepEnd };
+      await converse(world, generate, { ...options, shellOptions });
+      assert.deepEqual(outputs, ["batch", { code: 0 }]);
+      assert.match(world.requests[1], /Be brief.*release-notes.*After the call/);
+      assert.equal(world.requests[1].split("After the call.").length, 2);
+    });
+
+    test("the prompt reaches the model once, with the files that it mentions", async (t) => {
+      const world = createWorld(t, END);
+      writeFileSync(`${world.cwd}/a.txt`, "Zebras sleep standing.");
+      await converse(world, generate, { prompts: ["Explain @a.txt"] });
+      assert.match(world.requests[0], /Zebras sleep standing/);
+      assert.equal(world.requests[0].split("Explain @a.txt").length, 2);
+    });
+
     test("the scenario", async (t) => {
       const world = createWorld(t, SCENARIO.script);
       const answer = await converse(world, generate);
@@ -200,17 +308,60 @@ for (const generate of [generateText, streamText]) {
 }
 
 test("a tool that runs elsewhere is refused", async (t) => {
-  const running = converse(createWorld(t, END), generateText, { shellOptions: { execute: undefined } });
+  const running = converse(createWorld(t, END), CALLERS.generateText, { shellOptions: { execute: undefined } });
   await assert.rejects(running, /run_shell has no execute/);
+});
+
+test("a prompt without text passes the hooks", async (t) => {
+  const world = createWorld(t, END);
+  const prompts = [[{ type: "file", mediaType: "image/png", data: "aW1hZ2U=" }]];
+  await converse(world, CALLERS.generateText, { prompts });
+  assert.equal(world.events().UserPromptSubmit, 1);
+});
+
+test("another session runs the call that was approved", async (t) => {
+  const world = createWorld(t, [shell("make"), ...END]);
+  const execute = ({ cmd }) => String(world.ran.push(cmd));
+  const tools = { run_shell: tool({ inputSchema: z.object({ cmd: z.string() }), execute }) };
+  const [model, messages, first] = [scripted(world), [{ role: "user", content: "Go." }], world.workspace.session()];
+  const paused = await CALLERS.generateText(new Extensions(first), { model, tools, messages });
+  const { approvalId } = paused.content.find((part) => part.type === "tool-approval-request");
+  const content = [{ type: "tool-approval-response", approvalId, approved: true }];
+  messages.push(...(await newMessages(paused)), { role: "tool", content });
+  await CALLERS.generateText(new Extensions(world.workspace.session({ state: first.save() })), {
+    model,
+    tools,
+    messages,
+  });
+  assert.deepEqual([world.ran, world.script, world.events().PreToolUse], [["make"], [], 1]);
+});
+
+test("a tool that an agent's prepareCall adds is gated", async (t) => {
+  const world = createWorld(t, [shell("git commit -m wip"), ...END]);
+  const tools = {
+    run_shell: tool({ inputSchema: z.object({ cmd: z.string() }), execute: () => world.ran.push("it") }),
+  };
+  await converse(world, CALLERS["ToolLoopAgent.generate"], { tools: {}, prepareCall: (call) => ({ ...call, tools }) });
+  assert.deepEqual(world.ran, []);
+  assert.match(world.requests[1], /Do not commit on main/);
+});
+
+test("apply refuses an agent's settings, which would lose hooks", async (t) => {
+  const world = createWorld(t, END);
+  const [extensions, model] = [new Extensions(world.workspace.session()), scripted(world)];
+  await assert.rejects(extensions.apply({ model }), /use attach/);
+  const agent = new ToolLoopAgent({ model, prepareCall: (call) => extensions.apply(call) });
+  await assert.rejects(agent.generate({ prompt: "Go." }), /use attach/);
 });
 
 test("CommonJS gets the same class", () => {
   assert.equal(createRequire(import.meta.url)("agentcore/ai").Extensions, Extensions);
 });
 
-test("the manual's snippet runs a call once it is approved", async (t) => {
-  const world = createWorld(t, [shell("make"), ...END]);
-  const [, code] = /```js\n(.*?)```/s.exec(readFileSync(new URL("../../docs/adapters.md", import.meta.url), "utf8"));
+test("the manual's snippets run a call once it is approved, and then an agent", async (t) => {
+  const world = createWorld(t, [shell("make"), ...END, ...END]);
+  const page = readFileSync(new URL("../../docs/adapters.md", import.meta.url), "utf8");
+  const code = Array.from(page.matchAll(/```js\n(.*?)```/gs), (match) => match[1]).join("");
   const execute = ({ cmd }) => String(world.ran.push(cmd));
   Object.assign(globalThis, {
     session: world.workspace.session(),

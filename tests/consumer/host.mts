@@ -1,7 +1,7 @@
 // Checked, not run. Each expected error fails the check if the types become so loose that it goes away.
 import { Workspace, deny, type Decision } from "agentcore";
 import { Extensions, newMessages } from "agentcore/ai";
-import { generateText, streamText, tool, type LanguageModel } from "ai";
+import { ToolLoopAgent, createAgentUIStream, generateText, streamText, tool, type LanguageModel } from "ai";
 import { z } from "zod";
 
 const workspace = new Workspace({ cwd: ".", tools: { run_shell: { tool: "Bash", fields: { cmd: "command" } }, clock: "safe" } });
@@ -32,6 +32,9 @@ export async function turn(model: LanguageModel): Promise<Decision[]> {
     void (call.input.cmd satisfies number);
   }
   for await (const text of streamText(await extensions.apply({ model, prompt: "Hi." })).textStream) console.log(text);
+  const agent = extensions.attach(new ToolLoopAgent({ model, tools }));
+  for (const call of (await agent.generate({ prompt: "Hi." })).staticToolCalls) void (call.input.cmd satisfies string);
+  await createAgentUIStream({ agent, uiMessages: [] });
   const requests = result.content.filter((part) => part.type === "tool-approval-request");
   return await Promise.all(requests.map((request) => extensions.decision(request.toolCall)));
 }

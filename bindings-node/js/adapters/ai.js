@@ -1,45 +1,36 @@
-// Vercel's AI SDK: `generateText(await extensions.apply({model, tools, prompt}))`, and the same for `streamText`.
-const { Bridge, Stopped, join } = require("./bridge");
+// Vercel's AI SDK: `generateText(await extensions.apply({model, tools, prompt}))`, the same for `streamText`, and
+// `extensions.attach(agent)` for a `ToolLoopAgent`.
+const { isDeepStrictEqual } = require("node:util");
+
+const convert = require("./ai-messages");
+const { observer } = require("./ai-observer");
 
 /** @import { Decision, Fields, Session } from "agentcore" */
-/** @import { ModelMessage, Tool, ToolApprovalStatus } from "ai" with { "resolution-mode": "import" } */
-/** @typedef {{experimental_steeringMessages?: ModelMessage[], response: {messages: ModelMessage[]}}[]} Steps */
+/** @import * as sdk from "ai" with { "resolution-mode": "import" } */
+/**
+ * What belongs to one call of `generateText` or `streamText`.
+ * @typedef {object} Run
+ * @property {sdk.Experimental_Steering} steering
+ * @property {AbortSignal} [signal]
+ */
 
 // The SDK's own default is one step, in which no model could act on a refusal. This is its `ToolLoopAgent`'s.
 const DEFAULT_STEPS = 20;
-// Marks an output that is MCP content blocks. It is plain data, since outputs travel to a UI and back.
-const BLOCKS = "agentcore-content";
 
-/** @param {Fields} block */
-function modelPart(block) {
-  if (block.type === "image") {
-    return { type: "file", mediaType: block.mimeType, data: { type: "data", data: block.data } };
-  }
-  const other = block.type === "resource_link" ? JSON.stringify(block) : `[${block.type} content left out]`;
-  return { type: "text", text: block.text ?? block.resource?.text ?? other };
+/** A hook blocked the prompt or ended the turn. The message is for the user. */
+class Stopped extends Error {
+  name = "Stopped";
 }
 
-/**
- * Lets a tool's output be content blocks, whatever it otherwise returns.
- * @param {Fields} tool
- * @returns {(options: any) => any}
- */
-const toModelOutput = (tool) => (options) => {
-  const { output } = options;
-  if (output?.type === BLOCKS) return { type: "content", value: output.content.map(modelPart) };
-  if (tool.toModelOutput) return tool.toModelOutput(options);
-  if (typeof output === "string") return { type: "text", value: output };
-  return { type: "json", value: JSON.parse(JSON.stringify(output) ?? "null") };
-};
+// The SDK is an ES module, which not every Node can require.
+const loadSdk = () => import("ai");
 
 /**
- * @param {Fields} tool
- * @param {Fields[]} content
+ * @param {Fields} options
+ * @returns {Promise<Run>}
  */
-function outputOf(tool, content) {
-  const parts = content.map(modelPart);
-  const isPlain = !tool.toModelOutput && parts.every((part) => part.type === "text");
-  return isPlain ? join(parts.map((part) => part.text)) : { type: BLOCKS, content };
+async function runOf({ experimental_steering: steering, abortSignal: signal }) {
+  return { steering: steering ?? (await loadSdk()).experimental_createSteering(), signal };
 }
 
 /**
@@ -51,41 +42,6 @@ async function finalOutput(returned) {
   let last;
   for await (const output of returned) last = output;
   return last;
-}
-
-/**
- * @param {ModelMessage | undefined} message
- * @returns {Fields[]}
- */
-const partsOf = (message) =>
-  typeof message?.content === "string" ? [{ type: "text", text: message.content }] : (message?.content ?? []);
-
-/**
- * The ids of the calls that a person has just approved. An id that two calls share does not say which was meant.
- * @param {ModelMessage[]} messages
- */
-function approvedCalls(messages) {
-  const answers = partsOf(messages.at(-1)).filter((part) => part.type === "tool-approval-response" && part.approved);
-  const approvals = new Set(answers.map((answer) => answer.approvalId));
-  const ids = messages.map(partsOf).flatMap((parts) => {
-    const callsOf = (/** @type {string} */ id) =>
-      parts.filter((part) => part.type === "tool-call" && part.toolCallId === id);
-    return parts
-      .filter((part) => part.type === "tool-approval-request" && !part.isAutomatic && approvals.has(part.approvalId))
-      .map((part) => part.toolCallId)
-      .filter((id) => callsOf(id).length < 2);
-  });
-  return new Set(ids);
-}
-
-/**
- * All that the user has said since the model or a tool last did.
- * @param {ModelMessage[]} messages
- */
-function promptOf(messages) {
-  const start = messages.findLastIndex(({ role }) => role === "assistant" || role === "tool") + 1;
-  const own = messages.slice(start).filter(({ role }) => role === "user");
-  return own.length > 0 ? join(own.flatMap(partsOf).map((part) => part.text)) : undefined;
 }
 
 /**
@@ -106,36 +62,13 @@ async function hostApproval({ toolApproval, tools }, request) {
   return typeof status === "string" ? { type: status } : status || {};
 }
 
-/**
- * @param {any} instructions Text, a system message, or a list of those messages.
- * @param {string} listing
- */
-function withListing(instructions, listing) {
-  if (!listing) return instructions;
-  if (typeof instructions !== "object") return join([instructions, listing]);
-  return [instructions ?? [], { role: "system", content: listing }].flat();
-}
-
-/**
- * A result's `responseMessages`, with what hooks told the model in its place among them. The SDK leaves that out.
- * @param {{steps: Steps | PromiseLike<Steps>, responseMessages: ModelMessage[] | PromiseLike<ModelMessage[]>}} result
- * @returns {Promise<ModelMessage[]>}
- */
-async function newMessages(result) {
-  const [steps, responses] = await Promise.all([result.steps, result.responseMessages]);
-  // The results of approved calls come before any step.
-  const early = responses.slice(0, responses.length - steps.flatMap((step) => step.response.messages).length);
-  return [
-    ...early,
-    ...steps.flatMap((step) => [...(step.experimental_steeringMessages ?? []), ...step.response.messages]),
-  ];
-}
-
 /** Gives calls of the AI SDK one session's hooks, rules, skills and MCP tools. */
 class Extensions {
   #session;
-  #bridge;
   #show;
+  #pause;
+  /** @type {sdk.UserModelMessage[]} Context that a call ended too early to give the model. The next call gives it. */
+  #undelivered = [];
 
   /**
    * @param {Session} session
@@ -146,7 +79,7 @@ class Extensions {
   constructor(session, { show = (line) => process.emitWarning(line, "agentcore"), pause = true } = {}) {
     this.#session = session;
     this.#show = show;
-    this.#bridge = new Bridge(session, show, pause);
+    this.#pause = pause;
   }
 
   /**
@@ -154,119 +87,234 @@ class Extensions {
    * @param {{toolName: string, input: unknown, toolCallId: string}} toolCall
    * @returns {Promise<Decision>}
    */
-  decision(toolCall) {
-    return this.#bridge.decision(toolCall);
+  decision({ toolName, input, toolCallId }) {
+    return this.#session.authorize(toolName, /** @type {Fields} */ (input), { id: toolCallId });
   }
 
   /**
-   * Fires the prompt hooks, and gives the options for one call of `generateText` or `streamText`. It throws `Stopped`
-   * if the prompt is blocked, and a `TypeError` for a tool that cannot be gated.
-   * @template {{model: unknown, tools?: Record<string, Tool>}} const Options
+   * Takes the prompt, and gives the options for one call of `generateText` or `streamText`. It throws `Stopped` if the
+   * prompt is blocked, and a `TypeError` for a tool that cannot be gated.
+   * @template {{model: unknown, tools?: Record<string, sdk.Tool>}} const Options
    * @param {Options} given
    * @returns {Promise<Options>}
    */
   async apply(given) {
-    // Imported here, since the SDK is an ES module, which not every Node can require.
-    const ai = await import("ai");
-    const bridge = this.#bridge;
     /** @type {Fields} */
     const options = given;
-    const signal = options.abortSignal;
-    const { prompt, messages = typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt } = options;
+    // An agent drops the steering and the callbacks that its `prepareCall` returns, and hooks would be lost with them.
+    if (options.prepareCall || (options.prompt ?? options.messages) === undefined) {
+      throw new TypeError("apply takes the options of one call, with its prompt; for a ToolLoopAgent, use attach");
+    }
+    const run = await runOf(options);
+    const onStepEnd = this.#onStepEnd(run, options.onStepEnd ?? options.onStepFinish);
+    return { ...given, ...(await this.#prepare(options, run)), experimental_steering: run.steering, onStepEnd };
+  }
 
-    const approved = approvedCalls(messages);
+  /**
+   * Returns an agent with the settings of this `ToolLoopAgent`, each of whose calls is gated as `apply` would gate it.
+   * @template {sdk.ToolLoopAgent<any, any, any, any>} Agent
+   * @param {Agent} agent
+   * @returns {Pick<Agent, "version" | "id" | "tools" | "generate" | "stream">}
+   */
+  attach(agent) {
+    /** @type {Fields} */
+    const settings = agent.settings;
+    if (!settings) throw new TypeError("attach takes a ToolLoopAgent");
+    /** @type {(method: "generate" | "stream") => (call: Fields) => Promise<any>} */
+    const gated = (method) => async (call) => {
+      const [{ ToolLoopAgent }, run] = await Promise.all([loadSdk(), runOf(call)]);
+      const prepareCall = async (/** @type {Fields} */ given) => {
+        const options = (await settings.prepareCall?.(given)) ?? given;
+        return { ...options, ...(await this.#prepare(options, run)) };
+      };
+      const onStepEnd = this.#onStepEnd(run, call.onStepEnd ?? call.onStepFinish);
+      const copy = new ToolLoopAgent(/** @type {any} */ ({ ...settings, prepareCall }));
+      return copy[method](/** @type {any} */ ({ ...call, experimental_steering: run.steering, onStepEnd }));
+    };
+    // The SDK's UI functions read these tools to turn stored outputs back into messages.
+    const tools = Object.entries(/** @type {Fields} */ (agent.tools ?? {})).map(([name, tool]) => [
+      name,
+      { ...tool, toModelOutput: convert.toModelOutput(tool) },
+    ]);
+    const { version, id } = agent;
+    return { version, id, tools: Object.fromEntries(tools), generate: gated("generate"), stream: gated("stream") };
+  }
+
+  /**
+   * Gives the session the prompt, if there is a new one, and returns the options that replace the host's.
+   * @param {Fields} options
+   * @param {Run} run
+   */
+  async #prepare(options, run) {
+    const [ai, session, { signal }] = [await loadSdk(), this.#session, run];
+    const { prompt, messages = typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt } = options;
+    const approved = convert.approvedCalls(messages);
     /** @type {Fields} */
     const tools = {};
-    for (const { name, description, schema } of await this.#session.tools({ signal })) {
-      tools[name] = this.#gate(name, { type: "dynamic", description, inputSchema: ai.jsonSchema(schema) }, approved);
-    }
     for (const [name, tool] of Object.entries(/** @type {Fields} */ (options.tools ?? {}))) {
       if (!tool.execute && !tool.isProviderExecuted)
         throw new TypeError(`${name} has no execute, so it cannot be gated`);
-      tools[name] = tool.execute ? this.#gate(name, tool, approved) : tool;
+      tools[name] = tool.execute ? this.#gate(name, tool, run, approved) : tool;
     }
 
-    const said = promptOf(messages);
     const hasHistory = messages.some((/** @type {Fields} */ { role }) => role !== "user" && role !== "system");
-    if (said !== undefined) await bridge.submit(said, hasHistory, signal);
-    const steering = options.experimental_steering ?? ai.experimental_createSteering();
-    const tell = (isContinuation = false) => {
-      const context = bridge.takeContext();
-      if (!context) return;
-      void steering.steer(context).then((/** @type {Fields} */ outcome) => {
-        if (outcome.type !== "not-delivered") return;
-        bridge.keepContext(context);
-        if (isContinuation) this.#show(`A Stop hook asked for more, but this call cannot go on: ${context}`);
-      });
-    };
-    tell();
+    const { system } = this.#report(await session.start({ source: hasHistory ? "resume" : undefined, signal }));
+    const said = convert.promptOf(messages);
+    const step = said === undefined ? undefined : this.#report(await session.prompt(said, { signal }));
+    if (step?.status === "done") throw new Stopped(step.messages.at(-1));
+    this.#tell(run, [...this.#undelivered.splice(0), ...convert.historyMessages(step?.history ?? [], said)]);
 
+    for (const { name, description, schema } of await session.tools({ signal })) {
+      const tool = { type: "dynamic", description, inputSchema: ai.jsonSchema(schema) };
+      tools[name] ??= this.#gate(name, tool, run, approved);
+    }
     return {
-      ...given,
       tools,
-      instructions: withListing(options.instructions ?? options.system, bridge.instructions()),
-      stopWhen: [options.stopWhen ?? ai.isStepCount(DEFAULT_STEPS), () => bridge.isStopped].flat(),
-      experimental_steering: steering,
-      toolApproval: (/** @type {Fields} */ request) => this.#approval(options, request, approved),
-      onToolExecutionEnd: (/** @type {Fields} */ event) => {
-        tell();
-        return (options.onToolExecutionEnd ?? options.experimental_onToolCallFinish)?.(event);
-      },
-      // A call that was approved runs before the first step, where `stopWhen` is not consulted.
-      prepareStep: (/** @type {Fields} */ step) => {
-        if (bridge.isStopped) throw new Stopped(bridge.stopReason);
-        return options.prepareStep?.(step);
-      },
-      onStepEnd: async (/** @type {Fields} */ step) => {
-        const isAnswer =
-          step.finishReason !== "error" && step.toolCalls.every((/** @type {Fields} */ call) => call.providerExecuted);
-        if (isAnswer && (await bridge.stop(step.text, signal))) tell(true);
-        await (options.onStepEnd ?? options.onStepFinish)?.(step);
-      },
+      instructions: convert.withSystem(options.instructions ?? options.system, system),
+      toolApproval: (/** @type {Fields} */ request) => this.#approval(options, request, run, approved),
+      stopWhen: [options.stopWhen ?? ai.isStepCount(DEFAULT_STEPS), () => this.#isStopped(run)].flat(),
+      prepareStep: (/** @type {Fields} */ next) => this.#prepareStep(options, next, run),
     };
+  }
+
+  /**
+   * The SDK consults this between two steps, once every call has a result.
+   * @param {Run} run
+   */
+  async #isStopped(run) {
+    const { stopped, context } = this.#report(await this.#session.proceed({ signal: run.signal }));
+    this.#tell(run, convert.contextMessages(context));
+    return stopped;
+  }
+
+  /**
+   * Calls that a person has answered end before the first step, where neither `stopWhen` nor steering has a say.
+   * @param {Fields} options
+   * @param {Fields} step
+   * @param {Run} run
+   */
+  async #prepareStep(options, step, { signal }) {
+    const ai = await loadSdk();
+    const { stopped, reason, context } = this.#report(await this.#session.proceed({ signal }));
+    if (stopped) throw new Stopped(reason ?? undefined);
+    const messages = [...step.messages, ...convert.contextMessages(context)];
+    const own = await options.prepareStep?.({ ...step, messages });
+    const chosen = own?.model ?? step.model;
+    // A name stands for a model of the global provider.
+    const model =
+      typeof chosen === "string" ? (globalThis.AI_SDK_DEFAULT_PROVIDER ?? ai.gateway).languageModel(chosen) : chosen;
+    const middleware = observer(async (reply, signal) => {
+      this.#report(await this.#session.observeOnly(reply, { signal }));
+    });
+    return { ...own, messages: own?.messages ?? messages, model: ai.wrapLanguageModel({ model, middleware }) };
+  }
+
+  /**
+   * @param {Run} run
+   * @param {((step: Fields) => unknown) | undefined} own The host's callback.
+   */
+  #onStepEnd(run, own) {
+    return async (/** @type {Fields} */ step) => {
+      const hasOwnCalls = step.toolCalls.some((/** @type {Fields} */ call) => !call.providerExecuted);
+      if (step.finishReason !== "error" && !hasOwnCalls) {
+        const { history } = this.#report(await this.#session.stop(step.text, { signal: run.signal }));
+        const request = convert.join(history.flatMap(convert.partsOf).map((part) => part.text));
+        this.#tell(
+          run,
+          convert.historyMessages(history),
+          `A Stop hook asked for more, but this call cannot go on: ${request}`,
+        );
+      }
+      await own?.(step);
+    };
+  }
+
+  /**
+   * Sends messages to the model within this call, or keeps them for the next call if this one ends first.
+   * @param {Run} run
+   * @param {sdk.UserModelMessage[]} messages
+   * @param {string} [warning] What the user is shown in the second case.
+   */
+  #tell({ steering }, messages, warning) {
+    for (const message of messages) {
+      void steering.steer(message).then((outcome) => {
+        if (outcome.type !== "not-delivered") return;
+        this.#undelivered.push(message);
+        if (warning) this.#show(warning);
+      });
+    }
+  }
+
+  /**
+   * @template {{messages: readonly string[]}} Result
+   * @param {Result} result
+   */
+  #report(result) {
+    for (const line of result.messages) this.#show(line);
+    return result;
   }
 
   /**
    * @param {Fields} options
    * @param {Fields} request
+   * @param {Run} run
    * @param {Set<string>} approved
-   * @returns {Promise<ToolApprovalStatus>}
+   * @returns {Promise<sdk.ToolApprovalStatus>}
    */
-  async #approval(options, request, approved) {
-    const { toolCall } = request;
+  async #approval(options, request, { signal }, approved) {
+    const { toolName, input, toolCallId: id, providerExecuted } = request.toolCall;
     const own = await hostApproval(options, request);
-    if (own.type === "denied" || toolCall.providerExecuted) return /** @type {any} */ (own.type && own);
+    if (own.type === "denied" || providerExecuted) return /** @type {any} */ (own.type && own);
+    const hostAsks = own.type === "user-approval";
     // The SDK asks again on resuming, when nobody would be shown the question.
-    if (approved.has(toolCall.toolCallId)) return undefined;
-    const decision = await this.#bridge.question(toolCall, own.type === "user-approval", options.abortSignal);
+    if (approved.has(id) || !(this.#pause || hostAsks)) return undefined;
+    const decision = await this.#session[hostAsks ? "questionAlways" : "question"](toolName, input, { id, signal });
     // Anything else is settled in `execute`, which passes the gate whatever is said here.
     if (!decision) return undefined;
     // The request holds the model's own input, so a UI that shows only the request still gets the real one.
-    const reason = join([own.reason, decision.reason, `It will run with ${JSON.stringify(decision.input)}`]);
+    const reason = convert.join([own.reason, decision.reason, `It will run with ${JSON.stringify(decision.input)}`]);
     return { type: "user-approval", reason };
   }
 
   /**
-   * @param {string} toolName
+   * @param {string} name
    * @param {Fields} tool Without `execute`, it is the session's.
+   * @param {Run} run
    * @param {Set<string>} approved
    */
-  #gate(toolName, tool, approved) {
+  #gate(name, tool, run, approved) {
     /**
-     * @param {unknown} input
+     * @param {Fields} input
      * @param {Fields} about
      */
     const execute = async (input, about) => {
-      const { toolCallId, abortSignal: signal } = about;
-      const run = tool.execute && ((/** @type {unknown} */ allowed) => finalOutput(tool.execute(allowed, about)));
-      const options = { approved: approved.delete(toolCallId), signal };
-      const reply = await this.#bridge.call({ toolName, input, toolCallId }, run, options);
-      return "output" in reply ? reply.output : outputOf(tool, reply.content);
+      /** @type {{output?: unknown, error?: unknown}} */
+      const ran = {};
+      const runOwn = async (/** @type {Fields} */ allowed) => {
+        try {
+          // The input that was validated may hold values, such as dates, that JSON loses.
+          const same = isDeepStrictEqual(allowed, convert.asJson(input)) ? input : allowed;
+          ran.output = await finalOutput(tool.execute(same, about));
+          return convert.asJson(ran.output);
+        } catch (error) {
+          throw (ran.error = error);
+        }
+      };
+      const { toolCallId: id, abortSignal: signal } = about;
+      const call = { id, signal, approved: approved.delete(id), run: tool.execute && runOwn };
+      const { content, context, error, replaced } = this.#report(await this.#session.runCall(name, input, call));
+      const keepsOwn = !replaced && (error ? "error" in ran : "output" in ran);
+      if (!keepsOwn && error) throw new Error(convert.join(content.map((block) => block.text)));
+      if (!keepsOwn) return convert.outputOf(tool, content);
+      // The host's code may read its tool's own output or error, so the context travels beside that.
+      this.#tell(run, convert.contextMessages(context));
+      if (error) throw ran.error;
+      return ran.output;
     };
-    return { ...tool, execute, toModelOutput: toModelOutput(tool) };
+    return { ...tool, execute, toModelOutput: convert.toModelOutput(tool) };
   }
 }
 
 exports.Extensions = Extensions;
 exports.Stopped = Stopped;
-exports.newMessages = newMessages;
+exports.newMessages = convert.newMessages;
