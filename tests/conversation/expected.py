@@ -26,5 +26,5 @@ def check_events(folder):
     logged = [json.loads(line) for line in Path(folder, "events.jsonl").read_text().splitlines()]
     names = [event["hook_event_name"] for event in logged]
     assert names == [event["hook_event_name"] for event in EVENTS], names
-    for actual, expected in zip(logged, EVENTS):
+    for actual, expected in zip(logged, EVENTS, strict=True):
         assert narrowed(actual, expected) == expected, actual
