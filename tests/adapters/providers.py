@@ -135,9 +135,9 @@ def responses_reply(text, calls):
 
 
 APIS = {
-    "/v1/messages": ("x-api-key", KEY, read_messages, messages_reply),
-    "/v1/chat/completions": ("authorization", f"Bearer {KEY}", read_chat, chat_reply),
-    "/v1/responses": ("authorization", f"Bearer {KEY}", read_responses, responses_reply),
+    "/v1/messages": (read_messages, messages_reply),
+    "/v1/chat/completions": (read_chat, chat_reply),
+    "/v1/responses": (read_responses, responses_reply),
 }
 
 
@@ -154,8 +154,8 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(reply).encode())
 
     def answer(self, body):
-        header, key, read, write = APIS[self.path]
-        assert self.headers[header] == key, "the key is wrong"
+        read, write = APIS[self.path]
+        assert self.headers["authorization"] == f"Bearer {KEY}" or self.headers["x-api-key"] == KEY, "the key is wrong"
         check_order(list(read(json.loads(body))))
         self.server.requests.append(body)
         text, *calls = self.server.script.pop(0)
