@@ -231,8 +231,65 @@ class SessionMethods {
   }
 
   /**
-   * Decides a call, and returns the decision only if a person must approve it and the session has no `approve` service.
-   * After their yes, pass the call to `runCall` with `approved`.
+   * The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop, so call
+   * `stop` when the framework's run ends.
+   * @param {unknown} reply
+   * @param {object} [options]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Step>}
+   */
+  async observeOnly(reply, options) {
+    const { signal } = only(options, ["signal"]);
+    return this.#dispatcher.wait("observe_only", [reply], signal);
+  }
+
+  /**
+   * Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the status is
+   * `continue`, give the model the step's `history`.
+   * @param {string} answer
+   * @param {object} [options]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Step>}
+   */
+  async stop(answer, options) {
+    const { signal } = only(options, ["signal"]);
+    return this.#dispatcher.wait("stop", [answer], signal);
+  }
+
+  /**
+   * Call this before each request that a framework makes to the model. It ends the calls that the framework has
+   * answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+   * @param {object} [options]
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Outcome>}
+   */
+  async proceed(options) {
+    const { signal } = only(options, ["signal"]);
+    return this.#dispatcher.wait("proceed", [], signal);
+  }
+
+  /**
+   * The same as `question`, for a tool that always needs a person. It returns the decision unless the call is refused.
+   * @param {string} tool
+   * @param {Fields} input
+   * @param {object} [options]
+   * @param {string | null} [options.id] The model's id for it, which hooks get as `tool_use_id`. Until the call is
+   * finished, asking again with the same id and input runs no hook twice.
+   * @param {string | null} [options.cwd] Where the host's shell now stands. By default, where the last CwdChanged left
+   * it, or the start directory.
+   * @param {Array<core.Part>} [options.parts] The known calls that it amounts to. They are judged as well as the call
+   * itself, and the strictest decides.
+   * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+   * @returns {Promise<core.Decision | null>}
+   */
+  async questionAlways(tool, input, options) {
+    const { id, cwd, parts, signal } = only(options, ["id", "cwd", "parts", "signal"]);
+    return this.#dispatcher.wait("question_always", [{ tool, input, id, cwd, parts }], signal);
+  }
+
+  /**
+   * Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+   * `runCall` with `approved`.
    * @param {string} tool
    * @param {Fields} input
    * @param {object} [options]
@@ -252,7 +309,7 @@ class SessionMethods {
 
   /**
    * Runs one call of an observed reply, as `callTool` does. The result's `content` also holds all the context for the
-   * model. PostToolBatch fires after the reply's last call.
+   * model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
    * @param {string} tool
    * @param {Fields} input
    * @param {object} [options]

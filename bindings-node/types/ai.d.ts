@@ -1,24 +1,17 @@
 export { Extensions };
 export { Stopped };
-export { newMessages };
-import { Bridge, Stopped, join } from "./bridge";
+export declare var newMessages: typeof convert.newMessages;
+import convert = require("./ai-messages");
 import type { Decision, Session } from "agentcore";
-import type { ModelMessage, Tool } from "ai" with { "resolution-mode": "import" };
-export type Steps = {
-    experimental_steeringMessages?: ModelMessage[];
-    response: {
-        messages: ModelMessage[];
-    };
-}[];
-/**
- * A result's `responseMessages`, with what hooks told the model in its place among them. The SDK leaves that out.
- * @param {{steps: Steps | PromiseLike<Steps>, responseMessages: ModelMessage[] | PromiseLike<ModelMessage[]>}} result
- * @returns {Promise<ModelMessage[]>}
- */
-declare function newMessages(result: {
-    steps: Steps | PromiseLike<Steps>;
-    responseMessages: ModelMessage[] | PromiseLike<ModelMessage[]>;
-}): Promise<ModelMessage[]>;
+import type * as sdk from "ai" with { "resolution-mode": "import" };
+export type Run = {
+    steering: sdk.Experimental_Steering;
+    signal?: AbortSignal;
+};
+/** A hook blocked the prompt or ended the turn. The message is for the user. */
+declare class Stopped extends Error {
+    name: string;
+}
 /** Gives calls of the AI SDK one session's hooks, rules, skills and MCP tools. */
 declare class Extensions {
     #private;
@@ -37,20 +30,34 @@ declare class Extensions {
      * @param {{toolName: string, input: unknown, toolCallId: string}} toolCall
      * @returns {Promise<Decision>}
      */
-    decision(toolCall: {
+    decision({ toolName, input, toolCallId }: {
         toolName: string;
         input: unknown;
         toolCallId: string;
     }): Promise<Decision>;
     /**
-     * Fires the prompt hooks, and gives the options for one call of `generateText` or `streamText`. It throws `Stopped`
-     * if the prompt is blocked, and a `TypeError` for a tool that cannot be gated.
-     * @template {{model: unknown, tools?: Record<string, Tool>}} const Options
+     * Takes the prompt, and gives the options for one call of `generateText` or `streamText`. It throws `Stopped` if the
+     * prompt is blocked, and a `TypeError` for a tool that cannot be gated.
+     * @template {{model: unknown, tools?: Record<string, sdk.Tool>}} const Options
      * @param {Options} given
      * @returns {Promise<Options>}
      */
     apply<const Options extends {
         model: unknown;
-        tools?: Record<string, Tool>;
+        tools?: Record<string, sdk.Tool>;
     }>(given: Options): Promise<Options>;
+    /**
+     * Returns an agent with the settings of this `ToolLoopAgent`, each of whose calls is gated as `apply` would gate it.
+     * @template {{settings: object, version: string, id?: string, tools: object, generate: any, stream: any}} Agent
+     * @param {Agent} agent
+     * @returns {Pick<Agent, "version" | "id" | "tools" | "generate" | "stream">}
+     */
+    attach<Agent extends {
+        settings: object;
+        version: string;
+        id?: string;
+        tools: object;
+        generate: any;
+        stream: any;
+    }>(agent: Agent): Pick<Agent, "version" | "id" | "tools" | "generate" | "stream">;
 }

@@ -183,8 +183,60 @@ declare class SessionMethods {
         signal?: AbortSignal;
     }): Promise<core.Step>;
     /**
-     * Decides a call, and returns the decision only if a person must approve it and the session has no `approve` service.
-     * After their yes, pass the call to `runCall` with `approved`.
+     * The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop, so call
+     * `stop` when the framework's run ends.
+     * @param {unknown} reply
+     * @param {object} [options]
+     * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+     * @returns {Promise<core.Step>}
+     */
+    observeOnly(reply: unknown, options?: {
+        signal?: AbortSignal;
+    }): Promise<core.Step>;
+    /**
+     * Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the status is
+     * `continue`, give the model the step's `history`.
+     * @param {string} answer
+     * @param {object} [options]
+     * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+     * @returns {Promise<core.Step>}
+     */
+    stop(answer: string, options?: {
+        signal?: AbortSignal;
+    }): Promise<core.Step>;
+    /**
+     * Call this before each request that a framework makes to the model. It ends the calls that the framework has
+     * answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+     * @param {object} [options]
+     * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+     * @returns {Promise<core.Outcome>}
+     */
+    proceed(options?: {
+        signal?: AbortSignal;
+    }): Promise<core.Outcome>;
+    /**
+     * The same as `question`, for a tool that always needs a person. It returns the decision unless the call is refused.
+     * @param {string} tool
+     * @param {Fields} input
+     * @param {object} [options]
+     * @param {string | null} [options.id] The model's id for it, which hooks get as `tool_use_id`. Until the call is
+     * finished, asking again with the same id and input runs no hook twice.
+     * @param {string | null} [options.cwd] Where the host's shell now stands. By default, where the last CwdChanged left
+     * it, or the start directory.
+     * @param {Array<core.Part>} [options.parts] The known calls that it amounts to. They are judged as well as the call
+     * itself, and the strictest decides.
+     * @param {AbortSignal} [options.signal] Aborting rejects the promise, and ends what the call started.
+     * @returns {Promise<core.Decision | null>}
+     */
+    questionAlways(tool: string, input: Fields, options?: {
+        id?: string | null;
+        cwd?: string | null;
+        parts?: Array<core.Part>;
+        signal?: AbortSignal;
+    }): Promise<core.Decision | null>;
+    /**
+     * Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+     * `runCall` with `approved`.
      * @param {string} tool
      * @param {Fields} input
      * @param {object} [options]
@@ -205,7 +257,7 @@ declare class SessionMethods {
     }): Promise<core.Decision | null>;
     /**
      * Runs one call of an observed reply, as `callTool` does. The result's `content` also holds all the context for the
-     * model. PostToolBatch fires after the reply's last call.
+     * model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
      * @param {string} tool
      * @param {Fields} input
      * @param {object} [options]

@@ -112,7 +112,7 @@ class Extensions {
 
   /**
    * Returns an agent with the settings of this `ToolLoopAgent`, each of whose calls is gated as `apply` would gate it.
-   * @template {sdk.ToolLoopAgent<any, any, any, any>} Agent
+   * @template {{settings: object, version: string, id?: string, tools: object, generate: any, stream: any}} Agent
    * @param {Agent} agent
    * @returns {Pick<Agent, "version" | "id" | "tools" | "generate" | "stream">}
    */
