@@ -66,7 +66,7 @@ def test_every_fragment_has_a_test():
         "mcp-hosted python 2",
         # These are in tests/adapters.
         "adapters python 4",
-        "adapters js 1",
+        "adapters js 2",
     }
 
 
