@@ -200,9 +200,16 @@ impl Search<'_> {
         let rules =
             texts.flat_map(|text| policy.rules.iter().flat_map(move |set| set.allowed_commands.candidates(text)));
         let rule = self.rule_for(effect, rules).inspect(|rule| self.found.record(rule, Some(unwrapped)));
-        let ground = rule.map(|_| Ground::Rule).or_else(|| self.table(command, operands));
         let (call, message) = (self.call, || format!("no rule allows `{}`", abridge(written)));
-        grounds.push(ground.or_else(|| self.lack_with(|| suggest::for_command(call, command), message)));
+        grounds.push(match rule.map_or_else(|| self.table(command, operands), |_| Ok(Ground::Rule)) {
+            Ok(ground) => Some(ground),
+            // A wildcard would let every later command of this kind reach the file too, so only the line is suggested.
+            Err(Some(Scan::Found(path))) => {
+                self.lack(|| format!("{}, which takes in {}", message(), abridge(&path.to_string_lossy())))
+            }
+            Err(Some(_)) => self.lack(|| format!("{}, which takes in files that cannot all be checked", message())),
+            Err(None) => self.lack_with(|| suggest::for_command(call, command), message),
+        });
         grounds.extend(operands.iter().map(|operand| match operand.word() {
             Some(file) if !file.is_a_guess => self.shell_file(operand, file, true),
             _ => Some(Ground::OtherEffects),
@@ -210,14 +217,15 @@ impl Search<'_> {
     }
 
     /// The tables allow a command only if its operands hide no option and no restricted file.
-    fn table(&self, command: &SimpleCommand, operands: &[Effect<'_>]) -> Option<Ground> {
-        let is_plain = |operand: &Effect<'_>| {
-            let Effect::File(FileEffect { location, word: Some(file), .. }) = operand else { return true };
+    /// The error holds the scan that stood in the way, if one did.
+    fn table(&self, command: &SimpleCommand, operands: &[Effect<'_>]) -> Result<Ground, Option<Scan>> {
+        let obstacle = |operand: &Effect<'_>| {
+            let Effect::File(FileEffect { location, word: Some(file), .. }) = operand else { return None };
             // What `cp -r` reads, it also writes.
             let access = if command.impact == Impact::Edits { Access::Write } else { file.access };
             let concern =
                 if access == Access::Write && !file.is_removal { Concern::Spreading } else { Concern::Escapes };
-            scan(self.call, (location, &file.reach, access), concern) == Scan::Clear
+            Some(scan(self.call, (location, &file.reach, access), concern)).filter(|found| *found != Scan::Clear)
         };
         let may_hide_option = |file: &FileUse| match &file.reach {
             Reach::Selected(own) if own.handover == Handover::Split => made::may_reshape(self.call, command),
@@ -225,7 +233,9 @@ impl Search<'_> {
         };
         let is_listed =
             self.call.only_reads(command) || (command.impact == Impact::Edits && self.policy.accepts_edits());
-        (is_listed && !command.files.iter().any(may_hide_option) && operands.iter().all(is_plain))
-            .then_some(Ground::Table)
+        if !is_listed || command.files.iter().any(may_hide_option) {
+            return Err(None);
+        }
+        operands.iter().find_map(obstacle).map_or(Ok(Ground::Table), |found| Err(Some(found)))
     }
 }

@@ -89,3 +89,11 @@ fn the_end_of_a_path_can_rule_out_a_restriction() {
     project.write("project/src/.env/main.py", "");
     session.expect(Ask, &[r#"cat "$dir/main.py""#]);
 }
+
+#[test]
+fn a_search_that_takes_in_a_denied_file_names_it_and_suggests_no_wildcard() {
+    let project = Project::with_rules(json!({"deny": ["Read(.env)"]})).with("project/.env", "");
+    let decision = project.session().bash("grep -r TOKEN .");
+    assert!(decision.reason.unwrap().ends_with("/.env"));
+    assert!(!json!(decision.suggestions).to_string().contains('*'));
+}

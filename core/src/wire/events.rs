@@ -73,11 +73,11 @@ events! {
       mcp_server?: Object, duration_ms?: f64 }
     -> { additionalContext: String, updatedToolOutput: Value, classifierContext: String }
 
-    /// A tool has failed; `finish` fires this. A block's reason goes to the model.
+    /// A tool has failed; `finish` fires this. A block's reason goes to the model, and `updatedToolOutput` replaces the error.
     PostToolUseFailure "tool_name" ByDecision All Both Ignored 600
     { tool_name: String, tool_input: Object, tool_use_id: String, error: String;
       mcp_server?: Object, is_interrupt?: bool, duration_ms?: f64 }
-    -> { additionalContext: String }
+    -> { additionalContext: String, updatedToolOutput: Value }
 
     /// All calls of one model response are done. A block ends the turn before the next model call.
     PostToolBatch "" ByDecision All Both Ignored 600

@@ -7,7 +7,7 @@ use crate::shell::{SimpleCommand, base_name};
 /// These programs destroy, reach other machines, change privileges, or take code or a command as an argument.
 const EXACT_PROGRAMS: &str = ". alias at awk builtin busybox cd chgrp chmod chown chroot command cp crontab curl dd \
     declare defaults diskutil doas echo env eval exec export fdisk find ftp gawk gdb halt http install iptables kill \
-    killall launchctl ln lldb local mkfs mongo mongosh mount mv mysql nc ncat open osascript parallel passwd pkill \
+    killall launchctl ln lldb local mkfs mongo mongosh mount mv mysql nc ncat open osascript parallel passwd pkill ps \
     printenv printf psql read reboot redis-cli remove-item rm rmdir rsync scp screen security sed set sftp shred \
     shutdown socat sqlite3 ssh start su sudo tar tee telnet tmux trap truncate umount unlink unset watch wget xargs \
     xdg-open";

@@ -140,3 +140,16 @@ fn variables_are_not_saved_and_come_back_before_the_first_command() {
     resolve(&session, "c0", true);
     assert!(session.env_script().contains("export FROM=resume-token"));
 }
+
+#[test]
+fn a_session_that_lacks_the_tool_keeps_the_call_waiting() {
+    let project = Project::new();
+    let first = project.session();
+    add_bash(&first);
+    answer(&first, running(&["deploy"]));
+    let session = project.session_with(json!({"state": first.save().unwrap()}));
+    let error = session.resolve("c0", Resolution { approve: true, ..Default::default() }).wait().unwrap_err();
+    assert!(error.message.contains("cannot run Bash"), "{error}");
+    add_bash(&session);
+    assert_eq!(errors(&resolve(&session, "c0", true)), [false]);
+}

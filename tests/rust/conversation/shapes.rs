@@ -100,3 +100,31 @@ fn the_transcript_has_each_call_once_under_its_known_name_with_its_redacted_resu
     session.close();
     assert!(!std::path::Path::new(path.as_str().unwrap()).parent().unwrap().exists());
 }
+
+#[test]
+fn an_error_can_be_redacted_too() {
+    let project = Project::new();
+    let session = project.session();
+    let said = json!({"hookSpecificOutput": {"hookEventName": "PostToolUseFailure", "updatedToolOutput": "key ***"}});
+    on(&session, PostToolUseFailure, HostFunction::new(move |_| Ok(said.clone())));
+    let failing = HostFunction::new(|_| Err("key hunter2".into()));
+    let result = session.call_tool(call("Bash", json!({"command": "ls"})), Some(failing)).wait().unwrap();
+    assert_eq!((result.error, text(&result)), (true, "key ***"));
+}
+
+#[test]
+fn the_output_is_withheld_if_a_hook_that_must_not_fail_does() {
+    let hook = crate::project::hook("PostToolUse", json!({"type": "command", "command": "exit 1", "onFailure": "block"}));
+    let project = Project::new().with(crate::project::PROJECT, hook);
+    let result = project.session().call_tool(call("Bash", json!({"command": "ls"})), returning("hunter2".into()));
+    assert!(text(&result.wait().unwrap()).contains("withheld"));
+}
+
+#[test]
+fn a_redacted_read_keeps_its_line_numbers() {
+    let project = Project::new().with("project/a", "hunter2\nb\nc\n");
+    let session = project.session_with(json!({"standard_tools": true}));
+    on(&session, PostToolUse, redactor());
+    let result = session.run("Read", json!({"file_path": project.path("project/a"), "limit": 2}));
+    assert_eq!(text(&result), "1\t***\n2\tb\n[The file goes on. To read more, give offset 3.]");
+}

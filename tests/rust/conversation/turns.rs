@@ -44,7 +44,9 @@ fn the_opening_never_changes_and_its_context_reaches_the_model() {
     let session = project.session();
     let start = session.start(None).wait().unwrap();
     assert!(start.system.contains("ship: Ships it") && start.tools[0]["name"] == "Skill", "{start:?}");
-    add_bash(&session);
+    let late = ToolDefinition { name: "late".into(), ..Default::default() };
+    assert!(session.add_tool(late, HostFunction::new(|_| Ok(Value::Null))).is_err());
+    project.write("project/.claude/commands/new.md", "New.");
     assert_eq!(session.start(None).wait().unwrap(), start);
     assert!(sent(&prompt(&session, "Go.")).contains("On branch main."));
     assert!(!sent(&prompt(&session, "Again.")).contains("On branch main."));

@@ -16,6 +16,7 @@ use crate::{Error, Result};
 
 /// The key of an outcome's values under which hooks' replacement for the output comes back.
 pub(super) const REPLACEMENT: &str = "updatedToolOutput";
+const WITHHELD: &str = "The tool has run, but its output is withheld, because a hook that checks it has failed.";
 
 impl Session {
     /// Fires PostToolUse with the tool's output, or PostToolUseFailure with its error. The skills that a file tool's
@@ -75,10 +76,17 @@ impl Context {
                 fields.extend(duration.map(|took| ("duration_ms".into(), (took.as_millis() as u64).into())));
                 let context = Self { hook_directory: Some(cwd.clone().into()), ..self.clone() };
                 let mut outcome = Box::pin(context.fire(event, fields, &mut Vec::new())).await?.into_outcome();
+                // A hook that blocks when it fails may have been meant to take a secret out.
+                if outcome.blocked && !outcome.failures.is_empty() {
+                    outcome.values.entry(REPLACEMENT).or_insert(WITHHELD.into());
+                }
                 if let Some(replacement) = outcome.values.get_mut(REPLACEMENT) {
                     *replacement = shapes::read_back(call.tool(), replacement.take());
                     // The next part's hooks must not bring back what these took out.
-                    result = result.map(|_| Output { content: replacement.clone(), response: None });
+                    result = match result {
+                        Ok(_) => Ok(Output { content: replacement.clone(), response: None }),
+                        Err(_) => Err(wire::spell(replacement)),
+                    };
                 }
                 all.add(outcome);
             }

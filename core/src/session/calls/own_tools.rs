@@ -49,6 +49,9 @@ impl Session {
         let checked = mapping.as_ref().map_or(Ok(()), |mapping| mapping.check(&name));
         checked.map_err(|cause| Error::invalid_input(format!("mapping: {cause}")))?;
         self.view()?;
+        if self.is_too_late_to_offer(&name) {
+            return Err(Error::invalid_input(format!("{name} must be added before start, which fixes the model's tools")));
+        }
         let mut schema = schema.unwrap_or_default();
         schema.entry("type").or_insert("object".into());
         schema.entry("properties").or_insert(json!({}));

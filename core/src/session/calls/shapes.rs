@@ -117,6 +117,7 @@ pub(super) fn read_back(tool: &str, response: Value) -> Value {
         ("Read", _) if response["file"]["base64"].is_string() => {
             Some(json!([{"type": "image", "data": response["file"]["base64"], "mimeType": response["file"]["type"]}]))
         }
+        ("Read", _) if response["file"]["numLines"].is_u64() => numbered(&response["file"]),
         ("Read", _) => text(&response["file"]["content"]),
         ("Write" | "Edit" | "MultiEdit" | "NotebookEdit", _) => {
             let path = response["filePath"].as_str().or(response["notebook_path"].as_str());
@@ -131,4 +132,16 @@ pub(super) fn read_back(tool: &str, response: Value) -> Value {
         _ => None,
     };
     shown.unwrap_or(response)
+}
+
+/// Returns a file's lines with their numbers, and says so if the file goes on after them.
+fn numbered(file: &Value) -> Option<Value> {
+    let first = file["startLine"].as_u64().unwrap_or(1);
+    let lines = (0..).zip(file["content"].as_str()?.lines());
+    let mut shown: Vec<_> = lines.map(|(at, line)| format!("{}\t{line}", first.saturating_add(at))).collect();
+    let next = first.saturating_add(file["numLines"].as_u64()?);
+    if file["totalLines"].as_u64().is_none_or(|total| next <= total) {
+        shown.push(format!("[The file goes on. To read more, give offset {next}.]"));
+    }
+    Some(shown.join("\n").into())
 }

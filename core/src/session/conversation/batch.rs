@@ -110,6 +110,12 @@ impl Batch {
         self.calls.iter().flat_map(Call::pending).collect()
     }
 
+    /// Returns the tools that the pending call `id` needs: its own, and `Agent` if a subagent made it.
+    pub(super) fn tools_for(&self, id: &str) -> Vec<String> {
+        let holder = self.calls.iter().find_map(|call| Some((call, call.pending().into_iter().find(|own| own.id == id)?)));
+        holder.map(|(call, pending)| vec![call.tool.clone(), pending.tool]).unwrap_or_default()
+    }
+
     pub fn open_ids(&self) -> impl Iterator<Item = String> {
         self.calls.iter().filter(|call| !call.is_done()).map(|call| call.id.clone())
     }

@@ -137,6 +137,15 @@ impl Session {
             && self.view().is_ok()
     }
 
+    /// Returns whether the conversation has started without the tool `name`.
+    pub(super) fn is_too_late_to_offer(&self, name: &str) -> bool {
+        let has_name = |tool: &wire::Object| {
+            tool.get("name").or_else(|| tool.get("function")?.get("name")).is_some_and(|own| own == name)
+        };
+        let state = lock(&self.0.conversation);
+        state.phase != Phase::New && state.opening.as_ref().is_some_and(|start| !start.tools.iter().any(has_name))
+    }
+
     /// Returns nothing unless the conversation API has been used.
     pub(super) fn save_conversation(&self) -> Result<Option<Box<SavedConversation>>> {
         let mut progress = lock(&self.0.conversation);

@@ -258,6 +258,13 @@ impl Turn {
                 "id: no call {id:?} is waiting; it may have been resolved already"
             )));
         }
+        // The approval must not be used up on a session that was resumed without its tools.
+        let needed = self.state().batch.iter().flat_map(|batch| batch.tools_for(id)).collect::<Vec<_>>();
+        if let Some(tool) = needed.iter().find(|tool| resolution.approve && !self.context.can_run(tool)) {
+            return Err(Error::invalid_input(format!(
+                "this session cannot run {tool}; give it the same tools, options and model as the one that was saved"
+            )));
+        }
         self.ensure_started().await?;
         self.run_batch(Some((id, resolution))).await
     }
