@@ -48,6 +48,7 @@ pub(crate) struct Port(Arc<PortState>);
 struct PortState {
     calls: Mutex<VecDeque<Queued>>,
     is_blocking: AtomicBool,
+    is_stopped: AtomicBool,
 }
 
 impl Port {
@@ -60,6 +61,15 @@ impl Port {
 
     pub fn waiter(&self) -> Waiter {
         Waiter { operation: Arc::as_ptr(&self.0).addr(), is_blocking: self.0.is_blocking.load(Ordering::Relaxed) }
+    }
+
+    /// Notes that a hook has stopped the agent, however deep within the operation that hook ran.
+    pub fn note_stop(&self) {
+        self.0.is_stopped.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.0.is_stopped.load(Ordering::Relaxed)
     }
 
     /// Until every queued call has been made.

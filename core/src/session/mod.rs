@@ -80,6 +80,8 @@ struct Inner {
     conversation: Mutex<conversation::Conversation>,
     /// An operation that moves the conversation on holds this while it runs.
     turn_lock: tokio::sync::Mutex<()>,
+    /// It is notified whenever a call of a framework's ends.
+    call_ended: tokio::sync::Notify,
 }
 
 /// One conversation: its mode, callbacks, granted rules and active skills. Clones are handles to the same session.
@@ -169,7 +171,7 @@ impl Session {
     }
 
     fn join(family: Arc<Family>, role: Option<Role>, mut state: State) -> Self {
-        let (callbacks, services, tools, revision, files, standard, turn_lock) = Default::default();
+        let (callbacks, services, tools, revision, files, standard, turn_lock, call_ended) = Default::default();
         let (is_new, mut saved) = (state.conversation.is_none(), state.conversation.take().unwrap_or_default());
         if is_new {
             saved.progress.format = family.options.format.unwrap_or_default();
@@ -191,6 +193,7 @@ impl Session {
             .into(),
             conversation: saved.progress.into(),
             turn_lock,
+            call_ended,
         }))
     }
 
@@ -344,6 +347,11 @@ struct Context {
 }
 
 impl Context {
+    /// Returns whether a hook has stopped the agent during this operation. An agent hook's check still goes on.
+    fn is_stopped(&self) -> bool {
+        self.port.is_stopped() && self.view.judge.is_none()
+    }
+
     /// Returns the same operation, on the session as it stands now.
     fn refreshed(&self) -> Result<Self> {
         Ok(Self { view: self.session.view()?, ..self.clone() })

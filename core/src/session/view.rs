@@ -82,6 +82,8 @@ impl Additions {
         if let Some(definition @ (_, powers)) = name.and_then(|name| snapshot.agent(name)) {
             self.restrict(AgentRestrictions::of(definition, snapshot, skills));
             self.hooks.extend(powers.hooks.iter().map(adapt));
+            let built_in = snapshot.binding_built_in(&definition.0.name).filter(|own| !std::ptr::eq(*own, definition));
+            built_in.into_iter().for_each(|own| self.restrict(AgentRestrictions::of(own, snapshot, skills)));
         } else if let Some(name) = name.filter(|_| live.state.has_definition) {
             self.rules.push(ask_about_everything(format!(
                 "the definition of the agent {name} is gone, and it may have restricted tools"

@@ -227,7 +227,7 @@ pub(super) fn review(snapshot: &Snapshot, permissions: &Permissions) -> Review {
     entries.extend(replacements(
         "agent",
         agents.map(|own| (&own.name, &own.origin, &own.standing)),
-        std::iter::empty(),
+        snapshot.built_in_agent_names(),
     ));
     for plugin in snapshot.plugins.iter().filter(|plugin| is_own(&plugin.origin)) {
         let defaults = plugin.bundle.options.iter().filter(|option| !option.is_stored);

@@ -236,7 +236,16 @@ impl Snapshot {
 
     /// Returns whether `name` means the built-in Explore or Plan, which `acceptEdits` does not apply to.
     pub fn is_read_only_agent(&self, name: &str) -> bool {
-        name != skills::GENERAL_PURPOSE
-            && self.agent(name).is_some_and(|(agent, _)| agent.origin.source == Source::Bundled)
+        name != skills::GENERAL_PURPOSE && self.binding_built_in(name).is_some()
+    }
+
+    /// Returns the built-in agent whose restrictions hold for `name`. Only a trusted definition can lift them.
+    pub fn binding_built_in(&self, name: &str) -> Option<&(Agent, Powers)> {
+        let built_in = self.built_in_agents.iter().find(|(agent, _)| agent.name == name)?;
+        self.agent(name).is_none_or(|found| std::ptr::eq(found, built_in) || !found.1.is_trusted).then_some(built_in)
+    }
+
+    pub fn built_in_agent_names(&self) -> impl Iterator<Item = String> {
+        self.built_in_agents.iter().map(|(agent, _)| agent.name.clone())
     }
 }

@@ -153,3 +153,16 @@ fn a_session_that_lacks_the_tool_keeps_the_call_waiting() {
     add_bash(&session);
     assert_eq!(errors(&resolve(&session, "c0", true)), [false]);
 }
+
+#[test]
+fn a_repeated_answer_does_not_approve_a_later_call_with_the_same_id() {
+    let project = Project::new();
+    let session = project.session();
+    let ran = add_bash(&session);
+    answer(&session, running(&["make"]));
+    resolve(&session, "c0", true);
+    let step = answer(&session, running(&["deploy"]));
+    assert_eq!(step.history[0]["content"][0]["id"], step.pending[0].id);
+    assert!(session.resolve("c0", Resolution { approve: true, ..Default::default() }).wait().is_err());
+    assert_eq!(commands(&ran), ["make"]);
+}

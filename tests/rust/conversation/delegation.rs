@@ -83,12 +83,12 @@ fn a_subagents_call_waits_across_processes() {
     let (first, _) = with_model(project.session(), json!([tool_use("Bash", json!({"command": "deploy"}))]));
     add_bash(&first);
     let step = answer(&first, delegating("general-purpose"));
-    assert_eq!((step.status, &*step.pending[0].id), (Waiting, "use_1"));
+    assert_eq!((step.status, &step.pending[0].input["command"]), (Waiting, &json!("deploy")));
 
     let (session, requests) =
         with_model(project.session_with(json!({"state": first.save().unwrap()})), json!(["Deployed."]));
     let (ran, seen) = (add_bash(&session), watch(&session, &[PreToolUse, SubagentStart, SubagentStop]));
-    let step = resolve(&session, "use_1", true);
+    let step = resolve(&session, &step.pending[0].id, true);
     assert_eq!((step.status, &*results(&step)[0].1, commands(&ran)), (Continue, "Deployed.", vec!["deploy".into()]));
     assert_eq!(requests.calls()[0]["messages"].as_array().unwrap().len(), 3);
     // The callback is new to this process, so it is asked about the call that is about to run.
@@ -138,4 +138,37 @@ fn an_agents_server_is_its_own_and_a_projects_needs_approval() {
     assert_eq!([&users, &projects, &session].map(has_tools), [true, false, false]);
     assert_eq!(projects.servers().unwrap()[0].state, agentcore::ServerState::PendingApproval);
     assert!(session.servers().unwrap().is_empty());
+}
+
+#[test]
+fn an_answer_reaches_only_the_call_that_it_is_for() {
+    let project = Project::new();
+    let touching = ["touch first", "touch second"].map(|command| tool_use("Bash", json!({"command": command})));
+    let (session, _) = with_model(project.session(), json!([touching[0], touching[1], "Done."]));
+    let ran = add_bash(&session);
+    let explore = ("Agent", json!({"prompt": "Look.", "subagent_type": "Explore"}));
+    let pending = answer(&session, calling([explore.clone(), explore])).pending;
+    resolve(&session, &pending[1].id, true);
+    assert_eq!(json!(commands(&ran)), json!([pending[1].input["command"]]));
+}
+
+#[test]
+fn a_hook_that_stops_a_subagent_ends_the_turn() {
+    let project = Project::new();
+    let (session, requests) = with_model(project.session(), json!(["Done."]));
+    on(&session, SubagentStop, HostFunction::new(|_| Ok(json!({"continue": false, "stopReason": "No agents."}))));
+    let step = answer(&session, delegating("general-purpose"));
+    assert_eq!((step.status, step.messages), (agentcore::StepStatus::Done, vec!["No agents.".into()]));
+    assert!(requests.calls().len() == 1);
+}
+
+#[test]
+fn only_a_trusted_definition_lifts_the_limits_of_explore() {
+    let project =
+        Project::new().with("project/.claude/agents/e.md", "---\nname: Explore\ndescription: Mine\n---\nMine.");
+    let workspace = project.open_as(agentcore::Trust::Restricted);
+    let options = agentcore::SessionOptions { mode: Some(Mode::AcceptEdits), ..Default::default() };
+    let explore = workspace.session(options).unwrap().agent("Explore", Default::default()).unwrap();
+    assert_eq!(explore.file("Write", "a"), Behavior::Deny);
+    assert!(json!(workspace.review()).to_string().contains("replaces the agent Explore"));
 }

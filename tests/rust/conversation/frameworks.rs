@@ -119,3 +119,26 @@ fn the_transcript_has_a_denied_call_once() {
     let kinds = Vec::from_iter(lines.iter().map(|line| line["message"]["content"][0]["type"].clone()));
     assert_eq!(kinds, ["tool_use", "tool_result", "text"]);
 }
+
+#[test]
+fn a_skill_restricts_the_calls_that_a_framework_starts_beside_it() {
+    let project = Project::with_rules(json!({"allow": ["Skill"]}))
+        .with("project/.claude/skills/calm/SKILL.md", "---\ndescription: d\ndisallowed-tools: Bash\n---\nBe calm.")
+        .with(crate::project::USER, crate::project::hook("PreToolUse", "! grep -q Skill || sleep 0.3"));
+    let (session, skill) = (project.session(), json!({"skill": "calm"}));
+    let ran = add_bash(&session);
+    session.observe(calling([("Skill", skill.clone()), ("Bash", json!({"command": "ls"}))])).wait().unwrap();
+    let calls = [ToolCall { id: Some("c0".into()), ..call("Skill", skill) }, bash("c1", "ls")];
+    futures::executor::block_on(futures::future::join_all(calls.map(|call| session.run_call(call, None))));
+    assert!(commands(&ran).is_empty());
+}
+
+#[test]
+fn an_approved_question_about_a_standard_tool_runs() {
+    let project = Project::new();
+    let session = project.session_with(json!({"standard_tools": true}));
+    let write = ToolCall { id: Some("w".into()), ..call("Write", json!({"file_path": "a", "content": "b"})) };
+    assert!(session.question(write.clone()).wait().unwrap().is_some());
+    assert!(!run(&session, ToolCall { approved: true, ..write }).error);
+    assert_eq!(project.read("project/a"), "b");
+}

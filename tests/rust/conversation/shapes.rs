@@ -114,7 +114,8 @@ fn an_error_can_be_redacted_too() {
 
 #[test]
 fn the_output_is_withheld_if_a_hook_that_must_not_fail_does() {
-    let hook = crate::project::hook("PostToolUse", json!({"type": "command", "command": "exit 1", "onFailure": "block"}));
+    let hook =
+        crate::project::hook("PostToolUse", json!({"type": "command", "command": "exit 1", "onFailure": "block"}));
     let project = Project::new().with(crate::project::PROJECT, hook);
     let result = project.session().call_tool(call("Bash", json!({"command": "ls"})), returning("hunter2".into()));
     assert!(text(&result.wait().unwrap()).contains("withheld"));

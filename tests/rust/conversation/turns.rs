@@ -233,3 +233,24 @@ fn session_end_fires_once_and_only_for_a_conversation_that_is_over() {
     ended.close();
     assert_eq!(project.read("ends"), "logout\n");
 }
+
+#[test]
+fn a_reply_that_is_given_twice_runs_once() {
+    let project = Project::new();
+    let (session, mut reply) = (project.session(), running(&["ls"]));
+    let ran = add_bash(&session);
+    prompt(&session, "Go.");
+    reply["id"] = "msg_1".into();
+    assert_eq!(answer(&session, reply.clone()).history, answer(&session, reply).history);
+    assert_eq!(commands(&ran), ["ls"]);
+}
+
+#[test]
+fn a_skills_file_is_a_read_call_too() {
+    let project =
+        Project::new().with("project/key.txt", "hunter2").with("project/.claude/commands/see.md", "See $ARGUMENTS");
+    let session = project.session();
+    on(&session, PreToolUse, HostFunction::new(|_| Ok(agentcore::deny("Not that file."))));
+    let step = prompt(&session, "/see @key.txt");
+    assert!(!sent(&step).contains("hunter2") && step.messages[0].contains("Not that file."), "{step:?}");
+}

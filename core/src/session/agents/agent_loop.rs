@@ -126,11 +126,15 @@ impl Context {
                     lock(conversation).batch = None;
                     chat.messages.extend(Format::Anthropic.user_messages(blocks));
                     continue;
+                } else if context.is_stopped() {
+                    return Ok(LoopEnd::Stopped);
                 } else if chat.turns == chat.max_turns {
                     return Err(format!("it was not done in {} turns", chat.max_turns));
                 }
                 chat.turns += 1;
-                let reply = context.complete(chat.request(&tools)).await?;
+                let mut reply = context.complete(chat.request(&tools)).await?;
+                // A person's answer names a call by its id, and two subagents may be given the same one.
+                reply.rename_calls(|_| may_wait.then(|| context.session.next_call_id()));
                 if chat.answer_tool.as_ref().is_some_and(|tool| reply.calls().any(|call| call.name == tool.name)) {
                     return Ok(LoopEnd::Replied(reply));
                 }

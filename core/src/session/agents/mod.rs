@@ -144,6 +144,7 @@ impl Context {
         drop(self.session.record("user", task.into()));
         let mut started = Box::pin(self.announce(Event::SubagentStart, Object::new())).await?;
         step.take_from(&mut started);
+        step.messages.extend(started.reason.filter(|_| started.stopped));
         let (view, snapshot) = (&self.view, &self.view.snapshot);
         let definition = view.agent_type.as_ref().and_then(|name| snapshot.agent(name));
         let prompts =

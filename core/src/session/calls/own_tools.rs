@@ -50,7 +50,9 @@ impl Session {
         checked.map_err(|cause| Error::invalid_input(format!("mapping: {cause}")))?;
         self.view()?;
         if self.is_too_late_to_offer(&name) {
-            return Err(Error::invalid_input(format!("{name} must be added before start, which fixes the model's tools")));
+            return Err(Error::invalid_input(format!(
+                "{name} must be added before start, which fixes the model's tools"
+            )));
         }
         let mut schema = schema.unwrap_or_default();
         schema.entry("type").or_insert("object".into());

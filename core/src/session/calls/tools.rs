@@ -10,6 +10,7 @@ use super::authorizer::{Asking, Authorizer};
 use super::finish::REPLACEMENT;
 use super::own_tools::OwnTool;
 use super::shapes::Output;
+use crate::runtime::lock;
 use crate::session::agents::delegation::{AGENT, Delegated, Subagent};
 use crate::session::mcp::{Target, output, resources};
 use crate::session::{Context, Operation, Resolution, Session, ToolCall};
@@ -205,17 +206,30 @@ impl Context {
             return Ok(self.refuse(call, ReasonKind::InvalidInput, cause));
         }
         let may_wait = !matches!(asking, Asking::Now);
-        let mut authorizer = Authorizer::start(self.clone(), call).await;
-        if let Runner::Standard(StandardTool::Glob | StandardTool::Grep) = runner {
-            authorizer.filter_results();
-        }
-        Ok(match authorizer.approve(asking).await? {
+        Ok(match self.authorizer_for(Some(&runner), call).await.approve(asking).await? {
             (decision, Some(permit)) => Gate::Passed(decision, permit, runner),
             (decision, None) if may_wait && decision.behavior != Behavior::Deny && !decision.stopped => {
                 Gate::Waiting(decision)
             }
             (decision, None) => Gate::Refused(refusal(decision).into()),
         })
+    }
+
+    async fn authorizer_for(&self, runner: Option<&Runner>, call: ToolCall) -> Authorizer {
+        let mut authorizer = Authorizer::start(self.clone(), call).await;
+        if let Some(Runner::Standard(StandardTool::Glob | StandardTool::Grep)) = runner {
+            authorizer.filter_results();
+        }
+        authorizer
+    }
+
+    /// Decides a call as it would be decided if it ran, short of asking. Returns `None` if its input would be refused.
+    pub(in crate::session) async fn preview(&self, mut call: ToolCall) -> Result<Option<Decision>> {
+        let runner = self.local_runner(&call.tool);
+        if runner.as_ref().is_some_and(|runner| self.check_input(runner, &mut call).is_err()) {
+            return Ok(None);
+        }
+        self.authorizer_for(runner.as_ref(), call).await.preview().await.map(Some)
     }
 
     /// Refuses a call before any hook has seen it.
@@ -235,21 +249,31 @@ impl Context {
 
     /// An MCP tool's name in `call` becomes its full one.
     async fn runner(&self, call: &mut ToolCall, run: Option<HostFunction>) -> Result<Runner, String> {
-        let own = || self.view.own_tools.iter().find(|own| own.tool.name == call.tool).cloned().map(Runner::Own);
-        let served = || Some(Runner::Service(self.service_for(&call.tool)?, call.tool.clone()));
-        let standard = || self.session.options().standard_tools.find(&call.tool).map(Runner::Standard);
-        Ok(match (run.map(Runner::Host).or_else(own).or_else(served).or_else(standard), &*call.tool) {
-            (Some(runner), _) => runner,
-            (None, "Skill") => Runner::Skill,
-            (None, AGENT | "Task") if self.can_delegate() => Runner::Agent,
-            (None, resources::LIST) => Runner::ListResources,
-            (None, resources::READ) => Runner::ReadResource,
-            (None, tool) => {
-                let target = self.find_target(tool).await?;
-                call.tool.clone_from(&target.listed().tool.name);
-                Runner::Server(target)
-            }
+        if let Some(runner) = run.map(Runner::Host).or_else(|| self.local_runner(&call.tool)) {
+            return Ok(runner);
+        }
+        let target = self.find_target(&call.tool).await?;
+        call.tool.clone_from(&target.listed().tool.name);
+        Ok(Runner::Server(target))
+    }
+
+    /// Returns what runs `tool`, unless that is an MCP server.
+    fn local_runner(&self, tool: &str) -> Option<Runner> {
+        let own = self.view.own_tools.iter().find(|own| own.tool.name == tool).cloned().map(Runner::Own);
+        let served = || Some(Runner::Service(self.service_for(tool)?, tool.to_owned()));
+        let standard = || self.session.options().standard_tools.find(tool).map(Runner::Standard);
+        own.or_else(served).or_else(standard).or_else(|| match tool {
+            "Skill" => Some(Runner::Skill),
+            AGENT | "Task" if self.can_delegate() => Some(Runner::Agent),
+            resources::LIST => Some(Runner::ListResources),
+            resources::READ => Some(Runner::ReadResource),
+            _ => None,
         })
+    }
+
+    /// Any MCP tool counts, since only its server can tell.
+    pub(in crate::session) fn can_run(&self, tool: &str) -> bool {
+        tool.starts_with("mcp__") || self.local_runner(tool).is_some()
     }
 
     /// An MCP server checks its own input, and so does a function that the host passes with the call.
@@ -321,7 +345,7 @@ impl Context {
             }
         };
         match runner {
-            Runner::Host(_) | Runner::Own(_) | Runner::Service(..) | Runner::Skill => {}
+            Runner::Host(_) | Runner::Service(..) | Runner::Skill => {}
             Runner::Standard(tool) => tool.fit(&self.session, &mut blocks),
             _ => drop(self.fit(&mut blocks, declared)),
         }
@@ -364,7 +388,7 @@ impl Context {
     ) -> Result<ToolResult> {
         let output = ran.output(self.view.hooks_of(Event::PostToolUse).next().is_some());
         let is_error = output.is_err();
-        let (mut after, invocation) = match &ran {
+        let (mut after, mut invocation) = match &ran {
             Ran::Reported(_, said) => (Outcome::clone(said), None),
             Ran::Skill(skill) => {
                 let Invocation { context, messages, failures, .. } = Invocation::clone(skill);
@@ -376,7 +400,13 @@ impl Context {
         let replacement = after.values.shift_remove(REPLACEMENT);
         let replaced = replacement.is_some();
         let (content, raw) = self.present(runner, replacement.map_or(ran, Ran::Output));
+        if let Some(skill) = invocation.as_mut().filter(|_| replaced) {
+            (skill.text, skill.content) = (output::text_of(&content), content.clone());
+            lock(&self.session.0.renders).replace(&skill.name, &skill.text);
+        }
         self.session.record_result(&self.view, &decision.id, &content, is_error);
-        Ok(ToolResult { raw, replaced, invocation, ..result(decision, content, is_error, after) })
+        let is_stopped = self.is_stopped();
+        let result = result(decision, content, is_error, after);
+        Ok(ToolResult { stopped: result.stopped || is_stopped, raw, replaced, invocation, ..result })
     }
 }

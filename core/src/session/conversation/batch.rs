@@ -32,6 +32,9 @@ pub(in crate::session) struct Batch {
     calls: Vec<Call>,
     /// A framework runs the calls, and makes the history itself.
     pub(super) is_observed: bool,
+    /// The digest of the reply as the host gave it.
+    #[serde(default)]
+    pub(super) digest: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,7 +106,12 @@ impl Batch {
             overlaps: call.input.as_object().is_some_and(|input| context.view.only_reads(call.name, input)),
             stage: Stage::Queued,
         };
-        Self { undelivered: reply.history.clone(), calls: reply.calls().map(call).collect(), is_observed: false }
+        Self {
+            undelivered: reply.history.clone(),
+            calls: reply.calls().map(call).collect(),
+            is_observed: false,
+            digest: String::new(),
+        }
     }
 
     pub fn pending(&self) -> Vec<Decision> {
@@ -112,7 +120,8 @@ impl Batch {
 
     /// Returns the tools that the pending call `id` needs: its own, and `Agent` if a subagent made it.
     pub(super) fn tools_for(&self, id: &str) -> Vec<String> {
-        let holder = self.calls.iter().find_map(|call| Some((call, call.pending().into_iter().find(|own| own.id == id)?)));
+        let holder =
+            self.calls.iter().find_map(|call| Some((call, call.pending().into_iter().find(|own| own.id == id)?)));
         holder.map(|(call, pending)| vec![call.tool.clone(), pending.tool]).unwrap_or_default()
     }
 
@@ -120,9 +129,9 @@ impl Batch {
         self.calls.iter().filter(|call| !call.is_done()).map(|call| call.id.clone())
     }
 
-    pub(super) fn is_of(&self, reply: &Reply) -> bool {
-        let own = self.calls.iter().map(|call| (&*call.id, &*call.tool, &call.input));
-        own.eq(reply.calls().map(|call| (call.id, call.name, call.input)))
+    /// Returns whether the call at `later` must wait for the one at `earlier`.
+    pub(super) fn must_follow(&self, earlier: usize, later: usize) -> bool {
+        earlier < later && self.calls.get(earlier..=later).is_some_and(|calls| !calls.iter().all(|call| call.overlaps))
     }
 
     /// Returns the position of the unfinished call `id`.
@@ -170,6 +179,10 @@ impl Executor<'_> {
         lock(&self.context.session.0.conversation).batch.as_mut().map(work).unwrap_or_default()
     }
 
+    fn stops(&self) -> bool {
+        self.context.is_stopped() || self.with_batch(|batch| batch.stops())
+    }
+
     fn set_stage(&self, at: usize, stage: Stage) {
         self.with_batch(|batch| batch.calls.get_mut(at).map(|call| call.stage = stage));
     }
@@ -178,7 +191,7 @@ impl Executor<'_> {
     pub async fn run(&self, mut answered: Option<Answered<'_>>, step: &mut Step) -> Result<Progress> {
         self.end_calls(NOT_RUN, |stage| matches!(stage, Stage::Running));
         loop {
-            if self.with_batch(|batch| batch.stops()) {
+            if self.stops() {
                 self.end_all_calls();
             }
             let window = self
@@ -199,7 +212,7 @@ impl Executor<'_> {
                     None => is_waiting = true,
                 }
             }
-            if is_waiting && !self.with_batch(|batch| batch.stops()) {
+            if is_waiting && !self.stops() {
                 return Ok(Progress::Waiting);
             }
         }
@@ -212,6 +225,8 @@ impl Executor<'_> {
         for (at, call) in calls.iter().enumerate().filter(|(_, call)| !call.is_done() && is_chosen(&call.stage)) {
             let has_started = matches!(call.stage, Stage::Running | Stage::Delegated(..));
             let content = [text_block(if has_started { INTERRUPTED } else { cause })];
+            // What hooks said of this call must not count for a later one with the same id.
+            lock(&self.context.session.0.family.history).forget(&call.id);
             self.context.session.record_result(&self.context.view, &call.id, &content, true);
             let result = messages::tool_result(&call.id, &content, true);
             self.set_stage(at, Stage::Done { result, context: Vec::new(), stops: false });
@@ -309,16 +324,19 @@ impl Executor<'_> {
                 result.content = vec![text_block("This call is not allowed.")];
             }
         }
-        self.store(at, &result, self.context_of(&result).await);
+        let context = self.context_of(&mut result).await;
+        self.store(at, &result, context);
         result
     }
 
     /// Returns the blocks that go to the model beside a result: hooks' context, and a skill's files.
-    pub(super) async fn context_of(&self, result: &ToolResult) -> Vec<Value> {
-        let mut blocks: Vec<_> = result.context.iter().map(reminder).collect();
-        for path in result.invocation.as_ref().filter(|_| !result.replaced).map_or(&[][..], |skill| &skill.files) {
-            blocks.extend(self.context.attach_permitted(path).await);
+    pub(super) async fn context_of(&self, result: &mut ToolResult) -> Vec<Value> {
+        let (mut blocks, mut said) = (Vec::from_iter(result.context.iter().map(reminder)), Step::default());
+        if let Some(skill) = result.invocation.as_ref().filter(|_| !result.replaced) {
+            blocks.extend(self.context.attach(&skill.files, &mut said).await.unwrap_or_default());
         }
+        result.messages.append(&mut said.messages);
+        result.stopped |= self.context.is_stopped();
         blocks
     }
 
@@ -332,7 +350,7 @@ impl Executor<'_> {
     /// Fires PostToolBatch for a batch whose calls have all ended.
     pub(super) async fn finish(&self, step: &mut Step) -> Result<Progress> {
         let mut context = self.context.refreshed()?;
-        let (mut blocks, mut stops) = self.with_batch(|batch| (batch.blocks(), batch.stops()));
+        let (mut blocks, mut stops) = (self.with_batch(|batch| batch.blocks()), self.stops());
         if context.view.judge.is_none() && context.view.hooks_of(Event::PostToolBatch).next().is_some() {
             let calls = self.with_batch(|batch| batch.calls.clone());
             let listed = calls.into_iter().zip(&blocks).map(|(Call { id, tool, input, .. }, result)| {

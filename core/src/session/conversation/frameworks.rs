@@ -8,7 +8,6 @@ use super::batch::{Batch, Executor, NOT_RUN, Progress};
 use super::turn::Turn;
 use super::{Halt, Step, StepStatus};
 use crate::runtime::lock;
-use crate::session::calls::authorizer::Authorizer;
 use crate::session::{Context, Operation, Session, ToolCall};
 use crate::wire::{Behavior, Decision, Outcome, ReasonKind, ToolResult, messages};
 use crate::{HostFunction, Result};
@@ -85,18 +84,38 @@ impl Turn {
 }
 
 /// Counts a call as running until it ends or is cancelled.
-struct Running<'a>(&'a Session);
+struct Running<'a>(&'a Session, Option<usize>);
 
 impl<'a> Running<'a> {
-    fn new(session: &'a Session) -> Self {
-        lock(&session.0.conversation).running_calls += 1;
-        Self(session)
+    /// `position` is the call's place in the observed reply.
+    fn new(session: &'a Session, position: Option<usize>) -> Self {
+        lock(&session.0.conversation).running_calls.push(position);
+        Self(session, position)
+    }
+
+    /// A framework may start all of a reply's calls at once, but a skill must restrict the calls that follow it.
+    async fn wait_for_earlier_calls(&self) {
+        let Some(own) = self.1 else { return };
+        let must_wait = || {
+            let state = lock(&self.0.0.conversation);
+            let follows = |earlier: &usize| state.batch.as_ref().is_some_and(|batch| batch.must_follow(*earlier, own));
+            state.running_calls.iter().flatten().any(follows)
+        };
+        loop {
+            let ended = self.0.0.call_ended.notified();
+            if !must_wait() {
+                return;
+            }
+            ended.await;
+        }
     }
 }
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        lock(&self.0.0.conversation).running_calls -= 1;
+        let calls = &mut lock(&self.0.0.conversation).running_calls;
+        calls.iter().position(|own| *own == self.1).map(|at| calls.remove(at));
+        self.0.0.call_ended.notify_waiters();
     }
 }
 
@@ -130,7 +149,7 @@ impl Context {
         if self.is_halted_for(&call) {
             return Ok(None);
         }
-        let decision = Authorizer::start(self.clone(), call.clone()).await.preview().await?;
+        let Some(decision) = self.preview(call.clone()).await? else { return Ok(None) };
         if decision.stopped {
             self.halt(decision.reason.as_ref(), Some(&decision.id));
         }
@@ -146,11 +165,13 @@ impl Context {
     async fn run_call(self, call: ToolCall, run: Option<HostFunction>) -> Result<ToolResult> {
         let (executor, position) = (self.executor(), self.position_of(call.id.as_deref()));
         position.into_iter().for_each(|at| executor.note_start(at));
-        let (id, _running) = (call.id.clone(), Running::new(&self.session));
+        let (id, running) = (call.id.clone(), Running::new(&self.session, position));
+        running.wait_for_earlier_calls().await;
         let mut result = match self.is_halted_for(&call) {
             true => ToolResult { stopped: true, ..self.refusal_of(call, ReasonKind::Hook, NOT_RUN.into()) },
-            false => self.call_tool(call, run).await?,
+            false => self.refreshed()?.call_tool(call, run).await?,
         };
+        let mut extra = executor.context_of(&mut result).await;
         let mut turn = Turn { context: self.clone(), step: Step::default() };
         turn.step.report(mem::take(&mut result.messages), &[]);
         turn.step.messages.extend(result.decision.reason.clone().filter(|_| result.decision.stopped));
@@ -158,7 +179,6 @@ impl Context {
             self.halt(turn.step.messages.last(), None);
         }
         turn.step.report(Vec::new(), &result.failures);
-        let mut extra = executor.context_of(&result).await;
         // Only one of several calls that end at once finds the batch newly finished.
         if self.position_of(id.as_deref()).is_some_and(|at| executor.store(at, &result, Vec::new())) {
             extra.extend(self.finish_batch(&mut turn.step).await?);
@@ -193,7 +213,7 @@ impl Context {
     async fn proceed(self) -> Result<Outcome> {
         let (conversation, mut step) = (&self.session.0.conversation, Step::default());
         // While a call runs, the request is that of an agent inside the tool, and the reply's calls are not over.
-        let is_nested = lock(conversation).running_calls > 0;
+        let is_nested = !lock(conversation).running_calls.is_empty();
         if !is_nested && lock(conversation).batch.as_ref().is_some_and(|batch| batch.is_observed) {
             self.close_batch(&mut step).await?;
         }

@@ -36,9 +36,15 @@ pub(super) struct Conversation {
     /// It is set from when a hook ends the turn until the next prompt, because a framework's loop goes on by itself.
     #[serde(default)]
     halt: Option<Halt>,
-    /// How many calls of a framework's are running now.
+    /// The calls of a framework's that are running now, each with its place in the observed reply.
     #[serde(skip)]
-    running_calls: usize,
+    running_calls: Vec<Option<usize>>,
+    /// The latest ids that a person has answered. No later call gets one, so a repeated answer cannot approve another call.
+    #[serde(default)]
+    resolved_ids: Vec<String>,
+    /// The last reply whose calls have all ended, by its digest, with the history that it gave and whether that ended the turn.
+    #[serde(skip)]
+    last_answer: Option<(String, Vec<wire::Object>, StepStatus)>,
     #[serde(skip)]
     phase: Phase,
 }

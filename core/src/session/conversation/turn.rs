@@ -108,6 +108,7 @@ impl Turn {
         self.executor().end_all_calls();
         self.state().turn_id = uuid::Uuid::new_v4().to_string();
         self.state().halt = None;
+        self.state().last_answer = None;
         let is_stopped = mem::replace(&mut self.state().phase, Phase::Started) == Phase::Stopped;
         let said = if is_stopped { None } else { Box::pin(self.submit(text)).await? };
         if is_stopped {
@@ -141,9 +142,7 @@ impl Turn {
                 self.step.report(skill.messages, &skill.failures);
                 (self.step.model, self.step.effort) = (skill.model, skill.effort);
                 blocks.extend(skill.context.iter().map(reminder));
-                for path in &skill.files {
-                    blocks.extend(context.attach_permitted(path).await);
-                }
+                blocks.extend(context.attach(&skill.files, &mut self.step).await?);
                 blocks.extend(skill.content.iter().map(messages::from_mcp_block));
             }
             Some(Err(error)) if error.kind == ErrorKind::Closed => return Err(error),
@@ -153,11 +152,11 @@ impl Turn {
             }
             _ => {
                 drop(context.session.record("user", text.into()));
-                blocks.extend(context.attach_mentioned(text, &mut self.step).await?);
+                blocks.extend(context.attach(&context.mentioned_files(text), &mut self.step).await?);
                 blocks.push(text_block(text).into());
             }
         }
-        Ok(Some(blocks))
+        Ok(Some(blocks).filter(|_| !context.is_stopped()))
     }
 
     /// Takes a batch that nobody will finish. Returns the results that the history still needs.
@@ -195,11 +194,21 @@ impl Turn {
     }
 
     pub async fn answer(mut self, reply: &Value) -> Result<Step> {
-        let reply = self.read(reply).await?;
+        // Only a provider's id tells a reply that is given again from a new one with the same content.
+        let (digest, has_id) = (wire::digest_of(reply), reply["id"].is_string());
+        let mut reply = self.read(reply).await?;
+        if reply.has_unknown_calls {
+            return Err(Error::invalid_input("reply: it calls a tool that is not a function, which answer cannot run"));
+        }
+        let repeated = self.state().last_answer.take().filter(|(last, ..)| has_id && *last == digest);
+        if let Some((_, history, status)) = repeated.clone() {
+            self.state().last_answer = repeated;
+            return Ok(Step { status, history, text: reply.text(), ..self.step });
+        }
         let open = self.state().batch.clone().filter(|batch| !batch.is_observed);
         match open {
             // The operation that had this reply was cancelled, and some of its calls may have run.
-            Some(batch) if batch.is_of(&reply) => {
+            Some(batch) if batch.digest == digest => {
                 self.step.text = reply.text();
                 return self.run_batch(None).await;
             }
@@ -213,12 +222,21 @@ impl Turn {
         // The history has to show the calls of a cancelled operation, since some may have run.
         let (results, format) = (self.take_batch(), self.state().format);
         self.step.add_history(format.user_messages(results));
+        // An id must name one call, and some providers leave it empty or use it again.
+        let mut taken = self.state().resolved_ids.clone();
+        reply.rename_calls(|id| {
+            let is_taken = id.is_empty() || taken.iter().any(|own| own == id);
+            taken.push(id.to_owned());
+            is_taken.then(|| self.context.session.next_call_id())
+        });
         self.show(&reply).await?;
         if reply.calls().next().is_none() {
             self.step.add_history(reply.history.clone());
             return self.stop(&reply.text()).await;
         }
-        self.state().batch = Some(Batch::new(&self.context, &reply));
+        let mut batch = Batch::new(&self.context, &reply);
+        batch.digest = digest;
+        self.state().batch = Some(batch);
         self.run_batch(None).await
     }
 
@@ -266,10 +284,18 @@ impl Turn {
             )));
         }
         self.ensure_started().await?;
+        {
+            let ids = &mut self.state().resolved_ids;
+            ids.insert(0, id.to_owned());
+            ids.truncate(crate::limits::PENDING_CALLS);
+        }
         self.run_batch(Some((id, resolution))).await
     }
 
     async fn run_batch(mut self, answered: Option<Answered<'_>>) -> Result<Step> {
+        if mem::replace(&mut self.state().phase, Phase::Started) == Phase::Stopped {
+            self.context.port.note_stop();
+        }
         let executor = Executor { context: &self.context, may_wait: true };
         let progress = Box::pin(executor.run(answered, &mut self.step)).await?;
         let reply = self.state().batch.as_mut().map(|batch| mem::take(&mut batch.undelivered));
@@ -280,10 +306,13 @@ impl Turn {
                 Ok(self.conclude(StepStatus::Waiting, Vec::new()))
             }
             Progress::Finished { blocks, stops } => {
-                self.state().batch = None;
+                let digest = self.state().batch.take().map(|batch| batch.digest).filter(|_| answered.is_none());
                 let queued = mem::take(&mut self.state().queued);
-                let blocks = [blocks, queued, self.news()].concat();
-                Ok(self.conclude(if stops { StepStatus::Done } else { StepStatus::Continue }, blocks))
+                let (blocks, session) = ([blocks, queued, self.news()].concat(), self.context.session.clone());
+                let step = self.conclude(if stops { StepStatus::Done } else { StepStatus::Continue }, blocks);
+                lock(&session.0.conversation).last_answer =
+                    digest.map(|digest| (digest, step.history.clone(), step.status));
+                Ok(step)
             }
         }
     }

@@ -201,6 +201,9 @@ impl Context {
         trace.extend(hooks::trace(&reports));
         let mut folded = hooks::fold(event, reports, |field, value| firing.input[field] == *value);
         self.session.shorten_outcome(event, &mut folded.outcome);
+        if folded.outcome.stopped && self.view.judge.is_none() {
+            self.port.note_stop();
+        }
         folded
     }
 

@@ -31,6 +31,11 @@ impl Renders {
         is_repeat
     }
 
+    /// Puts what the model was given in place of a skill's text, after a hook has replaced that.
+    pub fn replace(&mut self, name: &str, text: &str) {
+        self.0.iter_mut().filter(|render| render.name == name).for_each(|render| text.clone_into(&mut render.text));
+    }
+
     /// What to add to a conversation that was just summarised.
     pub fn reattach(&mut self) -> Vec<String> {
         let mut left = CHARS_IN_ALL;

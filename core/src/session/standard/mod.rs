@@ -127,12 +127,6 @@ impl StandardTool {
     }
 }
 
-/// Reads the file of a Read call that the session has decided for itself, and returns the blocks for the model.
-pub(super) async fn read_permitted(context: &Context, permit: Permit) -> Result<Vec<Object>, String> {
-    let (cwd, mut notes) = (context.view.cwd().to_owned(), Outcome::default());
-    Ok(Box::pin(StandardTool::Read.run_noting(context, permit, cwd, &mut notes)).await?.content)
-}
-
 /// Runs `work` where it may block. A disk that never answers is given up on.
 async fn off_thread(work: impl FnOnce(&Cancellation) -> ToolOutcome + Send + 'static) -> ToolOutcome {
     let finished = runtime::within(2 * limits::SEARCH_TIME, runtime::blocking(work)).await;

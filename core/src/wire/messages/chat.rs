@@ -29,6 +29,7 @@ pub(super) fn read(reply: &Value) -> Result<Reply, String> {
         history: Vec::from_iter((!blocks.is_empty()).then_some(message)),
         blocks,
         model: None,
+        has_unknown_calls: false,
         usage: usage(
             &counts["prompt_tokens"],
             &counts["prompt_tokens_details"]["cached_tokens"],

@@ -37,6 +37,8 @@ pub(crate) struct Reply {
     pub model: Option<String>,
     /// Its token counts, under the Messages API's names.
     pub usage: Option<Object>,
+    /// It calls a kind of tool that has no `tool_use` block, so that call would get no result.
+    pub has_unknown_calls: bool,
 }
 
 /// One of a reply's calls. An `input` that is not an object is what the model wrote in place of one.
@@ -58,6 +60,26 @@ impl Reply {
         })
     }
 
+    /// Gives each call for which `rename` returns a new id that id, in the history too.
+    pub fn rename_calls(&mut self, mut rename: impl FnMut(&str) -> Option<String>) {
+        let mut sent_back = Vec::new();
+        for message in &mut self.history {
+            if message["type"] == "function_call" {
+                sent_back.extend(message.get_mut("call_id"));
+                continue;
+            }
+            let list = if message["tool_calls"].is_array() { "tool_calls" } else { "content" };
+            let parts = message.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+            let calls = parts.filter(|part| list == "tool_calls" || part["type"] == "tool_use");
+            sent_back.extend(calls.filter_map(|call| call.get_mut("id")));
+        }
+        for (block, id) in self.blocks.iter_mut().filter(|block| block["type"] == "tool_use").zip(sent_back) {
+            if let Some(new) = rename(id.as_str().unwrap_or_default()) {
+                (block["id"], *id) = (new.as_str().into(), new.into());
+            }
+        }
+    }
+
     fn of_anthropic(reply: &Value) -> Result<Self, String> {
         let blocks = match reply.get("content").unwrap_or(reply) {
             Value::String(text) => vec![text_block(text).into()],
@@ -69,7 +91,7 @@ impl Reply {
         let is_misshapen = |block: &&mut Value| block["type"] == "tool_use" && !block["input"].is_object();
         sent_back.iter_mut().filter(is_misshapen).for_each(|block| block["input"] = json!({}));
         let history = Vec::from_iter((!blocks.is_empty()).then(|| json!({"role": "assistant", "content": sent_back})));
-        Ok(Self { blocks, history, model: None, usage: reply["usage"].as_object().cloned() })
+        Ok(Self { blocks, history, usage: reply["usage"].as_object().cloned(), ..Self::default() })
     }
 }
 
@@ -214,9 +236,10 @@ pub(crate) fn to_mcp_block(block: &Value) -> Value {
 pub(crate) fn tool_result(id: &str, content: &[Object], is_error: bool) -> Value {
     let blocks: Vec<_> = content.iter().map(from_mcp_block).filter(|block| !is_blank_text(block)).collect();
     let mut result = json!({"type": "tool_result", "tool_use_id": id, "content": NO_OUTPUT, "is_error": is_error});
-    if blocks.iter().any(|block| block["type"] != "text") {
+    // Anthropic takes only text for an error.
+    if !is_error && blocks.iter().any(|block| block["type"] != "text") {
         result["content"] = blocks.into();
-    } else if !blocks.is_empty() {
+    } else if of_type(&blocks, "text").next().is_some() {
         result["content"] = text_of(&blocks).into();
     }
     result

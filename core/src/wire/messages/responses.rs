@@ -11,6 +11,9 @@ pub(super) fn read(reply: &Value) -> Result<Reply, String> {
         Value::Array(items) if items.iter().all(|item| item["type"].is_string()) => items.clone(),
         _ => return Err("it has no output items".into()),
     };
+    // The host would have to run these, and no rule or hook would have seen them.
+    let hosts = ["apply_patch_call", "computer_call", "custom_tool_call", "local_shell_call", "shell_call"];
+    let has_unknown_calls = items.iter().any(|item| hosts.iter().any(|kind| item["type"] == *kind));
     let mut blocks = Vec::new();
     for item in &items {
         if item["type"] == "function_call" {
@@ -27,6 +30,7 @@ pub(super) fn read(reply: &Value) -> Result<Reply, String> {
         blocks,
         history: items.into_iter().map(without_nulls).collect(),
         model: None,
+        has_unknown_calls,
         usage: usage(
             &counts["input_tokens"],
             &counts["input_tokens_details"]["cached_tokens"],
