@@ -44,7 +44,7 @@
 /**
  * Rises when a function or a code is added.
  */
-#define AGENTCORE_ABI_MINOR 2
+#define AGENTCORE_ABI_MINOR 3
 
 /**
  * Whether a call could be served.
@@ -424,8 +424,78 @@ enum agentcore_status agentcore_session_observe_start(const struct agentcore_ses
                                                       struct agentcore_operation **out);
 
 /**
- * Decides a call, and returns the decision only if a person must approve it and the session has no `approve` service.
- * After their yes, pass the call to `run_call` with `approved`.
+ * The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop, so call
+ * `stop` when the framework's run ends.
+ *
+ * `reply` is JSON. The result is JSON.
+ */
+enum agentcore_status agentcore_session_observe_only(const struct agentcore_session *session,
+                                                     struct agentcore_str reply,
+                                                     const struct agentcore_cancel *cancel,
+                                                     char **out);
+
+/**
+ * The stepwise form of `agentcore_session_observe_only`.
+ */
+enum agentcore_status agentcore_session_observe_only_start(const struct agentcore_session *session,
+                                                           struct agentcore_str reply,
+                                                           struct agentcore_operation **out);
+
+/**
+ * Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the status is
+ * `continue`, give the model the step's `history`.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_stop(const struct agentcore_session *session,
+                                             struct agentcore_str answer,
+                                             const struct agentcore_cancel *cancel,
+                                             char **out);
+
+/**
+ * The stepwise form of `agentcore_session_stop`.
+ */
+enum agentcore_status agentcore_session_stop_start(const struct agentcore_session *session,
+                                                   struct agentcore_str answer,
+                                                   struct agentcore_operation **out);
+
+/**
+ * Call this before each request that a framework makes to the model. It ends the calls that the framework has answered
+ * by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+ *
+ * The result is JSON.
+ */
+enum agentcore_status agentcore_session_proceed(const struct agentcore_session *session,
+                                                const struct agentcore_cancel *cancel,
+                                                char **out);
+
+/**
+ * The stepwise form of `agentcore_session_proceed`.
+ */
+enum agentcore_status agentcore_session_proceed_start(const struct agentcore_session *session,
+                                                      struct agentcore_operation **out);
+
+/**
+ * The same as `question`, for a tool that always needs a person. It returns the decision unless the call is refused.
+ *
+ * `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional). The result is
+ * JSON, or NULL.
+ */
+enum agentcore_status agentcore_session_question_always(const struct agentcore_session *session,
+                                                        struct agentcore_str call,
+                                                        const struct agentcore_cancel *cancel,
+                                                        char **out);
+
+/**
+ * The stepwise form of `agentcore_session_question_always`.
+ */
+enum agentcore_status agentcore_session_question_always_start(const struct agentcore_session *session,
+                                                              struct agentcore_str call,
+                                                              struct agentcore_operation **out);
+
+/**
+ * Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+ * `run_call` with `approved`.
  *
  * `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional). The result is
  * JSON, or NULL.
@@ -444,7 +514,7 @@ enum agentcore_status agentcore_session_question_start(const struct agentcore_se
 
 /**
  * Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context for the
- * model. PostToolBatch fires after the reply's last call.
+ * model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
  *
  * `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional), `approved`
  * (optional). `run` may be NULL. The result is JSON.

@@ -326,8 +326,43 @@ class Session {
     return detail::start(agentcore_session_observe_start, get(), reply);
   }
 
-  /// Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
-  /// service. After their yes, pass the call to `run_call` with `approved`.
+  /// The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop, so
+  /// call `stop` when the framework's run ends.
+  std::string observe_only(Text reply, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_observe_only, get(), reply, detail::raw(cancel));
+  }
+  Operation observe_only_start(Text reply) const {
+    return detail::start(agentcore_session_observe_only_start, get(), reply);
+  }
+
+  /// Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the status is
+  /// `continue`, give the model the step's `history`.
+  std::string stop(Text answer, const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_stop, get(), answer, detail::raw(cancel));
+  }
+  Operation stop_start(Text answer) const {
+    return detail::start(agentcore_session_stop_start, get(), answer);
+  }
+
+  /// Call this before each request that a framework makes to the model. It ends the calls that the framework has
+  /// answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+  std::string proceed(const Cancel *cancel = nullptr) const {
+    return detail::text(agentcore_session_proceed, get(), detail::raw(cancel));
+  }
+  Operation proceed_start() const {
+    return detail::start(agentcore_session_proceed_start, get());
+  }
+
+  /// The same as `question`, for a tool that always needs a person. It returns the decision unless the call is refused.
+  std::optional<std::string> question_always(Text call, const Cancel *cancel = nullptr) const {
+    return detail::optional_text(agentcore_session_question_always, get(), call, detail::raw(cancel));
+  }
+  Operation question_always_start(Text call) const {
+    return detail::start(agentcore_session_question_always_start, get(), call);
+  }
+
+  /// Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+  /// `run_call` with `approved`.
   std::optional<std::string> question(Text call, const Cancel *cancel = nullptr) const {
     return detail::optional_text(agentcore_session_question, get(), call, detail::raw(cancel));
   }
@@ -336,7 +371,7 @@ class Session {
   }
 
   /// Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context for the
-  /// model. PostToolBatch fires after the reply's last call.
+  /// model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
   std::string run_call(Text call, const Cancel *cancel = nullptr) const {
     return detail::text(agentcore_session_run_call, get(), call, nullptr, nullptr, nullptr, detail::raw(cancel));
   }

@@ -12,7 +12,7 @@ use crate::text::Str;
 use crate::workspace::WorkspaceHandle;
 
 /// Rises when a function or a code is added.
-pub const AGENTCORE_ABI_MINOR: u32 = 2;
+pub const AGENTCORE_ABI_MINOR: u32 = 3;
 
 /// Returns what was loaded, and what was wrong with it.
 ///
@@ -368,8 +368,102 @@ pub unsafe extern "C" fn agentcore_session_observe_start(
     start(out, || dispatch("session", session, "observe", vec![reply.json_input("reply")?], None))
 }
 
-/// Decides a call, and returns the decision only if a person must approve it and the session has no `approve` service.
-/// After their yes, pass the call to `run_call` with `approved`.
+/// The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop, so call
+/// `stop` when the framework's run ends.
+///
+/// `reply` is JSON. The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_observe_only(
+    session: *const SessionHandle,
+    reply: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "observe_only", vec![reply.json_input("reply")?], None))
+}
+
+/// The stepwise form of `agentcore_session_observe_only`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_observe_only_start(
+    session: *const SessionHandle,
+    reply: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "observe_only", vec![reply.json_input("reply")?], None))
+}
+
+/// Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the status is
+/// `continue`, give the model the step's `history`.
+///
+/// The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_stop(
+    session: *const SessionHandle,
+    answer: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "stop", vec![answer.text_input("answer")?], None))
+}
+
+/// The stepwise form of `agentcore_session_stop`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_stop_start(
+    session: *const SessionHandle,
+    answer: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "stop", vec![answer.text_input("answer")?], None))
+}
+
+/// Call this before each request that a framework makes to the model. It ends the calls that the framework has answered
+/// by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+///
+/// The result is JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_proceed(
+    session: *const SessionHandle,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "proceed", vec![], None))
+}
+
+/// The stepwise form of `agentcore_session_proceed`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_proceed_start(
+    session: *const SessionHandle,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "proceed", vec![], None))
+}
+
+/// The same as `question`, for a tool that always needs a person. It returns the decision unless the call is refused.
+///
+/// `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional). The result is
+/// JSON, or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_question_always(
+    session: *const SessionHandle,
+    call: Str,
+    cancel: *const Cancel,
+    out: *mut *mut c_char,
+) -> Status {
+    block(cancel, out, || dispatch("session", session, "question_always", vec![call.json_input("call")?], None))
+}
+
+/// The stepwise form of `agentcore_session_question_always`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentcore_session_question_always_start(
+    session: *const SessionHandle,
+    call: Str,
+    out: *mut *mut OperationHandle,
+) -> Status {
+    start(out, || dispatch("session", session, "question_always", vec![call.json_input("call")?], None))
+}
+
+/// Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+/// `run_call` with `approved`.
 ///
 /// `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional). The result is
 /// JSON, or NULL.
@@ -394,7 +488,7 @@ pub unsafe extern "C" fn agentcore_session_question_start(
 }
 
 /// Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context for the
-/// model. PostToolBatch fires after the reply's last call.
+/// model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
 ///
 /// `call` is a JSON object with `tool`, `input`, `id` (optional), `cwd` (optional), `parts` (optional), `approved`
 /// (optional). `run` may be NULL. The result is JSON.

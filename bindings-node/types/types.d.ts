@@ -821,7 +821,7 @@ export interface PostToolUseInput {
   duration_ms?: number | null;
 }
 /**
- * A tool has failed; `finish` fires this. A block's reason goes to the model.
+ * A tool has failed; `finish` fires this. A block's reason goes to the model, and `updatedToolOutput` replaces the error.
  */
 export interface PostToolUseFailureInput {
   tool_name: string;
@@ -1141,6 +1141,7 @@ export interface PostToolUseOutput {
  */
 export interface PostToolUseFailureOutput {
   additionalContext?: string | null;
+  updatedToolOutput?: unknown;
 }
 /**
  * What its hooks may put in `hookSpecificOutput`.

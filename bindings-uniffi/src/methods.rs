@@ -169,8 +169,45 @@ impl Session {
         dispatch::wait(&self.0, "observe", vec![Input::Value(reply.parse("reply")?)], None).await
     }
 
-    /// Decides a call, and returns the decision only if a person must approve it and the session has no `approve`
-    /// service. After their yes, pass the call to `run_call` with `approved`.
+    /// The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop, so
+    /// call `stop` when the framework's run ends.
+    async fn observe_only(&self, reply: Json) -> Result<Step> {
+        dispatch::wait(&self.0, "observe_only", vec![Input::Value(reply.parse("reply")?)], None).await
+    }
+
+    /// Fires Stop for the final `answer` of a framework's run, unless a hook has ended the turn already. If the status
+    /// is `continue`, give the model the step's `history`.
+    async fn stop(&self, answer: String) -> Result<Step> {
+        dispatch::wait(&self.0, "stop", vec![Input::Value(to_value("answer", answer)?)], None).await
+    }
+
+    /// Call this before each request that a framework makes to the model. It ends the calls that the framework has
+    /// answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+    async fn proceed(&self) -> Result<Outcome> {
+        dispatch::wait(&self.0, "proceed", vec![], None).await
+    }
+
+    /// The same as `question`, for a tool that always needs a person. It returns the decision unless the call is
+    /// refused.
+    #[uniffi::method(default(options))]
+    async fn question_always(&self, tool: String, input: Json, options: CallOptions) -> Result<Option<Decision>> {
+        dispatch::wait(
+            &self.0,
+            "question_always",
+            vec![fields([
+                ("tool", to_value("tool", tool)?),
+                ("input", input.parse("input")?),
+                ("id", to_value("id", options.id)?),
+                ("cwd", to_value("cwd", options.cwd)?),
+                ("parts", to_value("parts", options.parts)?),
+            ])],
+            None,
+        )
+        .await
+    }
+
+    /// Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
+    /// `run_call` with `approved`.
     #[uniffi::method(default(options))]
     async fn question(&self, tool: String, input: Json, options: CallOptions) -> Result<Option<Decision>> {
         dispatch::wait(
@@ -189,7 +226,7 @@ impl Session {
     }
 
     /// Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context for
-    /// the model. PostToolBatch fires after the reply's last call.
+    /// the model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
     #[uniffi::method(default(options), default(run))]
     async fn run_call(
         &self,

@@ -129,3 +129,13 @@ agentcore_status agentcore_workspace_pending_review(const agentcore_workspace *,
 agentcore_status agentcore_workspace_record_consent(const agentcore_workspace *, agentcore_str, agentcore_str);
 agentcore_status agentcore_workspace_forget_consent(const agentcore_workspace *);
 agentcore_status agentcore_session_readable(const agentcore_session *, agentcore_str, char **);
+
+/* Added in version 1.3. */
+agentcore_status agentcore_session_observe_only(const agentcore_session *, agentcore_str, const agentcore_cancel *, char **);
+agentcore_status agentcore_session_observe_only_start(const agentcore_session *, agentcore_str, agentcore_operation **);
+agentcore_status agentcore_session_stop(const agentcore_session *, agentcore_str, const agentcore_cancel *, char **);
+agentcore_status agentcore_session_stop_start(const agentcore_session *, agentcore_str, agentcore_operation **);
+agentcore_status agentcore_session_proceed(const agentcore_session *, const agentcore_cancel *, char **);
+agentcore_status agentcore_session_proceed_start(const agentcore_session *, agentcore_operation **);
+agentcore_status agentcore_session_question_always(const agentcore_session *, agentcore_str, const agentcore_cancel *, char **);
+agentcore_status agentcore_session_question_always_start(const agentcore_session *, agentcore_str, agentcore_operation **);

@@ -385,14 +385,14 @@ class SessionMethods(Dispatcher):
         return await drive(self._dispatch("observe", reply))
 
     def observe_only(self, reply: Any) -> Step:
-        """The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop,
-        so call `stop` when the framework's run ends.
+        """The same as `observe`, for a framework that decides by itself which reply is the last. It never fires
+        Stop, so call `stop` when the framework's run ends.
         """
         return self._dispatch("observe_only", reply).wait()
 
     async def aobserve_only(self, reply: Any) -> Step:
-        """The same as `observe`, for a framework that decides by itself which reply is the last. It never fires Stop,
-        so call `stop` when the framework's run ends.
+        """The same as `observe`, for a framework that decides by itself which reply is the last. It never fires
+        Stop, so call `stop` when the framework's run ends.
         """
         return await drive(self._dispatch("observe_only", reply))
 
@@ -409,14 +409,14 @@ class SessionMethods(Dispatcher):
         return await drive(self._dispatch("stop", answer))
 
     def proceed(self) -> Outcome:
-        """Call this before each request that a framework makes to the model. It ends the calls that the framework has
-        answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+        """Call this before each request that a framework makes to the model. It ends the calls that the framework
+        has answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
         """
         return self._dispatch("proceed").wait()
 
     async def aproceed(self) -> Outcome:
-        """Call this before each request that a framework makes to the model. It ends the calls that the framework has
-        answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
+        """Call this before each request that a framework makes to the model. It ends the calls that the framework
+        has answered by itself. Give the model the outcome's `context`, or end the run if it is `stopped`.
         """
         return await drive(self._dispatch("proceed"))
 
@@ -475,8 +475,8 @@ class SessionMethods(Dispatcher):
         cwd: StrPath | None = None,
         parts: Sequence[Part | Mapping[str, Any]] | None = None,
     ) -> Decision | None:
-        """Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
-        `run_call` with `approved`.
+        """Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call
+        to `run_call` with `approved`.
 
         Args:
             id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
@@ -497,8 +497,8 @@ class SessionMethods(Dispatcher):
         cwd: StrPath | None = None,
         parts: Sequence[Part | Mapping[str, Any]] | None = None,
     ) -> Decision | None:
-        """Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call to
-        `run_call` with `approved`.
+        """Decides a call, and returns the decision only if a person must approve it. After their yes, pass the call
+        to `run_call` with `approved`.
 
         Args:
             id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
@@ -522,7 +522,7 @@ class SessionMethods(Dispatcher):
         approved: bool | None = None,
     ) -> ToolResult:
         """Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context
-        for the model. PostToolBatch fires after the reply's last call.
+        for the model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
 
         Args:
             id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again
@@ -550,7 +550,7 @@ class SessionMethods(Dispatcher):
         approved: bool | None = None,
     ) -> ToolResult:
         """Runs one call of an observed reply, as `call_tool` does. The result's `content` also holds all the context
-        for the model. PostToolBatch fires after the reply's last call.
+        for the model, and `context` has that part alone. PostToolBatch fires after the reply's last call.
 
         Args:
             id: The model's id for it, which hooks get as `tool_use_id`. Until the call is finished, asking again

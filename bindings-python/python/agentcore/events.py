@@ -164,6 +164,7 @@ class PostToolUseFailureOutput(TypedDict):
     """What its hooks may put in `hookSpecificOutput`."""
 
     additionalContext: NotRequired[str | None]
+    updatedToolOutput: NotRequired[Any]
 
 
 class PostToolUseOutput(TypedDict):
@@ -353,7 +354,7 @@ class PostToolUseInput(CommonInput):
 
 
 class PostToolUseFailureInput(CommonInput):
-    """A tool has failed; `finish` fires this. A block's reason goes to the model."""
+    """A tool has failed; `finish` fires this. A block's reason goes to the model, and `updatedToolOutput` replaces the error."""
 
     tool_name: str
     tool_input: dict[str, Any]
