@@ -35,4 +35,4 @@ def test_swift_is_generated_with_every_operation_that_c_has(tmp_path):
     methods = {name.lower() for name in re.findall(r"func `?(\w+)", (tmp_path / "Agentcore.swift").read_text())}
     pattern = r"agentcore_(?:workspace|session|transport)_(\w+?)(?:_start)?$"
     operations = {match[1].replace("_", "") for name in FUNCTIONS if (match := re.match(pattern, name))}
-    assert operations - methods == {"new", "free", "close", "serve", "reloadapproved", "recordwith"}
+    assert operations - methods == {"new", "newwithconsent", "free", "close", "serve", "reloadapproved", "recordwith"}

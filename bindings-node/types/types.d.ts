@@ -821,7 +821,7 @@ export interface PostToolUseInput {
   duration_ms?: number | null;
 }
 /**
- * A tool has failed; `finish` fires this. A block's reason goes to the model, and `updatedToolOutput` replaces the error.
+ * A tool has failed; `finish` fires this. Its hooks can replace the error that the model reads, or add to it.
  */
 export interface PostToolUseFailureInput {
   tool_name: string;

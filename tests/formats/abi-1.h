@@ -128,6 +128,7 @@ agentcore_status agentcore_session_record_with(const agentcore_session *, agentc
 agentcore_status agentcore_workspace_pending_review(const agentcore_workspace *, char **);
 agentcore_status agentcore_workspace_record_consent(const agentcore_workspace *, agentcore_str, agentcore_str);
 agentcore_status agentcore_workspace_forget_consent(const agentcore_workspace *);
+agentcore_status agentcore_workspace_new_with_consent(agentcore_str, agentcore_host_fn, void *, agentcore_release_fn, agentcore_workspace **);
 agentcore_status agentcore_session_readable(const agentcore_session *, agentcore_str, char **);
 
 /* Added in version 1.3. */

@@ -354,7 +354,7 @@ class PostToolUseInput(CommonInput):
 
 
 class PostToolUseFailureInput(CommonInput):
-    """A tool has failed; `finish` fires this. A block's reason goes to the model, and `updatedToolOutput` replaces the error."""
+    """A tool has failed; `finish` fires this. Its hooks can replace the error that the model reads, or add to it."""
 
     tool_name: str
     tool_input: dict[str, Any]

@@ -73,7 +73,7 @@ events! {
       mcp_server?: Object, duration_ms?: f64 }
     -> { additionalContext: String, updatedToolOutput: Value, classifierContext: String }
 
-    /// A tool has failed; `finish` fires this. A block's reason goes to the model, and `updatedToolOutput` replaces the error.
+    /// A tool has failed; `finish` fires this. Its hooks can replace the error that the model reads, or add to it.
     PostToolUseFailure "tool_name" ByDecision All Both Ignored 600
     { tool_name: String, tool_input: Object, tool_use_id: String, error: String;
       mcp_server?: Object, is_interrupt?: bool, duration_ms?: f64 }

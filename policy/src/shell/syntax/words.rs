@@ -37,7 +37,7 @@ impl<'a> Parser<'a> {
                 return Err("an unusual blank");
             }
             let is_last = ends_word(self.peek()) || self.is_at_continuation();
-            if !bare.is_empty() && !(is_last && pieces.is_empty()) {
+            if !(bare.is_empty() || is_last && pieces.is_empty()) {
                 pieces.push(Piece::Bare(bare));
             }
             if is_last {
