@@ -266,7 +266,7 @@ impl Session {
         state.calls = lock(&self.0.family.history).clone();
         state.variable_hooks = self.0.family.inbox.env_script.writers();
         state.conversation = self.save_conversation()?;
-        serde_json::to_string(&state).map_err(|error| Error::internal(error))
+        serde_json::to_string(&state).map_err(Error::internal)
     }
 
     /// Lets go of its callbacks, and refuses further calls. If it [`needs_end`](Self::needs_end), this first fires

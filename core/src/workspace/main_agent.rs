@@ -12,8 +12,6 @@ use crate::settings::Settings;
 use crate::skills::{Agent, GENERAL_PURPOSE};
 use crate::source::{Origin, Source, Standing};
 
-/// This built-in agent of Claude Code's has every tool, so it needs no definition.
-
 /// What the settings say about the agent of a session for which the host names none.
 #[derive(Default)]
 pub(crate) struct MainAgent {
