@@ -83,8 +83,9 @@ fn expand(call: &Lowered<'_>, word: &Word, directory: &Path, file: &FileUse) -> 
             call.budget.spend(entries.len() + call.links.len() + 1)?;
             let links = call.links.iter().filter(|link| link.bears_on(file) && link.path.parent() == Some(folder));
             matches.extend(entries.into_iter().chain(links.map(|link| link.path.clone())).filter(is_match));
-            // Before bash 5.2, `.*` matches the parent too.
-            matches.extend(pattern.matches_with("..", SHELL_MATCHING).then(|| folder.join("..")));
+            // In dash, and in bash before 5.2, `.*` matches the folder itself and its parent too.
+            let implied = [".", ".."].into_iter().filter(|name| pattern.matches_with(name, SHELL_MATCHING));
+            matches.extend(implied.map(|name| folder.join(name)));
             if matches!(*segment, "**" | "***") && index + 1 < segments.len() {
                 matches.extend(folders_from(call, folder, *segment == "***")?);
             }

@@ -34,7 +34,7 @@ fn the_scripted_conversation_gives_its_events() {
     let [script, expected]: [Value; 2] =
         ["script.json", "events.json"].map(|name| serde_json::from_str(&read(name)).unwrap());
     let (session, outputs, error) = (project.session(), script["outputs"].clone(), script["error"].to_string());
-    let run = move |input: &Value| outputs.get(input["command"].as_str().unwrap()).cloned().ok_or(error.clone().into());
+    let run = move |input: &Value| outputs.get(input["command"].as_str().unwrap()).cloned().ok_or(error.clone());
     session.add_tool(serde_json::from_value(script["tool"].clone()).unwrap(), HostFunction::new(run)).unwrap();
 
     let mut replies = script["replies"].as_array().unwrap().iter().cloned();

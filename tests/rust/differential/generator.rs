@@ -63,7 +63,7 @@ impl Generator {
         let end = line.ceil_char_boundary(start + self.random.usize(1..3));
         match self.random.u8(..6) {
             0 => line.replace_range(start..end, ""),
-            1 => line.insert_str(start, &line[start..end].to_owned()),
+            1 => line.replace_range(start..end, &line[start..end].repeat(2)),
             2 => line.replace_range(start..end, &self.text('Ⓝ', 0)),
             _ => line.insert_str(start, &self.text('Ⓝ', 0)),
         }

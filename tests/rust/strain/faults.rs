@@ -69,18 +69,22 @@ fn a_full_disk_changes_no_file_and_no_verdict() {
 #[test]
 fn a_read_only_home_and_temporary_folder_cost_only_what_would_be_written() {
     apart("", || {
-        let project = Project::new().with(USER, hook("PreToolUse", "! grep -q bad || exit 2"));
+        let project = Project::new().with(USER, hook("PreToolUse", "! tee seen | grep -q bad || exit 2"));
         let (session, folders) = (project.session(), [project.path("home/.claude"), std::env::temp_dir()]);
         let set_mode =
             |mode| folders.iter().for_each(|own| fs::set_permissions(own, Permissions::from_mode(mode)).unwrap());
         set_mode(0o555);
-        let refusals = [always_allow(&session, "new"), session.record("user", "lost".into())];
+        let (refusal, recorded) = (always_allow(&session, "new"), session.record("user", "kept".into()));
         let verdicts = ["ls", "new", "bad"].map(|command| session.bash(command).behavior);
         set_mode(0o755);
-        assert!(refusals.iter().all(|refusal| refusal.as_ref().is_err_and(|error| error.message.contains("denied"))));
+        assert!(refusal.unwrap_err().message.contains("denied"));
         assert_eq!(verdicts, [Allow, Ask, Deny]);
         always_allow(&session, "new").unwrap();
         session.expect(Allow, &["new"]);
+        // The message has waited in memory until a file could be made.
+        recorded.unwrap();
+        let seen: serde_json::Value = serde_json::from_slice(&fs::read(project.path("project/seen")).unwrap()).unwrap();
+        assert!(fs::read_to_string(seen["transcript_path"].as_str().unwrap()).unwrap().contains("kept"));
     });
 }
 
